@@ -1,0 +1,31 @@
+// One leapfrog step with two flavours of clover quarks. Energy is conserved up to the cube of the step.
+#include <cstdio>
+#include <trefoil/trefoil.hpp>
+
+int main(int argc, char** argv) try {
+  const trefoil::Runtime runtime(argc, argv);
+  const trefoil::Lattice lattice(runtime.world(), {.extents = {4, 4, 4, 8}});
+  trefoil::GaugeField<double> u(lattice);
+  trefoil::draw_links(u, /*seed=*/1, /*width=*/0.4);  // or trefoil::read_gauge(u, "file")
+
+  const trefoil::CloverDirac m(u, {.kappa = 0.125, .csw = 1.3, .even_odd = trefoil::EvenOdd::asymmetric});
+  trefoil::SpinorField<double> eta(lattice, {.parity = m.domain()});
+  trefoil::SpinorField<double> phi(lattice, {.parity = m.domain()});
+  trefoil::MomentumField<double> p(lattice);
+  trefoil::draw_gaussian(eta, /*seed=*/2);
+  m.apply(phi, eta, trefoil::Adjoint::yes);
+  trefoil::draw_gaussian(p, /*seed=*/3);
+
+  const double dt = 0.01;
+  double delta_h = -trefoil::norm2(p);
+  delta_h -= trefoil::two_flavour_force(p, m, phi, {.coefficient = -dt / 2}).action;
+  trefoil::update_links(u, dt, p);  // m follows its links
+  delta_h += trefoil::two_flavour_force(p, m, phi, {.coefficient = -dt / 2}).action;
+  delta_h += trefoil::norm2(p);
+
+  if (runtime.world().rank() == 0) std::printf("delta H = %.3g\n", delta_h);
+  return std::abs(delta_h) < 1e-3 ? 0 : 1;
+} catch (const trefoil::Error& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <complex>
+#include <concepts>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "trefoil/lattice/lattice.hpp"
+
+namespace trefoil {
+
+/// The precisions in which fields are stored and computed.
+template <class Real>
+concept FieldReal = std::same_as<Real, double> || std::same_as<Real, float>;
+
+namespace detail {
+struct FieldData;
+}
+
+/// What all fields share. A field is one Kokkos View for each parity that it holds, in device memory.
+///
+/// It owns a halo of `radius()` sites in each direction, corners included, which is exchanged when a kernel needs
+/// it and the field has changed. A radius is 0 to 3 and at most the local extent. One that is too small for a
+/// stencil across ranks is an error; beyond that it changes no result.
+///
+/// Fields are values: a copy is deep. Assignment writes into the storage that the field has, so operators that were
+/// built on it see the new values. It needs the same lattice and parity.
+class Field {
+ public:
+  /// Not collective, like the next three.
+  [[nodiscard]] const Lattice& lattice() const;
+  [[nodiscard]] Parity parity() const;
+  [[nodiscard]] const Coordinates& radius() const;
+  /// The shape of the complex array at each site in `upload` and `download`.
+  [[nodiscard]] std::vector<int> site_shape() const;
+
+  /// Sets the field from this rank's block, an array [t][z][y][x][site_shape...] in C order. Sites of a parity that
+  /// the field lacks are ignored. Values that are not finite, or that the field cannot hold, are refused.
+  void upload(std::span<const std::complex<double>> values);
+  /// This rank's block, as `upload` takes it. Sites of a parity that the field lacks are zero.
+  [[nodiscard]] std::vector<std::complex<double>> download() const;
+
+  /// Internal.
+  [[nodiscard]] const detail::FieldData& data() const;
+  explicit Field(detail::FieldData data);
+
+  Field(const Field& other);
+  Field(Field&& other) noexcept;
+  ~Field();
+
+ protected:
+  Field& operator=(const Field& other);
+  Field& operator=(Field&& other);  // NOLINT(performance-noexcept-move-constructor): it copies into live storage
+
+ private:
+  std::unique_ptr<detail::FieldData> data_;
+};
+
+/// to = from, for fields of one kind, lattice and parity, but of any precision, link format and radius.
+void copy(Field& to, const Field& from);
+
+/// Sets a field other than links to zero.
+void set_zero(Field& field);
+
+}  // namespace trefoil

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+
+#include "trefoil/field/field.hpp"
+
+namespace trefoil {
+
+/// How many reals store a link.
+enum class LinkFormat {
+  reals18,  ///< any 3x3 matrix
+  reals12,  ///< two rows. Links must be in SU(3), to 1e-12 in double and 1e-5 in single; see `project_su3`.
+};
+
+struct GaugeOptions {
+  LinkFormat format = LinkFormat::reals18;
+  /// By default 2 in directions that are split over ranks, and 0 in the others.
+  std::optional<Coordinates> radius{};
+};
+
+struct FieldOptions {
+  Parity parity = Parity::both;
+  /// By default 0, but 1 for a tensor field in directions that are split over ranks.
+  std::optional<Coordinates> radius{};
+};
+
+/// Links U_mu(x) from x to x + mu, without fermion boundary phases. Site shape [mu][3][3]. Starts as unit links.
+template <FieldReal Real>
+class GaugeField : public Field {
+ public:
+  explicit GaugeField(const Lattice& lattice, const GaugeOptions& options = {});
+  using Field::Field;
+
+  [[nodiscard]] LinkFormat format() const;
+};
+
+/// A traceless anti-Hermitian matrix on each link: a momentum or a force. Site shape [mu][3][3]. Starts as zero.
+template <FieldReal Real>
+class MomentumField : public Field {
+ public:
+  explicit MomentumField(const Lattice& lattice, const std::optional<Coordinates>& radius = {});
+  using Field::Field;
+};
+
+/// Site shape [spin][colour], in the DeGrand-Rossi basis. Starts as zero.
+template <FieldReal Real>
+class SpinorField : public Field {
+ public:
+  explicit SpinorField(const Lattice& lattice, const FieldOptions& options = {});
+  using Field::Field;
+
+  /// The sites of one parity, not as a copy: writing to the result writes to this field. Not collective.
+  [[nodiscard]] SpinorField part(Parity parity) const;
+};
+
+/// An anti-Hermitian matrix W_mu,nu = -W_nu,mu on each site and plane. Site shape [plane][3][3], with the planes
+/// xy, xz, xt, yz, yt, zt. `upload` keeps the anti-Hermitian part of what it is given, which is all that
+/// Re tr(W F) depends on. Starts as zero.
+template <FieldReal Real>
+class TensorField : public Field {
+ public:
+  explicit TensorField(const Lattice& lattice, const FieldOptions& options = {});
+  using Field::Field;
+};
+
+/// A clover term A, as two Hermitian blocks over spin and colour. Site shape [chirality][6][6]. It is stored as the
+/// 54 independent reals of A - 1, so `clover_term` sets it and `upload` cannot. Starts as A = 1.
+template <FieldReal Real>
+class CloverField : public Field {
+ public:
+  explicit CloverField(const Lattice& lattice, const FieldOptions& options = {});
+  using Field::Field;
+};
+
+}  // namespace trefoil

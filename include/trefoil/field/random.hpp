@@ -1,0 +1,23 @@
+// Random fields. A site's value depends on the seed and on its global coordinates alone: not on the rank grid, and
+// only by rounding on the backend or the precision.
+#pragma once
+
+#include <cstdint>
+
+#include "trefoil/field/fields.hpp"
+
+namespace trefoil {
+
+/// Draws psi with the weight exp(-psi^dagger psi).
+template <FieldReal Real>
+void draw_gaussian(SpinorField<Real>& psi, std::uint64_t seed);
+
+/// Draws P with the weight exp(sum tr P^2), so that -tr P^2 averages 4 on a link.
+template <FieldReal Real>
+void draw_gaussian(MomentumField<Real>& p, std::uint64_t seed);
+
+/// U = exp(width P), with P drawn as above. The plaquette falls from 1 at width 0 to 0.6 near 0.43.
+template <FieldReal Real>
+void draw_links(GaugeField<Real>& u, std::uint64_t seed, double width);
+
+}  // namespace trefoil

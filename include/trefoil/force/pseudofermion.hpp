@@ -1,0 +1,57 @@
+// Whole actions and forces, for the full operator or either Schur form. All spinors live on the operator's domain.
+// The sign and norm of a force are those of pieces.hpp.
+#pragma once
+
+#include "trefoil/dirac/clover_dirac.hpp"
+#include "trefoil/solver/cg.hpp"
+
+namespace trefoil {
+
+enum class Update { add, overwrite };
+
+/// P += coefficient F, or P = coefficient F. A step of molecular dynamics has the coefficient -dt.
+struct ForceOptions {
+  double coefficient = 1;
+  Update update = Update::add;
+  SolverOptions solver{};  ///< unused where the caller supplies the solution
+};
+
+struct ActionReport {
+  double action = 0;
+  SolverReport solve{};
+};
+
+/// Two degenerate flavours: S = phi^dagger (M^dagger M)^-1 phi - 2 sum ln abs(det T). The sum runs over the eliminated
+/// parity for the asymmetric Schur form, over both for the symmetric one, and is absent for the full operator.
+template <FieldReal Real>
+ActionReport two_flavour_action(const CloverDirac<Real>& m, const SpinorField<Real>& phi,
+                                const SolverOptions& options = {});
+
+/// Applies the force of that action to P, and returns the action.
+template <FieldReal Real>
+ActionReport two_flavour_force(MomentumField<Real>& p, const CloverDirac<Real>& m, const SpinorField<Real>& phi,
+                               const ForceOptions& options = {});
+
+/// The same force, from the caller's x = (M^dagger M)^-1 phi.
+template <FieldReal Real>
+void two_flavour_force_from_solution(MomentumField<Real>& p, const CloverDirac<Real>& m, const SpinorField<Real>& x,
+                                     const ForceOptions& options = {});
+
+/// A ratio of determinants: S = (W^dagger phi)^dagger (M^dagger M)^-1 (W^dagger phi), with M `light` and W `heavy`.
+/// They share their gauge field, boundary phases and domain. No log-determinant is included.
+template <FieldReal Real>
+ActionReport ratio_action(const CloverDirac<Real>& light, const CloverDirac<Real>& heavy, const SpinorField<Real>& phi,
+                          const SolverOptions& options = {});
+
+/// Applies the force of that action to P, and returns the action.
+template <FieldReal Real>
+ActionReport ratio_force(MomentumField<Real>& p, const CloverDirac<Real>& light, const CloverDirac<Real>& heavy,
+                         const SpinorField<Real>& phi, const ForceOptions& options = {});
+
+/// The same force, from the caller's x = (M^dagger M)^-1 W^dagger phi.
+template <FieldReal Real>
+void ratio_force_from_solution(MomentumField<Real>& p, const CloverDirac<Real>& light, const CloverDirac<Real>& heavy,
+                               const SpinorField<Real>& phi, const SpinorField<Real>& x,
+                               const ForceOptions& options = {});
+
+}  // namespace trefoil

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "trefoil/field/fields.hpp"
+
+namespace trefoil {
+
+/// U <- exp(step P) U, with an exponential that is exact to rounding.
+template <FieldReal Real>
+void update_links(GaugeField<Real>& u, double step, const MomentumField<Real>& p);
+
+/// Moves each link onto SU(3): its first two rows are made orthonormal, and the third is rebuilt from them.
+/// This is for rounding errors. Links whose determinant is further than 0.1 from 1 are refused.
+template <FieldReal Real>
+void project_su3(GaugeField<Real>& u);
+
+}  // namespace trefoil

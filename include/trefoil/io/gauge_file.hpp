@@ -1,0 +1,48 @@
+// Gauge files: NERSC, ILDG, SciDAC, MILC and .npy, recognised by their content.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "trefoil/field/fields.hpp"
+
+namespace trefoil {
+
+struct GaugeFileHeader {
+  std::string format;  ///< "nersc", "ildg", "scidac", "milc" or "npy"
+  Coordinates extents{};
+  int precision = 0;  ///< bits of a stored real
+};
+
+enum class Checksum { good, none, wrong };
+
+struct GaugeFileReport : GaugeFileHeader {
+  /// `wrong` also if the plaquette that a NERSC header states is not that of the links.
+  Checksum checksum = Checksum::none;
+};
+
+struct ReadOptions {
+  /// Reports a wrong checksum instead of failing.
+  bool ignore_checksum = false;
+};
+
+/// What is needed to make a lattice for a file. `extents` serves a file that states none, and must match any other.
+/// Collective.
+GaugeFileHeader inspect_gauge_file(const Communicator& comm, const std::filesystem::path& path,
+                                   const std::optional<Coordinates>& extents = {});
+
+/// Sets `u` to the links of a file as they are stored, after verifying its checksum. Each rank reads its own block.
+template <FieldReal Real>
+GaugeFileReport read_gauge(GaugeField<Real>& u, const std::filesystem::path& path, const ReadOptions& options = {});
+
+/// The same, into a new field of 18-real links.
+template <FieldReal Real>
+GaugeField<Real> read_gauge(const Lattice& lattice, const std::filesystem::path& path,
+                            const ReadOptions& options = {}) {
+  GaugeField<Real> u(lattice);
+  read_gauge(u, path, options);
+  return u;
+}
+
+}  // namespace trefoil

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "trefoil/core/communicator.hpp"
+#include "trefoil/core/memory.hpp"
+
+namespace trefoil {
+
+/// One number for each of the directions x, y, z, t.
+using Coordinates = std::array<int, 4>;
+
+/// A set of sites. A site is even if the sum of its global coordinates is.
+enum class Parity { even, odd, both };
+
+struct LatticeOptions {
+  Coordinates extents{};
+  /// Ranks along each direction. By default, the grid that gives a rank the least surface.
+  std::optional<Coordinates> ranks{};
+};
+
+namespace detail {
+struct LatticeState;
+}
+
+/// A periodic four-dimensional lattice, cut into equal blocks with even extents, one for each rank. Rank numbers
+/// run fastest along x.
+///
+/// Copies are the same lattice. Two that were constructed separately are not, and their fields do not mix.
+/// One thread at a time may work on a lattice and its fields.
+class Lattice {
+ public:
+  /// Collective. No other member is.
+  Lattice(const Communicator& comm, const LatticeOptions& options);
+  Lattice(const Lattice&) = default;
+  Lattice& operator=(const Lattice&) = default;
+  ~Lattice() = default;
+
+  [[nodiscard]] const Communicator& communicator() const;
+  [[nodiscard]] const Coordinates& extents() const;
+  [[nodiscard]] const Coordinates& ranks() const;
+  [[nodiscard]] const Coordinates& local_extents() const;
+  /// The global coordinates of this rank's first site.
+  [[nodiscard]] const Coordinates& origin() const;
+  [[nodiscard]] std::int64_t volume() const;
+  [[nodiscard]] std::int64_t local_volume() const;
+
+  /// Kernels run asynchronously; this waits for them. Only timings need it.
+  void fence() const;
+
+  [[nodiscard]] MemoryUse memory_use() const;
+  /// Starts `MemoryUse::peak_bytes` anew from the present use.
+  void reset_peak_memory() const;
+  /// Solvers and forces take their temporaries from a pool that the lattice keeps, so that only their first call
+  /// allocates. This frees the pool. Call it on all ranks or on none.
+  void release_scratch() const;
+
+  bool operator==(const Lattice&) const = default;
+
+  /// Internal.
+  [[nodiscard]] detail::LatticeState& state() const { return *state_; }
+
+ private:
+  std::shared_ptr<detail::LatticeState> state_;
+};
+
+}  // namespace trefoil

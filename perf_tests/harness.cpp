@@ -1,0 +1,61 @@
+#include "harness.hpp"
+
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+
+#include "core/collective.hpp"
+#include "lattice/state.hpp"
+
+namespace trefoil::perf {
+namespace {
+
+/// The slowest rank's seconds for `calls` calls. All ranks get the same number, so they decide alike when to stop.
+double time_calls(const Lattice& lattice, std::int64_t calls, const std::function<void()>& work) {
+  lattice.fence();
+  MPI_Barrier(lattice.communicator().handle());
+  const double start = MPI_Wtime();
+  for (std::int64_t i = 0; i < calls; ++i) work();
+  lattice.fence();
+  double seconds = MPI_Wtime() - start;
+  detail::all_reduce(lattice.communicator(), {&seconds, 1}, MPI_MAX);
+  return seconds;
+}
+
+}  // namespace
+
+void Row::measure(const Cost& cost, const std::function<void()>& work) const {
+  lattice().release_scratch();
+  lattice().reset_peak_memory();
+  const MemoryUse before = lattice().memory_use();
+  work();
+  const MemoryUse warm = lattice().memory_use();
+  double seconds = 0;
+  while (state_.KeepRunningBatch(state_.max_iterations)) {
+    seconds = time_calls(lattice(), state_.max_iterations, work);
+    state_.SetIterationTime(seconds);
+  }
+  const MemoryUse after = lattice().memory_use();
+  const double sites_per_second = static_cast<double>(lattice().volume() * state_.max_iterations) / seconds;
+  state_.counters = {{"GFLOP/s", cost.flops * sites_per_second / 1e9},
+                     {"GB/s", cost.bytes * sites_per_second / 1e9},
+                     {"copy_share", cost.bytes * sites_per_second / setup_.copy_bytes_per_second},
+                     {"peak_MB", static_cast<double>(after.peak_bytes) / 1e6},
+                     {"scratch_MB", static_cast<double>(after.peak_bytes - before.bytes) / 1e6},
+                     {"allocations", static_cast<double>(after.allocations - warm.allocations)}};
+}
+
+double copy_bandwidth(const Lattice& lattice) {
+  detail::Device& device = lattice.state().device;
+  const std::size_t bytes = std::size_t{1} << (detail::Device::is_host() ? 27 : 30);  // well beyond the caches
+  const detail::Buffer from = device.allocate("copy source", bytes);
+  const detail::Buffer to = device.allocate("copy target", bytes);
+  device.zero(from.get(), bytes);
+  const auto copy = [&] { device.copy(to.get(), from.get(), bytes, detail::Route::on_device); };
+  constexpr int calls = 4;
+  double seconds = time_calls(lattice, calls, copy);
+  for (int round = 0; round < 3; ++round) seconds = std::min(seconds, time_calls(lattice, calls, copy));
+  return 2.0 * calls * static_cast<double>(bytes) * lattice.communicator().size() / seconds;
+}
+
+}  // namespace trefoil::perf

@@ -1,0 +1,54 @@
+// Observables, operators and halos, with 12-real links.
+#include <algorithm>
+
+#include "field/halo.hpp"
+#include "field/storage.hpp"
+#include "harness.hpp"
+
+namespace trefoil::perf {
+namespace {
+
+void clover_term_row(const Row& row) {
+  const auto u = row.links<double>(LinkFormat::reals12);
+  CloverField<double> a(row.lattice());
+  row.measure({6 * 10 * product_flops, 8 * (48 + 54)}, [&] { clover_term(a, u, quark.kappa * quark.csw); });
+}
+
+void plaquette_row(const Row& row) {
+  const auto u = row.links<double>(LinkFormat::reals12);
+  row.measure({6 * (2 * product_flops + 36), 8 * 48}, [&] { plaquette(u); });
+}
+
+template <class Real>
+void hop_row(const Row& row) {
+  const CloverDirac m(row.links<Real>(LinkFormat::reals12), {.kappa = quark.kappa});
+  const auto in = row.spinor<Real>(Parity::odd, 1);
+  SpinorField<Real> out(row.lattice(), {Parity::even});
+  row.measure({hop_flops / 2, sizeof(Real) * (96 + 48) / 2}, [&] { m.hop(out, in); });
+}
+
+/// The extended halo of the links. On one rank it is forced on in all directions, unless --radius says otherwise.
+void halo_exchange_row(const Row& row) {
+  const Lattice& lattice = row.lattice();
+  std::optional<Coordinates> radius = row.setup().radius;
+  if (!radius && lattice.communicator().size() == 1) radius = {2, 2, 2, 2};
+  GaugeField<double> u(lattice, {LinkFormat::reals12, radius});
+  double growth = 1;
+  for (int mu = 0; mu < 4; ++mu) growth *= 1 + 2.0 * u.radius()[mu] / lattice.local_extents()[mu];
+  row.measure({0, 2 * 8 * 48 * (growth - 1)}, [&] {
+    detail::writing(u);
+    detail::refresh_halo(u);
+  });
+}
+
+}  // namespace
+
+void add_operator_rows(const AddRow& add) {
+  add("clover_term", clover_term_row);
+  add("plaquette", plaquette_row);
+  add("hop/double", hop_row<double>);
+  add("hop/single", hop_row<float>);
+  add("halo_exchange", halo_exchange_row);
+}
+
+}  // namespace trefoil::perf

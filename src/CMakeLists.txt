@@ -1,0 +1,73 @@
+# Only the kernels see Kokkos, so only they go through nvcc. Everything else, users' programs too, is plain C++.
+
+add_library(trefoil_internal INTERFACE)
+target_include_directories(trefoil_internal INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(trefoil_internal INTERFACE MPI::MPI_CXX)
+
+add_library(trefoil_kernels OBJECT
+  force/link_force.cpp
+  force/site_force.cpp
+  core/device.cpp
+  core/runtime.cpp
+  field/convert.cpp
+  field/halo.cpp
+  field/linear_algebra.cpp
+  field/random.cpp
+  gauge/field_strength.cpp
+  gauge/observables.cpp
+  gauge/update.cpp
+  dirac/site_kernels.cpp)
+foreach(real double float)
+  foreach(link link18 link12)
+    configure_file(dirac/hop.cpp.in dirac/hop_${real}_${link}.cpp @ONLY)
+    target_sources(trefoil_kernels PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/dirac/hop_${real}_${link}.cpp)
+  endforeach()
+endforeach()
+target_include_directories(trefoil_kernels SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
+target_link_libraries(trefoil_kernels PRIVATE trefoil_internal Kokkos::kokkos)
+if(Kokkos_ENABLE_CUDA)
+  # Kokkos redirects these files to nvcc only if no launcher, such as ccache, stands before the compiler.
+  set_target_properties(trefoil_kernels PROPERTIES CXX_COMPILER_LAUNCHER "")
+  # nvcc spends longer on Kokkos' headers than on a small kernel, so the small ones are compiled together.
+  set_target_properties(trefoil_kernels PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources trefoil_kernels SOURCES)
+  foreach(source IN LISTS sources)
+    if(source MATCHES "^(core|field|gauge|force)/")
+      string(REPLACE core field group ${CMAKE_MATCH_1})
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endif()
+
+add_library(trefoil_host OBJECT
+  core/communicator.cpp
+  lattice/exchange.cpp
+  lattice/halo_plan.cpp
+  lattice/lattice.cpp
+  lattice/rank_grid.cpp
+  field/field.cpp
+  field/host_array.cpp
+  field/storage.cpp
+  solver/cg.cpp
+  io/block_io.cpp
+  io/bytes.cpp
+  io/gauge_file.cpp
+  io/layout.cpp
+  io/lime.cpp
+  io/milc.cpp
+  io/nersc.cpp
+  io/npy.cpp
+  dirac/clover_dirac.cpp
+  dirac/state.cpp
+  force/check.cpp
+  force/force_sum.cpp
+  force/pieces.cpp
+  force/pseudofermion.cpp)
+target_link_libraries(trefoil_host PRIVATE trefoil_internal fmt::fmt ZLIB::ZLIB)
+
+set_target_properties(trefoil_kernels trefoil_host PROPERTIES POSITION_INDEPENDENT_CODE ON)
+add_library(trefoil $<TARGET_OBJECTS:trefoil_kernels> $<TARGET_OBJECTS:trefoil_host>)
+add_library(Trefoil::trefoil ALIAS trefoil)
+target_compile_features(trefoil PUBLIC cxx_std_20)
+target_include_directories(trefoil PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(trefoil PUBLIC MPI::MPI_CXX PRIVATE Kokkos::kokkos fmt::fmt ZLIB::ZLIB)

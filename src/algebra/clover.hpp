@@ -1,0 +1,86 @@
+// The spin structure of the clover term. With E_k = F_k,t and B_k = F_k+1,k+2 (cyclic in x, y, z),
+//
+//   K = sum_{mu<nu} gamma_mu gamma_nu F_mu,nu = sum_k e_k (+-E_k - B_k)   on the chirality with gamma_5 = +-1,
+//
+// where e_k are the quaternions of spinor.hpp.
+#pragma once
+
+#include "algebra/spinor.hpp"
+
+namespace trefoil::detail {
+
+/// The place of the plane of mu and nu, in either order, in the list xy, xz, xt, yz, yt, zt.
+TREFOIL_INLINE int plane_index(int mu, int nu) { return mu * nu == 0 ? mu + nu - 1 : mu + nu; }
+
+/// A matrix in spin and colour on one chirality.
+template <class Real>
+using ChiralMatrix = Matrix<Real, 6, 6>;
+
+/// sum_k e_k g[k]: one chirality of K in 27 reals.
+template <class Real>
+struct CloverBlock {
+  Array<AntiHermitian<Real>, 3> g;
+};
+
+/// diagonal + scale * block
+template <class Real>
+TREFOIL_INLINE ChiralMatrix<Real> expand(const CloverBlock<Real>& block, Factor<Real> scale,
+                                         const Complex<Real>& diagonal) {
+  const AntiHermitian<Real> g0 = scale * block.g[0];
+  const AntiHermitian<Real> g1 = scale * block.g[1];
+  const AntiHermitian<Real> g2 = scale * block.g[2];
+  const auto above = [&](int a, int b) {
+    return a == b ? Complex<Real>{-g0(a, a).im, -g1(a, a).im} : times_i(g0(a, b)) - g1(a, b);
+  };
+  return tabulate<Real, 6, 6>([&](int i, int j) {
+    if (i < 3 && j >= 3) return above(i, j - 3);
+    if (i >= 3 && j < 3) return conj(above(j, i - 3));
+    const Complex<Real> entry = i < 3 ? times_i(g2(i, j)) : -times_i(g2(i - 3, j - 3));
+    return i == j ? Complex<Real>{diagonal.re + entry.re, diagonal.im} : entry;
+  });
+}
+
+template <class Real>
+TREFOIL_INLINE HalfSpinor<Real> multiply(const ChiralMatrix<Real>& m, const HalfSpinor<Real>& h) {
+  return reshape<2, 3>(m * reshape<6, 1>(h));
+}
+
+/// A sum of chiral matrices w, of which only the 27 reals that Re tr(w K) depends on are kept.
+template <class Real>
+class SigmaWeight {
+ public:
+  /// w += coefficient m
+  TREFOIL_INLINE void add(Real coefficient, const ChiralMatrix<Real>& m) {
+    const auto quarter = [&](int s, int t) {
+      return tabulate<Real, 3, 3>([&](int a, int b) { return m(3 * s + a, 3 * t + b); });
+    };
+    mixed_ = mixed_ + coefficient * (quarter(0, 1) + dagger(quarter(1, 0)));
+    add_diagonal(coefficient * (quarter(0, 0) - quarter(1, 1)));
+  }
+
+  /// w += x y^dagger
+  TREFOIL_INLINE void add_outer(const HalfSpinor<Real>& x, const HalfSpinor<Real>& y) {
+    add_outer_product(mixed_, stack(rows<1>(x, 0), rows<1>(y, 0)), stack(rows<1>(y, 1), rows<1>(x, 1)));
+    ColourMatrix<Real> difference{};
+    add_outer_product(difference, stack(rows<1>(x, 0), -rows<1>(x, 1)), y);
+    add_diagonal(difference);
+  }
+
+  /// The anti-Hermitian part of the spin trace of e_k w.
+  [[nodiscard]] TREFOIL_INLINE AntiHermitian<Real> component(int k) const {
+    return k == 2 ? diagonal_ : anti_hermitian_part(k == 0 ? turned(mixed_) : mixed_);
+  }
+
+ private:
+  static TREFOIL_INLINE ColourMatrix<Real> turned(const ColourMatrix<Real>& m) {
+    return tabulate<Real, 3, 3>([&](int a, int b) { return times_i(m(a, b)); });
+  }
+  TREFOIL_INLINE void add_diagonal(const ColourMatrix<Real>& difference) {
+    diagonal_ = diagonal_ + anti_hermitian_part(turned(difference));
+  }
+
+  ColourMatrix<Real> mixed_{};      // w_01 + w_10^dagger, by spin
+  AntiHermitian<Real> diagonal_{};  // of i (w_00 - w_11)
+};
+
+}  // namespace trefoil::detail

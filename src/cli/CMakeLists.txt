@@ -1,0 +1,8 @@
+find_package(CLI11 2 REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
+
+add_executable(trefoil_command arguments.cpp force.cpp gauge.cpp main.cpp report.cpp)
+set_target_properties(trefoil_command PROPERTIES OUTPUT_NAME trefoil)
+target_include_directories(trefoil_command PRIVATE ..)
+target_compile_definitions(trefoil_command PRIVATE TREFOIL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(trefoil_command PRIVATE Trefoil::trefoil CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt)

@@ -1,0 +1,141 @@
+#include "cli/arguments.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <filesystem>
+#include <limits>
+
+namespace trefoil::cli {
+namespace {
+
+/// The values that an option takes, and their name in a message.
+template <class T>
+struct Allowed {
+  const char* description;
+  T least = std::numeric_limits<T>::lowest();
+  T most = std::numeric_limits<T>::max();
+
+  /// Decimal, with nothing left over. CLI11 would take "010" as octal, "-1" as a huge seed, and "nan" as a number.
+  [[nodiscard]] T parse(const std::string& option, const std::string& text) const {
+    const std::string word = CLI::detail::trim_copy(text);
+    const char* last = word.data() + word.size();
+    T value{};
+    const auto [end, error] = std::from_chars(word.data() + (word.starts_with('+') ? 1 : 0), last, value);
+    if (error == std::errc() && end == last && value >= least && value <= most) return value;
+    throw CLI::ValidationError(option, fmt::format("\"{}\" is not {}", text, description));
+  }
+};
+
+const Allowed<double> finite{"a finite number"};
+const Allowed<int> positive{"a whole number above 0", 1};
+
+template <class T>
+CLI::Option* add_number(CLI::App& app, const std::string& name, T& target, Allowed<T> allowed,
+                        const std::string& help) {
+  const auto store = [&target, name, allowed](const std::string& text) { target = allowed.parse(name, text); };
+  return app.add_option_function<std::string>(name, store, help)->type_name(std::is_integral_v<T> ? "N" : "NUMBER");
+}
+
+template <class T, class Target>
+CLI::Option* add_four(CLI::App& app, const std::string& name, Target& target, Allowed<T> allowed,
+                      const std::string& help) {
+  const auto store = [&target, name, allowed](const std::string& text) {
+    const std::vector<std::string> words = CLI::detail::split(text, ',');
+    if (words.size() != 4) throw CLI::ValidationError(name, fmt::format("\"{}\" is not four numbers X,Y,Z,T", text));
+    std::array<T, 4> values{};
+    for (int mu = 0; mu < 4; ++mu) values[mu] = allowed.parse(name, words[mu]);
+    target = values;
+  };
+  return app.add_option_function<std::string>(name, store, help)->type_name("X,Y,Z,T");
+}
+
+template <class T>
+CLI::Option* add_choice(CLI::App& app, const std::string& name, T& target, const std::map<std::string, T>& choices,
+                        const std::string& help) {
+  const auto store = [&target, choices](const std::string& text) { target = choices.at(text); };
+  return app.add_option_function<std::string>(name, store, help)->transform(CLI::IsMember(choices, CLI::ignore_case));
+}
+
+CLI::Option* add_file(CLI::App& app, const std::string& name, std::string& target, const std::string& help) {
+  // An unset shell variable must not select the built-in field, or drop an output.
+  const auto named = [](const std::string& text) { return std::string(text.empty() ? "the file name is empty" : ""); };
+  return app.add_option(name, target, help)->type_name("FILE")->check(named);
+}
+
+CLI::App& add_command(CLI::App& app, Arguments& a, Command command, const std::string& name, const std::string& help) {
+  CLI::App& sub = *app.add_subcommand(name, help)->callback([&a, command] { a.command = command; });
+  add_four(sub, "--ranks", a.ranks, positive, "Ranks along each direction (default: the grid with the least surface)");
+  add_four(sub, "--extents", a.extents, positive, "Extents, where no gauge file states them");
+  sub.add_flag("--ignore-checksum", a.ignore_checksum, "Read a gauge file whose checksum is wrong");
+  sub.add_flag("--json", a.json, "Print one JSON object");
+  sub.add_flag("--verbose", a.verbose, "Show progress even if standard error is not a terminal");
+  return sub;
+}
+
+void add_operator(CLI::App& sub, Arguments& a) {
+  CLI::Option* kappa = add_number(sub, "--kappa", a.dirac.kappa, finite, "Hopping parameter");
+  add_file(sub, "--gauge", a.gauge, "Gauge file")->needs(kappa);
+  add_number(sub, "--csw", a.dirac.csw, finite, "Clover coefficient (default 0)");
+  add_number(sub, "--mu", a.dirac.mu, finite, "Twisted mass (default 0)");
+  add_four(sub, "--theta", a.dirac.theta, finite, "Boundary phases over pi (default 0,0,0,1)");
+  add_choice(sub, "--even-odd", a.dirac.even_odd,
+             {{"asymmetric", EvenOdd::asymmetric}, {"symmetric", EvenOdd::symmetric}, {"none", EvenOdd::none}},
+             "Schur form (default asymmetric)");
+  add_choice(sub, "--parity", a.dirac.parity, {{"even", Parity::even}, {"odd", Parity::odd}},
+             "Its parity (default even)");
+  add_number(sub, "--tolerance", a.solver.tolerance, {"a number between 0 and 1", 1e-300, 1 - 1e-16},
+             "Relative residual to reach (default 1e-10)");
+  add_number(sub, "--max-iterations", a.solver.max_iterations, positive, "Iteration limit (default 10000)");
+  sub.add_option("--solver", "Solver (default cg)")->check(CLI::IsMember({"cg"}, CLI::ignore_case));
+}
+
+/// The output must not replace an input.
+void check_output(const Arguments& a) {
+  if (a.out.empty()) return;
+  std::error_code ignored;
+  for (const std::string& input : {a.gauge, a.phi}) {
+    if (std::filesystem::equivalent(a.out, input, ignored)) throw CLI::ValidationError("--out", a.out + " is an input");
+  }
+}
+
+}  // namespace
+
+std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool speak) {
+  Arguments a;
+  CLI::App app("Lattice QCD with Wilson-clover and twisted-clover quarks. Runs alone or under mpiexec.", "trefoil");
+  app.set_version_flag("--version", "trefoil " TREFOIL_VERSION);
+  app.require_subcommand(0, 1);
+
+  CLI::App& info = add_command(app, a, Command::info, "info", "Read and verify a gauge file");
+  add_file(info, "file", a.gauge, "NERSC, ILDG, SciDAC, MILC or .npy")->required();
+
+  CLI::App& force = add_command(app, a, Command::force, "force", "Action and force of two flavours");
+  force.footer("Without --gauge it uses a built-in 8^4 field, and then without --kappa, kappa 0.125 and csw 1.3.");
+  add_operator(force, a);
+  CLI::Option* phi = add_file(force, "--phi", a.phi, "Pseudofermion, as .npy");
+  add_number(force, "--seed", a.seed, {"a whole number, 0 or above"}, "Seed of a Gaussian pseudofermion (default 1)")
+      ->excludes(phi);
+  add_file(force, "--out", a.out, "Write the force, as .npy");
+  force.add_flag("--check", a.check, "Compare the force with a finite difference of the action");
+
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) throw CLI::RequiredError("A command");
+    check_output(a);
+  } catch (const CLI::Success& success) {
+    if (speak) app.exit(success);
+    return done;
+  } catch (const CLI::ParseError& error) {
+    if (speak) fmt::print(stderr, "trefoil: {} (see --help)\n", error.what());
+    return wrong_usage;
+  }
+  if (force.parsed() && force.count("--kappa") == 0) {
+    a.dirac.kappa = 0.125;
+    if (force.count("--csw") == 0) a.dirac.csw = 1.3;
+  }
+  return a;
+}
+
+}  // namespace trefoil::cli

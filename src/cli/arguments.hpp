@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "trefoil/dirac/clover_dirac.hpp"
+#include "trefoil/solver/cg.hpp"
+
+namespace trefoil::cli {
+
+enum class Command { info, force };
+
+enum Status { done = 0, failed = 1, wrong_usage = 2 };
+
+struct Arguments {
+  Command command = Command::info;
+  bool json = false;
+  bool verbose = false;
+  std::optional<Coordinates> ranks;
+  std::optional<Coordinates> extents;
+  std::string gauge;
+  bool ignore_checksum = false;
+  DiracParameters dirac{.even_odd = EvenOdd::asymmetric};
+  SolverOptions solver;
+  std::string phi;
+  std::string out;
+  std::uint64_t seed = 1;
+  bool check = false;
+};
+
+/// The arguments, or the status to end with after help or an error, which is printed if `speak` is set.
+std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool speak);
+
+}  // namespace trefoil::cli

@@ -1,0 +1,60 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "trefoil/trefoil.hpp"
+
+namespace trefoil::cli {
+namespace {
+
+/// The error of the force against a finite difference. A nearly singular operator needs a small step, and a wrong
+/// force fails at every step.
+double check(const CloverDirac<double>& m, const SpinorField<double>& phi, const MomentumField<double>& force,
+             const SolverOptions& solver) {
+  const auto action = [&](const GaugeField<double>& links) {
+    return two_flavour_action(CloverDirac(links, m.parameters()), phi, solver).action;
+  };
+  double error = 1;
+  for (const double step : {1e-3, 1e-4, 1e-5}) {
+    if (error > 1e-7) error = std::min(error, derivative_error(m.links(), force, action, {.step = step}));
+  }
+  const double limit = std::clamp(1e3 * solver.tolerance, 1e-5, 0.1);
+  if (error > limit)
+    throw Error(
+        fmt::format("the force differs from the slope of the action by {:.2e}, more than {:.0e}", error, limit));
+  return error;
+}
+
+}  // namespace
+
+Report run_force(const Communicator& comm, const Arguments& arguments) {
+  const GaugeField<double> u = load_gauge(comm, arguments).u;
+  const Lattice& lattice = u.lattice();
+  const CloverDirac m(u, arguments.dirac);
+  SpinorField<double> phi(lattice, {m.domain()});
+  if (arguments.phi.empty()) {
+    draw_gaussian(phi, arguments.seed);
+  } else {
+    read_npy(phi, arguments.phi);
+    if (norm2(phi) == 0) warn(comm, arguments.phi + ": phi is zero on the sites that the operator acts on");
+  }
+
+  Progress progress(comm, arguments.verbose);
+  MomentumField<double> force(lattice);
+  const ActionReport result =
+      two_flavour_force(force, m, phi, {.solver = progress.watching(arguments.solver, "force")});
+  Report report{{"backend", backend_name()},        {"extents", lattice.extents()},
+                {"ranks", lattice.ranks()},         {"kappa", arguments.dirac.kappa},
+                {"csw", arguments.dirac.csw},       {"mu", arguments.dirac.mu},
+                {"plaquette", plaquette(u)},        {"action", result.action},
+                {"force_norm2", norm2(force)},      {"iterations", result.solve.iterations},
+                {"residual", result.solve.residual}};
+  if (arguments.check) {
+    report.emplace_back("derivative_error", check(m, phi, force, progress.watching(arguments.solver, "check")));
+  }
+  if (!arguments.out.empty()) write_npy(arguments.out, force);
+  return report;
+}
+
+}  // namespace trefoil::cli

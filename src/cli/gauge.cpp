@@ -1,0 +1,41 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "trefoil/field/random.hpp"
+#include "trefoil/gauge/observables.hpp"
+
+namespace trefoil::cli {
+
+LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments) {
+  const std::string& path = arguments.gauge;
+  const Coordinates extents = path.empty() ? arguments.extents.value_or(Coordinates{8, 8, 8, 8})
+                                           : inspect_gauge_file(comm, path, arguments.extents).extents;
+  LoadedGauge gauge{GaugeField<double>(Lattice(comm, {extents, arguments.ranks})), {}};
+  if (path.empty()) {
+    draw_links(gauge.u, 1, 0.43);
+    return gauge;
+  }
+
+  gauge.file = read_gauge(gauge.u, path, {arguments.ignore_checksum});
+  if (gauge.file.checksum == Checksum::wrong)
+    warn(comm, path + ": the links do not match the file's checksum or plaquette");
+  constexpr double rounding = 1e-4;  // sound 32-bit files are off by a few 1e-6
+  const LinkDeviation off = link_deviation(gauge.u);
+  if (off.unitarity > rounding) {
+    warn(comm, fmt::format("{}: links are off unitarity by up to {:.2g}", path, off.unitarity));
+  } else if (off.determinant > rounding) {
+    warn(comm, fmt::format("{}: determinants are off 1 by up to {:.2g}. If the links carry a boundary sign or phase, "
+                           "--theta 0,0,0,0 keeps it from being applied twice",
+                           path, off.determinant));
+  }
+  return gauge;
+}
+
+Report run_info(const Communicator& comm, const Arguments& arguments) {
+  const auto [u, file] = load_gauge(comm, arguments);
+  const char* checksum = file.checksum == Checksum::good ? "good" : file.checksum == Checksum::none ? "none" : "wrong";
+  return {{"format", file.format},     {"extents", file.extents},     {"precision", file.precision},
+          {"plaquette", plaquette(u)}, {"link_trace", link_trace(u)}, {"checksum", checksum}};
+}
+
+}  // namespace trefoil::cli

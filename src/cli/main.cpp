@@ -1,0 +1,52 @@
+#include <cstdio>
+
+#include "cli/commands.hpp"
+#include "trefoil/core/error.hpp"
+#include "trefoil/core/runtime.hpp"
+
+namespace {
+
+using namespace trefoil::cli;
+
+void complain(const std::exception& error) { std::fprintf(stderr, "trefoil: %s\n", error.what()); }
+
+Report dispatch(const trefoil::Communicator& comm, const Arguments& arguments) {
+  switch (arguments.command) {
+    case Command::info: return run_info(comm, arguments);
+    case Command::force: return run_force(comm, arguments);
+  }
+  return {};
+}
+
+Status run(int argc, char** argv, bool speak) {
+  const auto parsed = parse_arguments(argc, argv, speak);
+  if (const auto* status = std::get_if<Status>(&parsed)) return *status;
+  const auto& arguments = std::get<Arguments>(parsed);
+  try {
+    const trefoil::Runtime runtime;
+    const Report report = dispatch(runtime.world(), arguments);
+    if (speak) print(report, arguments.json);
+    return done;
+  } catch (const trefoil::Error& error) {
+    if (speak) complain(error);
+    return failed;
+  }
+}
+
+}  // namespace
+
+// MPI starts before Kokkos does, so that help and usage errors are printed once and need no GPU.
+int main(int argc, char** argv) {
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  try {
+    const Status status = run(argc, argv, rank == 0);
+    MPI_Finalize();
+    return status;
+  } catch (const std::exception& error) {  // not agreed between the ranks, so the others may be waiting
+    complain(error);
+    return MPI_Abort(MPI_COMM_WORLD, failed);
+  }
+}

@@ -1,0 +1,64 @@
+#include "cli/report.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <nlohmann/json.hpp>
+
+#include "trefoil/core/error.hpp"
+
+namespace trefoil::cli {
+namespace {
+
+constexpr const char* clear_line = "\r\033[K";
+
+std::string text(const std::string& word) { return word; }
+std::string text(int number) { return std::to_string(number); }
+std::string text(double number) {
+  return std::abs(number) < 1e-5 ? fmt::format("{:.3g}", number) : fmt::format("{:.12g}", number);
+}
+std::string text(const Coordinates& x) { return fmt::format("{},{},{},{}", x[0], x[1], x[2], x[3]); }
+
+}  // namespace
+
+void print(const Report& report, bool json) {
+  nlohmann::ordered_json object;
+  std::string table;
+  for (const auto& row : report) {
+    std::visit(
+        [&](const auto& value) {
+          object[row.first] = value;
+          table += fmt::format("{:<18}{}\n", row.first, text(value));
+        },
+        row.second);
+  }
+  const std::string output = json ? object.dump() + '\n' : table;
+  if (std::fputs(output.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
+    throw Error("cannot write to standard output");
+}
+
+void warn(const Communicator& comm, const std::string& message) {
+  if (comm.rank() == 0) fmt::print(stderr, "trefoil: warning: {}\n", message);
+}
+
+Progress::Progress(const Communicator& comm, bool verbose)
+    : terminal_(comm.rank() == 0 && isatty(STDERR_FILENO) != 0), enabled_(terminal_ || (verbose && comm.rank() == 0)) {}
+
+Progress::~Progress() {
+  if (terminal_) std::fputs(clear_line, stderr);
+}
+
+SolverOptions Progress::watching(SolverOptions options, const std::string& label) {
+  if (!enabled_) return options;
+  options.progress = [this, label](const SolverReport& state) {
+    const auto now = std::chrono::steady_clock::now();
+    if (now - last_ < std::chrono::milliseconds(terminal_ ? 100 : 1000)) return;
+    last_ = now;
+    fmt::print(stderr, "{}{}: iteration {}, residual {:.2e}{}", terminal_ ? clear_line : "", label, state.iterations,
+               state.residual, terminal_ ? "" : "\n");
+  };
+  return options;
+}
+
+}  // namespace trefoil::cli

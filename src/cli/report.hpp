@@ -1,0 +1,40 @@
+// All that the command prints. Only rank 0 speaks.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "trefoil/lattice/lattice.hpp"
+#include "trefoil/solver/cg.hpp"
+
+namespace trefoil::cli {
+
+using Value = std::variant<std::string, int, double, Coordinates>;
+using Report = std::vector<std::pair<std::string, Value>>;
+
+/// To standard output, as one JSON object or as a table.
+void print(const Report& report, bool json);
+
+void warn(const Communicator& comm, const std::string& message);
+
+/// Shows a solver's progress on standard error: as one changing line on a terminal, else as lines if `verbose`.
+class Progress {
+ public:
+  Progress(const Communicator& comm, bool verbose);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  /// `options`, reporting to this under the given label.
+  SolverOptions watching(SolverOptions options, const std::string& label);
+
+ private:
+  bool terminal_;
+  bool enabled_;
+  std::chrono::steady_clock::time_point last_{};
+};
+
+}  // namespace trefoil::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string_view>
+
+#include "trefoil/core/communicator.hpp"
+
+namespace trefoil::detail {
+
+/// Runs `work`, which must not communicate. If it throws on any rank, all throw the first such rank's message.
+void agree(const Communicator& comm, const std::function<void()>& work);
+
+/// Throws on all ranks if `value` is a NaN or infinite on any.
+void require_finite(const Communicator& comm, std::string_view name, double value);
+
+/// Replaces each value by its reduction over the ranks.
+void all_reduce(const Communicator& comm, std::span<double> values, MPI_Op operation);
+
+}  // namespace trefoil::detail

@@ -1,0 +1,102 @@
+#include "core/device.hpp"
+
+#include <algorithm>
+
+#include "core/collective.hpp"
+#include "core/kokkos.hpp"
+#include "trefoil/core/error.hpp"
+
+namespace trefoil::detail {
+namespace {
+
+template <class T, class Space>
+using Unmanaged = Kokkos::View<T*, Space, Kokkos::MemoryUnmanaged>;
+
+template <class Space>
+Buffer make_view(const std::string& label, std::size_t bytes) {
+  const auto view = std::make_shared<Kokkos::View<char*, Space>>(
+      Kokkos::view_alloc(Kokkos::WithoutInitializing, "trefoil::" + label), bytes);
+  return {view, reinterpret_cast<std::byte*>(view->data())};
+}
+
+template <class To, class From>
+void copy_bytes(const ExecutionSpace& instance, void* to, const void* from, std::size_t bytes) {
+  Kokkos::deep_copy(instance, Unmanaged<char, To>(static_cast<char*>(to), bytes),
+                    Unmanaged<const char, From>(static_cast<const char*>(from), bytes));
+}
+
+void fill(const ExecutionSpace& instance, std::byte* to, std::size_t bytes, int word) {
+  Kokkos::deep_copy(instance, Unmanaged<int, MemorySpace>(reinterpret_cast<int*>(to), bytes / sizeof(int)), word);
+}
+
+}  // namespace
+
+Device::Device(Communicator comm) : comm_(std::move(comm)) {
+  if (!Kokkos::is_initialized()) throw Error("Kokkos is not running: create a trefoil::Runtime first");
+  instances_ = std::make_unique<Instances>();
+}
+
+Device::~Device() = default;
+
+Buffer Device::allocate(const std::string& label, std::size_t bytes, Memory memory) {
+  Buffer view;
+  agree(comm_, [&] {
+    try {
+      view = memory == Memory::device ? make_view<MemorySpace>(label, bytes) : make_view<PinnedSpace>(label, bytes);
+    } catch (const std::exception&) {
+      throw Error("out of memory: rank " + std::to_string(comm_.rank()) + " cannot allocate " + std::to_string(bytes) +
+                  " bytes for " + label + " beside the " + std::to_string(use_.bytes) + " that this lattice holds");
+    }
+  });
+  ++use_.allocations;
+  if (memory == Memory::pinned) return view;
+  use_.bytes += bytes;
+  use_.peak_bytes = std::max(use_.peak_bytes, use_.bytes);
+  poison(view.get(), bytes);
+  // Whatever holds a buffer holds its lattice too, so `this` outlives it.
+  return {view.get(), [this, view, bytes](std::byte*) {
+            fence();
+            use_.bytes -= bytes;
+          }};
+}
+
+Buffer Device::borrow(const std::string& label, std::size_t bytes) {
+  for (const Scratch& kept : scratch_) {
+    if (kept.bytes != bytes || kept.buffer.use_count() > 1) continue;
+    poison(kept.buffer.get(), bytes);
+    return kept.buffer;
+  }
+  scratch_.push_back({bytes, allocate("scratch " + label, bytes)});
+  return scratch_.back().buffer;
+}
+
+void Device::release_scratch() { scratch_.clear(); }
+
+void Device::copy(void* to, const void* from, std::size_t bytes, Route route, Queue queue) const {
+  const ExecutionSpace& instance = instances()[queue];
+  switch (route) {
+    case Route::on_device: return copy_bytes<MemorySpace, MemorySpace>(instance, to, from, bytes);
+    case Route::to_device: return copy_bytes<MemorySpace, Kokkos::HostSpace>(instance, to, from, bytes);
+    case Route::to_host: return copy_bytes<Kokkos::HostSpace, MemorySpace>(instance, to, from, bytes);
+  }
+}
+
+void Device::zero(std::byte* to, std::size_t bytes) const { fill(instances_->main, to, bytes, 0); }
+
+void Device::poison(std::byte* to, std::size_t bytes) const {
+  if (poisoning_ && bytes > 0) fill(instances_->main, to, bytes, -1);  // all bits set: a NaN in either precision
+}
+
+void Device::fence(Queue queue) const { instances()[queue].fence(); }
+
+std::shared_ptr<const int> Device::keep(const std::string& label, const std::vector<int>& table) {
+  const std::size_t bytes = table.size() * sizeof(int);
+  const Buffer buffer = allocate(label, bytes);
+  copy(buffer.get(), table.data(), bytes, Route::to_device);
+  fence();
+  return {buffer, reinterpret_cast<const int*>(buffer.get())};
+}
+
+bool Device::is_host() { return !on_gpu; }
+
+}  // namespace trefoil::detail

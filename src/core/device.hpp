@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "trefoil/core/communicator.hpp"
+#include "trefoil/core/memory.hpp"
+
+namespace trefoil::detail {
+
+/// Shared ownership of a Kokkos View, for code that includes no Kokkos header.
+using Buffer = std::shared_ptr<std::byte>;
+
+enum class Memory { device, pinned };
+enum class Route { on_device, to_device, to_host };
+
+/// An execution-space instance. Halo traffic has its own, so that it can overlap the interior of a stencil.
+enum class Queue { main, halo };
+
+/// The memory and the queues of one lattice on one rank.
+class Device {
+ public:
+  struct Instances;
+
+  explicit Device(Communicator comm);
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  ~Device();
+
+  /// Uninitialised memory. Collective: a failure on one rank throws on all.
+  Buffer allocate(const std::string& label, std::size_t bytes, Memory memory = Memory::device);
+  /// Like `allocate`, but the memory is kept for the next request of that size when the buffer is dropped.
+  Buffer borrow(const std::string& label, std::size_t bytes);
+  void release_scratch();
+
+  /// Asynchronous, in the order of the queue.
+  void copy(void* to, const void* from, std::size_t bytes, Route route, Queue queue = Queue::main) const;
+  void zero(std::byte* to, std::size_t bytes) const;
+  void fence(Queue queue = Queue::main) const;
+
+  /// A lasting device copy of a table of site indices.
+  std::shared_ptr<const int> keep(const std::string& label, const std::vector<int>& table);
+
+  /// For tests: from now on `poison` fills memory with NaN. It is called on all that must not be read unwritten.
+  void enable_poison() { poisoning_ = true; }
+  void poison(std::byte* to, std::size_t bytes) const;
+
+  /// Whether the host, and so any MPI, can read device memory.
+  static bool is_host();
+
+  [[nodiscard]] const Instances& instances() const { return *instances_; }
+  [[nodiscard]] const Communicator& communicator() const { return comm_; }
+  MemoryUse& memory_use() { return use_; }
+
+ private:
+  struct Scratch {
+    std::size_t bytes;
+    Buffer buffer;
+  };
+
+  Communicator comm_;
+  MemoryUse use_;
+  std::unique_ptr<Instances> instances_;
+  std::vector<Scratch> scratch_;
+  bool poisoning_ = false;
+};
+
+}  // namespace trefoil::detail

@@ -1,0 +1,46 @@
+// The kernels of the Dirac operator. They check nothing.
+#pragma once
+
+#include "dirac/state.hpp"
+
+namespace trefoil::detail {
+
+/// What is done on a site with the result of a hop, in the same kernel.
+enum class Fused {
+  nothing,    ///< out = x + factor H in
+  site_term,  ///< out = T x + factor H in
+  inverse,    ///< out = x + factor T^-1 H in
+};
+
+template <class Real>
+struct HopStep {
+  Fused fused = Fused::nothing;
+  double factor = 1;
+  Adjoint adjoint = Adjoint::no;         ///< of both H and T
+  const SpinorField<Real>* x = nullptr;  ///< zero if null; may be `out`
+};
+
+/// One hop onto the parity of `out`. `in` and `x` may hold more sites than are read.
+template <class Real>
+void hop_step(DiracState<Real>& m, SpinorField<Real>& out, const SpinorField<Real>& in, const HopStep<Real>& step);
+
+/// hop_step for one link format. Each is compiled in a file of its own.
+template <Item link, class Real>
+void launch_hop(DiracState<Real>& m, SpinorField<Real>& out, const SpinorField<Real>& in, const HopStep<Real>& step);
+
+/// out = T in, or T^-1 in.
+template <class Real>
+void apply_site_term(SpinorField<Real>& out, const SpinorField<Real>& in, const SiteTermData& term, bool invert);
+
+/// sum ln abs(det T); not finite if T is singular on any of the sites.
+template <class Real>
+double sum_log_det(const Lattice& lattice, Parity parity, const SiteTermData& term);
+
+/// The highest global number of a site on which T is singular.
+template <class Real>
+std::int64_t singular_site(const Lattice& lattice, Parity parity, const SiteTermData& term);
+
+template <class Real>
+void store_inverse(Field& inverse, const SiteTermData& term);
+
+}  // namespace trefoil::detail

@@ -1,0 +1,138 @@
+#include "field/convert.hpp"
+
+#include "field/launch.hpp"
+
+namespace trefoil::detail {
+namespace {
+
+template <class Use>
+void with_kind(const Location& field, const Use& use) {
+  switch (field.format.item) {
+    case Item::momentum: return use(AnyMomenta{field});
+    case Item::spinor: return use(AnySpinors{field});
+    case Item::tensor: return use(AnyAccessor<Item::tensor>{field});
+    case Item::clover: return use(AnyAccessor<Item::clover>{field});
+    default: return use(AnyLinks{field});
+  }
+}
+
+template <class Any>
+struct Convert {
+  static constexpr LaunchShape shape = shapes::streaming;
+  Any to, from;
+
+  TREFOIL_INLINE void operator()(const Site& x, int part) const { to.store(x, part, from(x, part)); }
+};
+
+struct UnitLinks {
+  static constexpr LaunchShape shape = shapes::streaming;
+  AnyLinks u;
+
+  TREFOIL_INLINE void operator()(const Site& x, int mu) const { u.store(x, mu, identity<double, 3>()); }
+};
+
+struct DistanceFromSu3 {
+  static constexpr LaunchShape shape = shapes::streaming;
+  AnyLinks u;
+
+  TREFOIL_INLINE Array<double, 2> operator()(const Site& x, int mu) const { return distance_from_su3(u(x, mu)); }
+};
+
+// An item as users see it.
+template <int r, int c>
+TREFOIL_INLINE Matrix<double, r, c> plain(const Matrix<double, r, c>& m) {
+  return m;
+}
+TREFOIL_INLINE ColourMatrix<double> plain(const AntiHermitian<double>& a) { return to_matrix(a); }
+TREFOIL_INLINE ChiralMatrix<double> plain(const CloverBlock<double>& block) { return expand(block, 1, {1, 0}); }
+
+/// Pairs each item of a plain array with its site.
+template <class Any>
+struct PlainItems {
+  using Plain = decltype(plain(std::declval<typename Any::Value>()));
+  Geometry geometry;
+  PlainArray array;
+  Divisor parts;
+
+  template <class Body>
+  TREFOIL_INLINE void visit(std::int64_t thread, const Any& field, const Body& body) const {
+    auto n = static_cast<int>(thread);
+    const int part = parts.split(n);
+    const Site x(geometry, n & 1, (array.first_site + n) / 2);
+    Plain& item = reinterpret_cast<Plain*>(array.values)[(x.number - array.first_site) * parts.value() + part];
+    body(x, part, item, field.location.begin(x.parity, 0) != nullptr);
+  }
+};
+
+template <class Any>
+struct Import {
+  static constexpr LaunchShape shape = shapes::streaming;
+  PlainItems<Any> items;
+  Any field;
+
+  TREFOIL_INLINE void operator()(std::int64_t thread) const {
+    items.visit(thread, field, [&](const Site& x, int part, const auto& item, bool held) {
+      if (held) store(x, part, item);
+    });
+  }
+  TREFOIL_INLINE void store(const Site& x, int part, const typename PlainItems<Any>::Plain& item) const {
+    if constexpr (std::is_same_v<Any, AnyMomenta>) {
+      field.store(x, part, su3_part(item));
+    } else if constexpr (std::is_same_v<Any, AnyAccessor<Item::tensor>>) {
+      field.store(x, part, anti_hermitian_part(item));
+    } else {
+      field.store(x, part, item);
+    }
+  }
+};
+
+template <class Any>
+struct Export {
+  static constexpr LaunchShape shape = shapes::streaming;
+  using Plain = typename PlainItems<Any>::Plain;
+  PlainItems<Any> items;
+  Any field;
+
+  TREFOIL_INLINE void operator()(std::int64_t thread) const {
+    items.visit(thread, field, [&](const Site& x, int part, Plain& item, bool held) {
+      item = held ? plain(field(x, part)) : Plain{};
+    });
+  }
+};
+
+template <template <class> class Kernel, class Any>
+void for_items(const char* label, const FieldData& f, const PlainArray& array, const Any& field) {
+  for_range(label, f.lattice, Queue::main, std::int64_t{array.sites} * f.parts,
+            Kernel<Any>{{f.lattice.state().geometry, array, Divisor(f.parts)}, field});
+}
+
+}  // namespace
+
+void convert(Field& to, const Field& from) {
+  with_kind(writing(to), [&]<class Any>(const Any& out) {
+    for_sites("trefoil::field::convert", sites_of(to), Convert<Any>{out, {reading(from)}});
+  });
+}
+
+void set_unit_links(Field& links) {
+  for_sites("trefoil::field::unit_links", sites_of(links), UnitLinks{{writing(links)}});
+}
+
+Array<double, 2> distance_from_su3(const Field& links) {
+  return reduce_sites<Reduction::max>("trefoil::field::distance_from_su3", sites_of(links),
+                                      DistanceFromSu3{{reading(links)}});
+}
+
+void import_sites(const Location& to, const FieldData& field, const PlainArray& from) {
+  with_kind(to, [&]<class Any>(const Any& out) {
+    if constexpr (!std::is_same_v<Any, AnyAccessor<Item::clover>>) {
+      for_items<Import>("trefoil::field::import", field, from, out);
+    }
+  });
+}
+
+void export_sites(const PlainArray& to, const Field& field) {
+  with_kind(reading(field), [&](const auto& in) { for_items<Export>("trefoil::field::export", field.data(), to, in); });
+}
+
+}  // namespace trefoil::detail

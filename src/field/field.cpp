@@ -1,0 +1,141 @@
+#include "trefoil/field/field.hpp"
+
+#include "core/fail.hpp"
+#include "field/convert.hpp"
+#include "field/storage.hpp"
+
+namespace trefoil {
+namespace {
+
+using namespace detail;
+
+Coordinates radius_or_default(const Lattice& lattice, const std::optional<Coordinates>& radius, int where_split) {
+  Coordinates fallback{};
+  for (int mu = 0; mu < 4; ++mu) fallback[mu] = lattice.state().grid.is_split(mu) ? where_split : 0;
+  return radius.value_or(fallback);
+}
+
+template <class Real>
+FieldData zeros(const Lattice& lattice, Item item, int parts, const FieldOptions& options, int radius_where_split = 0) {
+  const Coordinates radius = radius_or_default(lattice, options.radius, radius_where_split);
+  Field field(make_storage(lattice, {{item, precision_of<Real>}, parts, options.parity, radius}, Lifetime::own));
+  set_zero(field);
+  return field.data();
+}
+
+template <class Real>
+Shape link_shape(const Lattice& lattice, const GaugeOptions& options) {
+  const Item item = options.format == LinkFormat::reals18 ? Item::link18 : Item::link12;
+  return {{item, precision_of<Real>}, 4, Parity::both, radius_or_default(lattice, options.radius, 2)};
+}
+
+}  // namespace
+
+Field::Field(FieldData data) : data_(std::make_unique<FieldData>(std::move(data))) {}
+
+Field::Field(const Field& other) : Field(make_storage(other.lattice(), other.data(), Lifetime::own)) {
+  copy(*this, other);
+}
+
+Field::Field(Field&& other) noexcept = default;
+Field::~Field() = default;
+
+Field& Field::operator=(const Field& other) {
+  if (this == &other) return *this;
+  if (!data_) return *this = Field(other);
+  copy(*this, other);
+  return *this;
+}
+
+Field& Field::operator=(Field&& other) {  // NOLINT(performance-noexcept-move-constructor)
+  if (data_) {
+    copy(*this, other);
+  } else {
+    data_ = std::move(other.data_);
+  }
+  return *this;
+}
+
+const FieldData& Field::data() const {
+  if (!data_) fail("the field was moved from, and holds nothing");
+  return *data_;
+}
+
+const Lattice& Field::lattice() const { return data().lattice; }
+Parity Field::parity() const { return data().parity; }
+const Coordinates& Field::radius() const { return data().radius; }
+
+void copy(Field& to, const Field& from) {
+  require_same_sites("copy", to, from);
+  const FieldData& target = to.data();
+  const FieldData& source = from.data();
+  if (std::string_view(kind_name(to)) != kind_name(from)) fail("copy: a {} is no {}", kind_name(from), kind_name(to));
+  if (overlap(to, from)) return;
+  if (target.format != source.format || target.plan != source.plan) {
+    if (target.format.item == Item::link12 && target.format != source.format) {
+      const Array<double, 2> distance = distance_from_su3(from);
+      require_compressible(target.format, std::max(distance[0], distance[1]));
+    }
+    return convert(to, from);
+  }
+  const Location out = writing(to);
+  for (int parity = 0; parity < 2; ++parity) {
+    if (!holds(target.parity, parity)) continue;
+    to.lattice().state().device.copy(out.begin(parity, 0), reading(from).begin(parity, 0),
+                                     target.parts * target.part_bytes(), Route::on_device);
+  }
+}
+
+void set_zero(Field& field) {
+  const FieldData& f = field.data();
+  if (f.format.is_link()) fail("set_zero: links cannot be zero");
+  const Location out = writing(field);
+  for (int parity = 0; parity < 2; ++parity) {
+    if (holds(f.parity, parity)) f.lattice.state().device.zero(out.begin(parity, 0), f.parts * f.part_bytes());
+  }
+}
+
+template <FieldReal Real>
+GaugeField<Real>::GaugeField(const Lattice& lattice, const GaugeOptions& options)
+    : Field(make_storage(lattice, link_shape<Real>(lattice, options), Lifetime::own)) {
+  set_unit_links(*this);
+}
+
+template <FieldReal Real>
+LinkFormat GaugeField<Real>::format() const {
+  return data().format.item == Item::link18 ? LinkFormat::reals18 : LinkFormat::reals12;
+}
+
+template <FieldReal Real>
+MomentumField<Real>::MomentumField(const Lattice& lattice, const std::optional<Coordinates>& radius)
+    : Field(zeros<Real>(lattice, Item::momentum, 4, {.radius = radius})) {}
+
+template <FieldReal Real>
+SpinorField<Real>::SpinorField(const Lattice& lattice, const FieldOptions& options)
+    : Field(zeros<Real>(lattice, Item::spinor, 1, options)) {}
+
+template <FieldReal Real>
+SpinorField<Real> SpinorField<Real>::part(Parity parity) const {
+  return SpinorField(restricted(data(), parity));
+}
+
+template <FieldReal Real>
+TensorField<Real>::TensorField(const Lattice& lattice, const FieldOptions& options)
+    : Field(zeros<Real>(lattice, Item::tensor, 6, options, 1)) {}
+
+template <FieldReal Real>
+CloverField<Real>::CloverField(const Lattice& lattice, const FieldOptions& options)
+    : Field(zeros<Real>(lattice, Item::clover, 2, options)) {}
+
+template class GaugeField<double>;
+template class GaugeField<float>;
+template class MomentumField<double>;
+template class MomentumField<float>;
+template class SpinorField<double>;
+template class SpinorField<float>;
+template class TensorField<double>;
+template class TensorField<float>;
+template class CloverField<double>;
+template class CloverField<float>;
+
+}  // namespace trefoil

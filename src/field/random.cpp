@@ -1,0 +1,75 @@
+#include "trefoil/field/random.hpp"
+
+#include "field/launch.hpp"
+
+#include "algebra/random.hpp"
+
+namespace trefoil {
+namespace detail {
+namespace {
+
+TREFOIL_INLINE AntiHermitian<double> gaussian_generator(RandomStream stream) {
+  return su3_part(stream.gaussian_matrix<3, 3>());
+}
+
+struct DrawSpinor {
+  static constexpr LaunchShape shape = shapes::streaming;
+  AnySpinors psi;
+  std::uint64_t seed;
+
+  TREFOIL_INLINE void operator()(const Site& x, int part) const {
+    psi.store(x, part, RandomStream(seed, Purpose::spinor, x.global_number(), part).gaussian_matrix<4, 3>());
+  }
+};
+
+struct DrawMomentum {
+  static constexpr LaunchShape shape = shapes::streaming;
+  AnyMomenta p;
+  std::uint64_t seed;
+
+  TREFOIL_INLINE void operator()(const Site& x, int mu) const {
+    p.store(x, mu, gaussian_generator({seed, Purpose::momentum, x.global_number(), mu}));
+  }
+};
+
+struct DrawLinks {
+  static constexpr LaunchShape shape = shapes::streaming;
+  AnyLinks u;
+  std::uint64_t seed;
+  double width;
+
+  TREFOIL_INLINE void operator()(const Site& x, int mu) const {
+    u.store(x, mu, project_su3(exponential(width * gaussian_generator({seed, Purpose::links, x.global_number(), mu}))));
+  }
+};
+
+}  // namespace
+}  // namespace detail
+
+using namespace detail;
+
+template <FieldReal Real>
+void draw_gaussian(SpinorField<Real>& psi, std::uint64_t seed) {
+  for_sites("trefoil::random::spinor", sites_of(psi), DrawSpinor{{writing(psi)}, seed});
+}
+
+template <FieldReal Real>
+void draw_gaussian(MomentumField<Real>& p, std::uint64_t seed) {
+  for_sites("trefoil::random::momentum", sites_of(p), DrawMomentum{{writing(p)}, seed});
+}
+
+template <FieldReal Real>
+void draw_links(GaugeField<Real>& u, std::uint64_t seed, double width) {
+  require_finite(u.lattice().communicator(), "the width", width);
+  for_sites("trefoil::random::links", sites_of(u), DrawLinks{{writing(u)}, seed, width});
+}
+
+#define TREFOIL_INSTANTIATE(Real)                                   \
+  template void draw_gaussian(SpinorField<Real>&, std::uint64_t);   \
+  template void draw_gaussian(MomentumField<Real>&, std::uint64_t); \
+  template void draw_links(GaugeField<Real>&, std::uint64_t, double);
+TREFOIL_INSTANTIATE(double)
+TREFOIL_INSTANTIATE(float)
+#undef TREFOIL_INSTANTIATE
+
+}  // namespace trefoil

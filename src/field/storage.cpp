@@ -1,0 +1,135 @@
+#include "field/storage.hpp"
+
+#include "core/fail.hpp"
+#include "field/halo.hpp"
+
+namespace trefoil::detail {
+namespace {
+
+const char* kind_name(Item item) {
+  switch (item) {
+    case Item::link18:
+    case Item::link12: return "gauge field";
+    case Item::momentum: return "momentum field";
+    case Item::spinor:
+    case Item::half_spinor: return "spinor field";
+    case Item::tensor: return "tensor field";
+    case Item::clover: return "clover field";
+    case Item::chiral_matrix: return "clover inverse";
+  }
+  return "field";
+}
+
+void require_valid_radius(const Lattice& lattice, const Coordinates& radius) {
+  for (int mu = 0; mu < 4; ++mu) {
+    if (radius[mu] < 0 || radius[mu] > max_radius) {
+      fail("halo radius {} in direction {} is not between 0 and {}", radius[mu], direction_name(mu), max_radius);
+    }
+    if (radius[mu] > lattice.local_extents()[mu]) {
+      fail("halo radius {} in direction {} exceeds the local extent {}", radius[mu], direction_name(mu),
+           lattice.local_extents()[mu]);
+    }
+  }
+}
+
+}  // namespace
+
+std::uint64_t FieldData::version() const { return (half[0] ? half[0]->version : 0) + (half[1] ? half[1]->version : 0); }
+
+FieldData make_storage(const Lattice& lattice, const Shape& shape, Lifetime lifetime) {
+  require_valid_radius(lattice, shape.radius);
+  Device& device = lattice.state().device;
+  FieldData field{shape, lattice, &lattice.state().halo_plan(shape.radius), {}};
+  const std::size_t bytes = shape.parts * field.part_bytes();
+  const char* label = kind_name(shape.format.item);
+  for (int parity = 0; parity < 2; ++parity) {
+    if (!holds(shape.parity, parity)) continue;
+    field.half[parity] = std::make_shared<Checkerboard>();
+    field.half[parity]->buffer =
+        lifetime == Lifetime::own ? device.allocate(label, bytes) : device.borrow(label, bytes);
+  }
+  return field;
+}
+
+FieldData restricted(const FieldData& field, Parity parity) {
+  if (field.parity != Parity::both && field.parity != parity) {
+    fail("a {} on {} sites has no part on {} sites", kind_name(field.format.item), parity_name(field.parity),
+         parity_name(parity));
+  }
+  FieldData part = field;
+  part.parity = parity;
+  if (parity != Parity::both) part.half[static_cast<int>(opposite(parity))] = nullptr;
+  return part;
+}
+
+Location reading(const Field& field) {
+  const FieldData& f = field.data();
+  const auto address = [&](int parity) { return f.half[parity] ? f.half[parity]->buffer.get() : nullptr; };
+  return {address(0), address(1), static_cast<std::int64_t>(f.part_bytes()), nullptr, 0, f.format};
+}
+
+Location reading(const Field& field, int depth, std::string_view user) {
+  const FieldData& f = field.data();
+  for (int mu = 0; mu < 4; ++mu) {
+    if (f.lattice.state().grid.is_split(mu) && f.radius[mu] < depth) {
+      fail("{} needs a halo radius of {} in direction {}, which is split over ranks, but the {} has {}", user, depth,
+           direction_name(mu), kind_name(field), f.radius[mu]);
+    }
+  }
+  refresh_halo(field);
+  Location location = reading(field);
+  location.halo_index = f.plan->index.get();
+  location.halo_directions = halo_directions(f.radius);
+  return location;
+}
+
+Location writing(Field& field) {
+  const FieldData& f = field.data();
+  const LatticeState& lattice = f.lattice.state();
+  const Location location = reading(field);
+  const std::size_t own = static_cast<std::size_t>(aligned_sites(lattice.geometry.half_volume)) * f.format.bytes();
+  for (int parity = 0; parity < 2; ++parity) {
+    if (!f.half[parity]) continue;
+    ++f.half[parity]->version;
+    for (int part = 0; part < f.parts; ++part) {
+      lattice.device.poison(location.begin(parity, part) + own, f.part_bytes() - own);
+    }
+  }
+  return location;
+}
+
+const char* kind_name(const Field& field) { return kind_name(field.data().format.item); }
+
+bool overlap(const Field& a, const Field& b) {
+  const auto same = [&](int parity) { return a.data().half[parity] && a.data().half[parity] == b.data().half[parity]; };
+  return same(0) || same(1);
+}
+
+void require_same_lattice(std::string_view user, const Field& a, const Field& b) {
+  if (a.lattice() == b.lattice()) return;
+  fail("{}: the {} and the {} belong to different lattices, {} and {}", user, kind_name(a), kind_name(b),
+       to_text(a.lattice().extents()), to_text(b.lattice().extents()));
+}
+
+void require_same_sites(std::string_view user, const Field& a, const Field& b) {
+  require_same_lattice(user, a, b);
+  if (a.parity() == b.parity()) return;
+  fail("{}: the fields differ in parity: one is on {} sites, the other on {} sites", user, parity_name(a.parity()),
+       parity_name(b.parity()));
+}
+
+void require_parity(std::string_view user, std::string_view name, const Field& field, Parity parity) {
+  if (field.parity() == parity) return;
+  fail("{}: {} has the wrong parity: it is on {} sites and must be on {} sites", user, name,
+       parity_name(field.parity()), parity_name(parity));
+}
+
+void require_compressible(Format format, double distance) {
+  const double limit = format.precision == Precision::f64 ? 1e-12 : 1e-5;
+  if (distance <= limit) return;
+  fail(
+      "links are off SU(3) by {:.1e}, more than the {:.0e} that storing {} reals allows: keep 18, or project_su3 first",
+      distance, limit, stored_reals(format.item));
+}
+
+}  // namespace trefoil::detail

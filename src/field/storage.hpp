@@ -1,0 +1,97 @@
+// The inside of a Field, for code that launches kernels on it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "field/format.hpp"
+#include "lattice/state.hpp"
+#include "trefoil/field/fields.hpp"
+
+namespace trefoil::detail {
+
+/// The sites of one parity: part after part, each with its halo.
+struct Checkerboard {
+  Buffer buffer;
+  std::uint64_t version = 1;
+  std::uint64_t halo_version = 0;
+  /// Of links: their clover field, for as long as any operator uses it.
+  std::weak_ptr<void> clover;
+};
+
+/// What a field is made of.
+struct Shape {
+  Format format;
+  int parts;
+  Parity parity = Parity::both;
+  Coordinates radius{};
+};
+
+/// A copy of this shares the storage.
+struct FieldData : Shape {
+  Lattice lattice;
+  const HaloPlan* plan;
+  std::array<std::shared_ptr<Checkerboard>, 2> half;
+
+  [[nodiscard]] std::size_t part_bytes() const { return static_cast<std::size_t>(plan->sites) * format.bytes(); }
+  /// Grows with every write.
+  [[nodiscard]] std::uint64_t version() const;
+};
+
+/// Where a kernel finds a field. The accessors give it a type.
+struct Location {
+  std::byte* even;
+  std::byte* odd;
+  std::int64_t part_bytes;
+  const int* halo_index;
+  int halo_directions;
+  Format format;
+
+  [[nodiscard]] TREFOIL_INLINE std::byte* begin(int parity, int part) const {
+    return (parity == 0 ? even : odd) + part * part_bytes;
+  }
+  [[nodiscard]] TREFOIL_INLINE int index(const Point& x) const {
+    return (x.crossed & halo_directions) != 0 ? halo_index[x.padded] : x.index();
+  }
+};
+
+enum class Lifetime { own, scratch };
+
+/// Uninitialised storage.
+FieldData make_storage(const Lattice& lattice, const Shape& shape, Lifetime lifetime);
+
+/// An uninitialised temporary from the lattice's pool.
+template <class Real>
+SpinorField<Real> scratch_spinor(const Lattice& lattice, Parity parity) {
+  return SpinorField<Real>(make_storage(lattice, {{Item::spinor, precision_of<Real>}, 1, parity}, Lifetime::scratch));
+}
+
+/// Another handle on the same storage.
+template <class F>
+F share(const F& field) {
+  return F(field.data());
+}
+
+/// The same storage, on the given sites alone.
+FieldData restricted(const FieldData& field, Parity parity);
+
+/// For a kernel that reads each site by itself.
+Location reading(const Field& field);
+/// For a stencil that reaches `depth` sites in each direction. Refuses too small a radius and refreshes the halo.
+Location reading(const Field& field, int depth, std::string_view user);
+/// For a kernel that writes. The halo, and all that was derived from the field, is stale from here on.
+Location writing(Field& field);
+
+/// "links", "spinor" and so on.
+const char* kind_name(const Field& field);
+bool overlap(const Field& a, const Field& b);
+
+// `user` names the public function in the message.
+void require_same_lattice(std::string_view user, const Field& a, const Field& b);
+void require_same_sites(std::string_view user, const Field& a, const Field& b);
+void require_parity(std::string_view user, std::string_view name, const Field& field, Parity parity);
+/// Refuses links that are too far from SU(3) for `format` to hold them.
+void require_compressible(Format format, double distance);
+
+}  // namespace trefoil::detail

@@ -1,0 +1,93 @@
+#include "force/force_sum.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "dirac/kernels.hpp"
+#include "trefoil/field/linear_algebra.hpp"
+
+namespace trefoil::detail {
+
+PairTable::PairTable(const Lattice& lattice, const std::vector<Pair>& pairs) : size_(static_cast<int>(pairs.size())) {
+  if (pairs.empty()) return;
+  Device& device = lattice.state().device;
+  const std::size_t bytes = pairs.size() * sizeof(Pair);
+  buffer_ = device.borrow("table of vector pairs", std::bit_ceil(std::max<std::size_t>(bytes, 4096)));
+  device.copy(buffer_.get(), pairs.data(), bytes, Route::to_device);
+  device.fence();
+}
+
+template <class Real>
+SpinorField<Real>& ForceSum<Real>::temporary(Parity parity) {
+  return temporaries_.emplace_back(scratch_spinor<Real>(first_.links().lattice(), parity));
+}
+
+// For the asymmetric form, y^dagger dM x is Y^dagger (dT - kappa dH) X on the whole lattice, where X and Y continue
+// x and y to the eliminated parity: X_q = kappa T^-1 H x and Y_q = kappa (T^-1)^dagger H^dagger y. The symmetric form
+// is T_p^-1 times the asymmetric one. That turns y into (T^-1)^dagger y, and where dT_p acts, x into x - M x.
+template <class Real>
+void ForceSum<Real>::add(double coefficient, const CloverDirac<Real>& m, const SpinorField<Real>* y,
+                         const SpinorField<Real>& x) {
+  DiracState<Real>& state = m.state();
+  const double kappa = m.parameters().kappa;
+  const EvenOdd scheme = m.parameters().even_odd;
+  const Parity p = m.domain();
+  const SpinorField<Real>* x_at_site_term = &x;
+  const SpinorField<Real>* x_other = nullptr;
+  const SpinorField<Real>* y_other = nullptr;
+  const auto hop = [&](const SpinorField<Real>& in, Parity onto, const HopStep<Real>& step) {
+    SpinorField<Real>& out = temporary(onto);
+    hop_step(state, out, in, step);
+    return &out;
+  };
+
+  if (scheme != EvenOdd::none) x_other = hop(x, opposite(p), {Fused::inverse, kappa});
+  if (scheme == EvenOdd::symmetric) {
+    x_at_site_term = hop(*x_other, p, {Fused::inverse, kappa});
+    SpinorField<Real>& turned = temporary(p);
+    if (y == nullptr) {
+      turned = x;
+      axpby(-1, *x_at_site_term, 1, turned);
+    }
+    m.apply_site_inverse(turned, y != nullptr ? *y : turned, Adjoint::yes);
+    y = &turned;
+  } else if (y == nullptr) {
+    y = hop(x_other != nullptr ? *x_other : x, p, {Fused::site_term, -kappa, Adjoint::no, &x});
+  }
+  if (scheme != EvenOdd::none) y_other = hop(*y, opposite(p), {Fused::inverse, kappa, Adjoint::yes});
+
+  const auto whole = [&](const SpinorField<Real>& on_domain, const SpinorField<Real>* other) -> Halves {
+    if (other == nullptr) return halves(on_domain);
+    return {halves(p == Parity::even ? on_domain : *other).even, halves(p == Parity::odd ? on_domain : *other).odd};
+  };
+  hop_.push_back({-kappa * coefficient, whole(*y, y_other), whole(x, x_other)});
+  if (m.parameters().csw == 0) return;
+  sigma_.push_back({-kappa * m.parameters().csw * coefficient, whole(*y, y_other), whole(*x_at_site_term, x_other)});
+}
+
+template <class Real>
+void ForceSum<Real>::set_log_det(const CloverDirac<Real>& m, const LogDetTerm& term) {
+  trace_ = sigma_trace(m, 2 * m.parameters().kappa * m.parameters().csw * term.coefficient, term.parity);
+}
+
+template <class Real>
+void ForceSum<Real>::apply(MomentumField<Real>& p, Update update) const {
+  const GaugeField<Real>& u = first_.links();
+  const PairTable sigma(u.lattice(), sigma_);
+  const PairTable hop(u.lattice(), hop_);
+  std::optional<TensorField<Real>> w;
+  Location tensor{};
+  if (!sigma_.empty() || trace_.coefficient[0] != 0 || trace_.coefficient[1] != 0) {
+    Shape shape{{Item::tensor, precision_of<Real>}, 6};
+    for (int mu = 0; mu < 4; ++mu) shape.radius[mu] = std::min(u.radius()[mu], 1);
+    w.emplace(make_storage(u.lattice(), shape, Lifetime::scratch));
+    launch_site_force(*w, Update::overwrite, trace_, sigma);
+    tensor = reading(*w, 1, "the force");
+  }
+  launch_link_force<Real>(p, update, {u, tensor, 1, hop, first_.state().phases});
+}
+
+template class ForceSum<double>;
+template class ForceSum<float>;
+
+}  // namespace trefoil::detail

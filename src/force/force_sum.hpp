@@ -1,0 +1,50 @@
+#pragma once
+
+#include <deque>
+
+#include "force/kernels.hpp"
+#include "trefoil/force/pieces.hpp"
+
+namespace trefoil::detail {
+
+/// Collects terms of operators that share their links and boundary phases, and takes the force of their sum in one
+/// pass. It refers to the vectors that it is given until then.
+template <class Real>
+class ForceSum {
+ public:
+  explicit ForceSum(const CloverDirac<Real>& m) : first_(m) {}
+
+  /// coefficient Re y^dagger M x, with x and y on the domain of M.
+  void add_bilinear(double coefficient, const CloverDirac<Real>& m, const SpinorField<Real>& y,
+                    const SpinorField<Real>& x) {
+    add(coefficient, m, &y, x);
+  }
+  /// The same with y = M x, which comes at the price of one hop.
+  void add_normal(double coefficient, const CloverDirac<Real>& m, const SpinorField<Real>& x) {
+    add(coefficient, m, nullptr, x);
+  }
+  /// Of one operator at most.
+  void set_log_det(const CloverDirac<Real>& m, const LogDetTerm& term);
+
+  void apply(MomentumField<Real>& p, Update update) const;
+
+ private:
+  void add(double coefficient, const CloverDirac<Real>& m, const SpinorField<Real>* y, const SpinorField<Real>& x);
+  SpinorField<Real>& temporary(Parity parity);
+
+  const CloverDirac<Real>& first_;
+  SigmaTrace trace_;
+  std::vector<Pair> sigma_;
+  std::vector<Pair> hop_;
+  std::deque<SpinorField<Real>> temporaries_;
+};
+
+/// The sigma trace of `m` on the given sites.
+template <class Real>
+SigmaTrace sigma_trace(const CloverDirac<Real>& m, double coefficient, Parity parity) {
+  if (coefficient == 0 || m.parameters().csw == 0) return {};  // without a clover term, T^-1 has no spin structure
+  return {m.state().invertible_site_term(parity),
+          {holds(parity, 0) ? coefficient : 0, holds(parity, 1) ? coefficient : 0}};
+}
+
+}  // namespace trefoil::detail

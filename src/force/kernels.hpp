@@ -1,0 +1,63 @@
+// The two kernels of the force. They check nothing.
+#pragma once
+
+#include <vector>
+
+#include "dirac/state.hpp"
+#include "trefoil/force/pseudofermion.hpp"
+
+namespace trefoil::detail {
+
+/// A spinor field as the address of each parity; null stands for zero.
+struct Halves {
+  std::byte* even = nullptr;
+  std::byte* odd = nullptr;
+
+  TREFOIL_INLINE std::byte* operator[](int parity) const { return parity == 0 ? even : odd; }
+};
+
+inline Halves halves(const Field& spinor) { return {reading(spinor).even, reading(spinor).odd}; }
+
+/// coefficient Re y^dagger (...) x
+struct Pair {
+  double coefficient;
+  Halves y;
+  Halves x;
+};
+
+/// Pairs in device memory.
+class PairTable {
+ public:
+  PairTable(const Lattice& lattice, const std::vector<Pair>& pairs);
+
+  [[nodiscard]] const Pair* begin() const { return reinterpret_cast<const Pair*>(buffer_.get()); }
+  [[nodiscard]] int size() const { return size_; }
+
+ private:
+  Buffer buffer_;
+  int size_;
+};
+
+struct SigmaTrace {
+  SiteTermData term{};
+  Array<double, 2> coefficient{};  ///< by parity
+};
+
+/// W = the sigma trace + the sigma outer products, or W += those.
+template <class Real>
+void launch_site_force(TensorField<Real>& w, Update update, const SigmaTrace& trace, const PairTable& pairs);
+
+template <class Real>
+struct LinkForceTerms {
+  const GaugeField<Real>& links;
+  Location tensor;  ///< on both parities, with a fresh halo; null for none
+  double tensor_coefficient;
+  const PairTable& pairs;
+  BoundaryPhases<Real> phases;
+};
+
+/// P = the clover derivative + the hop outer products, or P += those.
+template <class Real>
+void launch_link_force(MomentumField<Real>& p, Update update, const LinkForceTerms<Real>& terms);
+
+}  // namespace trefoil::detail

@@ -1,0 +1,99 @@
+#include "trefoil/force/pieces.hpp"
+
+#include "core/collective.hpp"
+#include "core/fail.hpp"
+#include "force/force_sum.hpp"
+
+namespace trefoil {
+namespace {
+
+using namespace detail;
+
+template <class Real>
+std::vector<Pair> checked_pairs(std::string_view user, const Field& out, const std::vector<VectorPair<Real>>& pairs) {
+  std::vector<Pair> table;
+  agree(out.lattice().communicator(), [&] {
+    for (const auto& [coefficient, y, x] : pairs) {
+      require_finite(fmt::format("the coefficient of pair {}", table.size()), coefficient);
+      require_same_lattice(user, out, x);
+      require_same_lattice(user, out, y);
+      table.push_back({coefficient, halves(y), halves(x)});
+    }
+  });
+  return table;
+}
+
+void check_output(std::string_view user, const Field& out, const Field& links, double coefficient) {
+  require_same_lattice(user, out, links);
+  require_finite(out.lattice().communicator(), "the coefficient", coefficient);
+}
+
+}  // namespace
+
+template <FieldReal Real>
+void add_sigma_trace(TensorField<Real>& w, double coefficient, const CloverDirac<Real>& m, Parity parity) {
+  check_output("add_sigma_trace", w, m.links(), coefficient);
+  TensorField<Real> part(restricted(w.data(), parity));
+  launch_site_force(part, Update::add, sigma_trace(m, coefficient, parity), PairTable(w.lattice(), {}));
+}
+
+template <FieldReal Real>
+void add_sigma_outer_product(TensorField<Real>& w, const std::vector<VectorPair<Real>>& pairs) {
+  launch_site_force(w, Update::add, {}, PairTable(w.lattice(), checked_pairs("add_sigma_outer_product", w, pairs)));
+}
+
+template <FieldReal Real>
+void add_clover_derivative(MomentumField<Real>& p, double coefficient, const GaugeField<Real>& u,
+                           const TensorField<Real>& w, Parity parity) {
+  check_output("add_clover_derivative", p, u, coefficient);
+  require_same_lattice("add_clover_derivative", u, w);
+  const Parity sites = parity == Parity::both ? w.parity() : parity;
+  Location tensor = reading(Field(restricted(w.data(), sites)), 1, "the clover derivative");
+  Buffer zeros;  // stand in for the other parity, which keeps a branch out of the kernel
+  if (sites != Parity::both) {
+    Device& device = u.lattice().state().device;
+    const std::size_t bytes = w.data().parts * w.data().part_bytes();
+    zeros = device.borrow("tensor field", bytes);
+    device.zero(zeros.get(), bytes);
+    (sites == Parity::even ? tensor.odd : tensor.even) = zeros.get();
+  }
+  launch_link_force<Real>(p, Update::add, {u, tensor, coefficient, PairTable(u.lattice(), {}), {}});
+}
+
+template <FieldReal Real>
+void add_hop_outer_product(MomentumField<Real>& p, const CloverDirac<Real>& m,
+                           const std::vector<VectorPair<Real>>& pairs) {
+  require_same_lattice("add_hop_outer_product", p, m.links());
+  const PairTable table(p.lattice(), checked_pairs("add_hop_outer_product", p, pairs));
+  launch_link_force<Real>(p, Update::add, {m.links(), {}, 0, table, m.state().phases});
+}
+
+template <FieldReal Real>
+void add_bilinear_force(MomentumField<Real>& p, const CloverDirac<Real>& m, const std::vector<VectorPair<Real>>& pairs,
+                        const LogDetTerm& log_det) {
+  check_output("add_bilinear_force", p, m.links(), log_det.coefficient);
+  checked_pairs("add_bilinear_force", p, pairs);
+  ForceSum<Real> sum(m);
+  for (const auto& [coefficient, y, x] : pairs) {
+    require_parity("add_bilinear_force", "x", x, m.domain());
+    require_parity("add_bilinear_force", "y", y, m.domain());
+    sum.add_bilinear(coefficient, m, y, x);
+  }
+  sum.set_log_det(m, log_det);
+  sum.apply(p, Update::add);
+}
+
+#define TREFOIL_INSTANTIATE(Real)                                                                                      \
+  template void add_sigma_trace(TensorField<Real>&, double, const CloverDirac<Real>&, Parity);                         \
+  template void add_sigma_outer_product(TensorField<Real>&, const std::vector<VectorPair<Real>>&);                     \
+  template void add_clover_derivative(MomentumField<Real>&, double, const GaugeField<Real>&, const TensorField<Real>&, \
+                                      Parity);                                                                         \
+  template void add_hop_outer_product(MomentumField<Real>&, const CloverDirac<Real>&,                                  \
+                                      const std::vector<VectorPair<Real>>&);                                           \
+  template void add_bilinear_force(MomentumField<Real>&, const CloverDirac<Real>&,                                     \
+                                   const std::vector<VectorPair<Real>>&, const LogDetTerm&);
+TREFOIL_INSTANTIATE(double)
+TREFOIL_INSTANTIATE(float)
+#undef TREFOIL_INSTANTIATE
+
+}  // namespace trefoil

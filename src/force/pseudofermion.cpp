@@ -1,0 +1,151 @@
+#include "trefoil/force/pseudofermion.hpp"
+
+#include "core/collective.hpp"
+#include "core/fail.hpp"
+#include "force/force_sum.hpp"
+#include "solver/cg.hpp"
+#include "trefoil/field/linear_algebra.hpp"
+
+namespace trefoil {
+namespace {
+
+using namespace detail;
+
+template <class Real>
+void check_spinor(std::string_view name, const CloverDirac<Real>& m, const SpinorField<Real>& spinor) {
+  require_same_lattice("pseudofermion", m.links(), spinor);
+  require_parity("pseudofermion", name, spinor, m.domain());
+}
+
+template <class Real>
+void check_momentum(const MomentumField<Real>& p, const CloverDirac<Real>& m, const ForceOptions& options) {
+  require_same_lattice("force", p, m.links());
+  require_finite(p.lattice().communicator(), "the coefficient", options.coefficient);
+}
+
+template <class Real>
+void check_ratio(const CloverDirac<Real>& light, const CloverDirac<Real>& heavy, const SpinorField<Real>& phi) {
+  if (!overlap(light.links(), heavy.links())) fail("ratio: the two operators are built on different gauge fields");
+  if (light.parameters().theta != heavy.parameters().theta) fail("ratio: the two operators differ in theta");
+  if (light.domain() != heavy.domain()) {
+    fail("ratio: the light operator acts on {} sites, the heavy one on {} sites", parity_name(light.domain()),
+         parity_name(heavy.domain()));
+  }
+  check_spinor("phi", light, phi);
+}
+
+/// The part of det M^dagger M that a Schur form leaves out.
+LogDetTerm eliminated_determinant(const DiracParameters& m, double coefficient) {
+  if (m.even_odd == EvenOdd::none) return {};
+  return {coefficient, m.even_odd == EvenOdd::symmetric ? Parity::both : opposite(m.parity)};
+}
+
+template <class Real>
+struct Solution {
+  SpinorField<Real> x;
+  ActionReport report;
+};
+
+/// x = (M^dagger M)^-1 source, and the action source^dagger x.
+template <class Real>
+Solution<Real> solve(const CloverDirac<Real>& m, const SpinorField<Real>& source, const SolverOptions& options) {
+  Solution<Real> solution{scratch_spinor<Real>(source.lattice(), source.parity()), {}};
+  solution.report.solve = solve_cg_in_place(solution.x, m, source, options);
+  solution.report.action = inner_product(source, solution.x).real();
+  return solution;
+}
+
+template <class Real>
+Solution<Real> solve_two_flavours(const CloverDirac<Real>& m, const SpinorField<Real>& phi,
+                                  const SolverOptions& options) {
+  check_spinor("phi", m, phi);
+  const LogDetTerm term = eliminated_determinant(m.parameters(), 1);
+  const double log_det = term.coefficient != 0 ? m.log_det_action(term.parity) : 0;
+  Solution<Real> solution = solve(m, phi, options);
+  solution.report.action += log_det;
+  return solution;
+}
+
+template <class Real>
+Solution<Real> solve_ratio(const CloverDirac<Real>& light, const CloverDirac<Real>& heavy, const SpinorField<Real>& phi,
+                           const SolverOptions& options) {
+  check_ratio(light, heavy, phi);
+  auto source = scratch_spinor<Real>(phi.lattice(), phi.parity());
+  heavy.apply(source, phi, Adjoint::yes);
+  return solve(light, source, options);
+}
+
+}  // namespace
+
+template <FieldReal Real>
+ActionReport two_flavour_action(const CloverDirac<Real>& m, const SpinorField<Real>& phi,
+                                const SolverOptions& options) {
+  return solve_two_flavours(m, phi, options).report;
+}
+
+template <FieldReal Real>
+ActionReport two_flavour_force(MomentumField<Real>& p, const CloverDirac<Real>& m, const SpinorField<Real>& phi,
+                               const ForceOptions& options) {
+  check_momentum(p, m, options);
+  const Solution<Real> solution = solve_two_flavours(m, phi, options.solver);
+  two_flavour_force_from_solution(p, m, solution.x, options);
+  return solution.report;
+}
+
+// dS = -2 Re (M x)^dagger dM x
+template <FieldReal Real>
+void two_flavour_force_from_solution(MomentumField<Real>& p, const CloverDirac<Real>& m, const SpinorField<Real>& x,
+                                     const ForceOptions& options) {
+  check_momentum(p, m, options);
+  check_spinor("the solution", m, x);
+  ForceSum<Real> sum(m);
+  sum.add_normal(-2 * options.coefficient, m, x);
+  sum.set_log_det(m, eliminated_determinant(m.parameters(), options.coefficient));
+  sum.apply(p, options.update);
+}
+
+template <FieldReal Real>
+ActionReport ratio_action(const CloverDirac<Real>& light, const CloverDirac<Real>& heavy, const SpinorField<Real>& phi,
+                          const SolverOptions& options) {
+  return solve_ratio(light, heavy, phi, options).report;
+}
+
+template <FieldReal Real>
+ActionReport ratio_force(MomentumField<Real>& p, const CloverDirac<Real>& light, const CloverDirac<Real>& heavy,
+                         const SpinorField<Real>& phi, const ForceOptions& options) {
+  check_momentum(p, light, options);
+  const Solution<Real> solution = solve_ratio(light, heavy, phi, options.solver);
+  ratio_force_from_solution(p, light, heavy, phi, solution.x, options);
+  return solution.report;
+}
+
+// dS = 2 Re phi^dagger dW x - 2 Re (M x)^dagger dM x
+template <FieldReal Real>
+void ratio_force_from_solution(MomentumField<Real>& p, const CloverDirac<Real>& light, const CloverDirac<Real>& heavy,
+                               const SpinorField<Real>& phi, const SpinorField<Real>& x, const ForceOptions& options) {
+  check_momentum(p, light, options);
+  check_ratio(light, heavy, phi);
+  check_spinor("the solution", light, x);
+  ForceSum<Real> sum(light);
+  sum.add_bilinear(2 * options.coefficient, heavy, phi, x);
+  sum.add_normal(-2 * options.coefficient, light, x);
+  sum.apply(p, options.update);
+}
+
+#define TREFOIL_INSTANTIATE(Real)                                                                                     \
+  template ActionReport two_flavour_action(const CloverDirac<Real>&, const SpinorField<Real>&, const SolverOptions&); \
+  template ActionReport two_flavour_force(MomentumField<Real>&, const CloverDirac<Real>&, const SpinorField<Real>&,   \
+                                          const ForceOptions&);                                                       \
+  template void two_flavour_force_from_solution(MomentumField<Real>&, const CloverDirac<Real>&,                       \
+                                                const SpinorField<Real>&, const ForceOptions&);                       \
+  template ActionReport ratio_action(const CloverDirac<Real>&, const CloverDirac<Real>&, const SpinorField<Real>&,    \
+                                     const SolverOptions&);                                                           \
+  template ActionReport ratio_force(MomentumField<Real>&, const CloverDirac<Real>&, const CloverDirac<Real>&,         \
+                                    const SpinorField<Real>&, const ForceOptions&);                                   \
+  template void ratio_force_from_solution(MomentumField<Real>&, const CloverDirac<Real>&, const CloverDirac<Real>&,   \
+                                          const SpinorField<Real>&, const SpinorField<Real>&, const ForceOptions&);
+TREFOIL_INSTANTIATE(double)
+TREFOIL_INSTANTIATE(float)
+#undef TREFOIL_INSTANTIATE
+
+}  // namespace trefoil

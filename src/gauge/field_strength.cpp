@@ -1,0 +1,88 @@
+#include "trefoil/gauge/field_strength.hpp"
+
+#include "field/launch.hpp"
+
+namespace trefoil {
+namespace detail {
+namespace {
+
+/// F_mu,nu(x). A leaf may be replaced by minus its adjoint, so the four pair up around the two links in direction mu.
+template <class Links>
+TREFOIL_INLINE auto clover_leaves(const Links& u, const Site& x, int mu, int nu) {
+  const Point ahead = x.step(mu, 1);
+  const Point behind = x.step(mu, -1);
+  const Point above = x + x.step(nu, 1);
+  const Point below = x + x.step(nu, -1);
+  auto staples = u(x + ahead, nu) * dagger(u(x, nu) * u(above, mu));
+  add_product(staples, -dagger(u(below, mu) * u(below + ahead, nu)), u(below, nu));
+  auto q = u(x, mu) * staples;
+  staples = u(x, nu) * dagger(u(x + behind, nu) * u(above + behind, mu));
+  add_product(staples, -dagger(u(below + behind, mu) * u(below, nu)), u(below + behind, nu));
+  add_product(q, staples, u(x + behind, mu));
+  return 0.25 * anti_hermitian_part(q);
+}
+
+template <class Links, class Real = typename Links::Real>
+struct FieldStrength {
+  static constexpr LaunchShape shape = shapes::field_strength<Real>;
+  Links u;
+  Tensors<Real> f;
+
+  TREFOIL_INLINE void operator()(const Site& x, int plane) const {
+    const int mu = plane < 3 ? 0 : (plane - 1) / 2;
+    f.store(x, plane, clover_leaves(u, x, mu, mu == 0 ? plane + 1 : plane - mu));
+  }
+};
+
+/// Thread k makes +-E_k - B_k of both chiralities; see algebra/clover.hpp.
+template <class Links, class Real = typename Links::Real>
+struct CloverTerm {
+  static constexpr LaunchShape shape = shapes::field_strength<Real>;
+  Links u;
+  Accessor<Item::clover, Real> a;
+  Real scale;
+
+  TREFOIL_INLINE void operator()(const Site& x, int k) const {
+    AntiHermitian<Real> electric{};
+    AntiHermitian<Real> magnetic{};
+    TREFOIL_NO_UNROLL
+    for (int pass = 0; pass < 2; ++pass) {  // one copy of the code serves both planes
+      electric = magnetic;
+      magnetic = scale * clover_leaves(u, x, (k + pass) % 3, pass == 0 ? 3 : (k + 2) % 3);
+    }
+    a.slab(x.parity, 0).store_reals(x.index(), 9 * k, (electric - magnetic).reals);
+    a.slab(x.parity, 1).store_reals(x.index(), 9 * k, (-1 * (electric + magnetic)).reals);
+  }
+};
+
+}  // namespace
+}  // namespace detail
+
+using namespace detail;
+
+template <FieldReal Real>
+void field_strength(TensorField<Real>& f, const GaugeField<Real>& u) {
+  require_same_lattice("field_strength", f, u);
+  with_links<Real>(reading(u, 1, "field_strength"), [&]<class Links>(const Links& links) {
+    for_sites("trefoil::gauge::field_strength", sites_of(f), FieldStrength<Links>{links, {writing(f)}});
+  });
+}
+
+template <FieldReal Real>
+void clover_term(CloverField<Real>& a, const GaugeField<Real>& u, double coefficient) {
+  require_same_lattice("clover_term", a, u);
+  require_finite(u.lattice().communicator(), "the clover coefficient", coefficient);
+  with_links<Real>(reading(u, 1, "the clover term"), [&]<class Links>(const Links& links) {
+    for_sites("trefoil::gauge::clover_term", {u.lattice(), a.parity(), 3},
+              CloverTerm<Links>{links, {writing(a)}, static_cast<Real>(-coefficient)});
+  });
+}
+
+#define TREFOIL_INSTANTIATE(Real)                                            \
+  template void field_strength(TensorField<Real>&, const GaugeField<Real>&); \
+  template void clover_term(CloverField<Real>&, const GaugeField<Real>&, double);
+TREFOIL_INSTANTIATE(double)
+TREFOIL_INSTANTIATE(float)
+#undef TREFOIL_INSTANTIATE
+
+}  // namespace trefoil

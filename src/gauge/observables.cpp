@@ -1,0 +1,91 @@
+#include "trefoil/gauge/observables.hpp"
+
+#include "field/convert.hpp"
+#include "field/launch.hpp"
+
+namespace trefoil {
+namespace detail {
+namespace {
+
+template <class Links>
+struct Plaquette {
+  static constexpr LaunchShape shape = shapes::plaquette<typename Links::Real>;
+  Links u;
+
+  TREFOIL_INLINE Array<double, 1> operator()(const Site& x, int) const {
+    double sum = 0;
+    TREFOIL_UNROLL
+    for (int mu = 0; mu < 3; ++mu) {
+      TREFOIL_UNROLL
+      for (int nu = mu + 1; nu < 4; ++nu) {
+        sum += inner_product(u(x, nu) * u(x + x.step(nu, 1), mu), u(x, mu) * u(x + x.step(mu, 1), nu)).re;
+      }
+    }
+    return {sum};
+  }
+};
+
+template <class Links, int per, int blocks>
+struct PlaquetteB {
+  static constexpr LaunchShape shape{128, blocks};
+  Links u;
+  TREFOIL_INLINE double one(const Site& x, int mu, int nu) const {
+    const auto a = u(x, nu) * u(x + x.step(nu, 1), mu);
+    return inner_product(a, u(x, mu) * u(x + x.step(mu, 1), nu)).re;
+  }
+  TREFOIL_INLINE Array<double, 1> operator()(const Site& x, int k) const {
+    if (per == 1) return {one(x, k % 3, k < 3 ? 3 : (k + 1) % 3)};
+    double sum = 0;
+    TREFOIL_NO_UNROLL
+    for (int i = k * per; i < k * per + per; ++i) sum += one(x, i / 2, i % 2 ? 3 : (i / 2 + 1) % 3);
+    return {sum};
+  }
+};
+
+struct LinkTrace {
+  static constexpr LaunchShape shape = shapes::streaming;
+  AnyLinks u;
+
+  TREFOIL_INLINE Array<double, 1> operator()(const Site& x, int mu) const { return {trace(u(x, mu)).re}; }
+};
+
+}  // namespace
+}  // namespace detail
+
+using namespace detail;
+
+template <FieldReal Real>
+double plaquette(const GaugeField<Real>& u) {
+  const double sum = with_links<Real>(reading(u, 1, "plaquette"), [&]<class Links>(const Links& links) {
+    if constexpr (std::is_same_v<Links, Accessor<Item::link12, double>>) {
+      const int v = getenv("PLAQ") ? atoi(getenv("PLAQ")) : 0;
+      if (v == 1) return reduce_sites("p", {u.lattice(), Parity::both, 6}, PlaquetteB<Links, 1, 4>{links})[0];
+      if (v == 2) return reduce_sites("p", {u.lattice(), Parity::both, 3}, PlaquetteB<Links, 2, 4>{links})[0];
+      if (v == 3) return reduce_sites("p", {u.lattice(), Parity::both, 1}, PlaquetteB<Links, 6, 4>{links})[0];
+    }
+    return reduce_sites("trefoil::gauge::plaquette", {u.lattice()}, Plaquette<Links>{links})[0];
+  });
+  return sum / (18 * static_cast<double>(u.lattice().volume()));
+}
+
+template <FieldReal Real>
+double link_trace(const GaugeField<Real>& u) {
+  const double sum = reduce_sites("trefoil::gauge::link_trace", sites_of(u), LinkTrace{{reading(u)}})[0];
+  return sum / (12 * static_cast<double>(u.lattice().volume()));
+}
+
+template <FieldReal Real>
+LinkDeviation link_deviation(const GaugeField<Real>& u) {
+  const Array<double, 2> distance = distance_from_su3(u);
+  return {distance[0], distance[1]};
+}
+
+#define TREFOIL_INSTANTIATE(Real)                      \
+  template double plaquette(const GaugeField<Real>&);  \
+  template double link_trace(const GaugeField<Real>&); \
+  template LinkDeviation link_deviation(const GaugeField<Real>&);
+TREFOIL_INSTANTIATE(double)
+TREFOIL_INSTANTIATE(float)
+#undef TREFOIL_INSTANTIATE
+
+}  // namespace trefoil

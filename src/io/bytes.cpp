@@ -1,0 +1,62 @@
+#include "io/bytes.hpp"
+
+#include <cerrno>
+#include <charconv>
+#include <system_error>
+
+namespace trefoil::detail {
+namespace {
+
+std::uint64_t size_of(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::uint64_t size = std::filesystem::file_size(path, error);
+  if (error) fail("cannot read it: {}", error.message());
+  if (size == 0) fail("the file is empty");
+  return size;
+}
+
+template <class T>
+T parse(std::string_view name, std::string_view text, int base, const char* expected) {
+  T value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
+  if (error != std::errc() || end != text.data() + text.size()) fail("{} is {}, not {}", name, excerpt(text), expected);
+  return value;
+}
+
+}  // namespace
+
+InputFile::InputFile(const std::filesystem::path& path) : size_(size_of(path)), stream_(path, std::ios::binary) {
+  if (!stream_) fail("cannot read it: {}", std::generic_category().message(errno));
+}
+
+std::string InputFile::read(std::uint64_t offset, std::size_t count) {
+  if (offset > size_ || count > size_ - offset)
+    fail("the file is cut short: it ends in a header, after {} bytes", size_);
+  std::string bytes(count, '\0');
+  stream_.seekg(static_cast<std::streamoff>(offset));
+  if (!stream_.read(bytes.data(), static_cast<std::streamsize>(count))) fail("reading failed at byte {}", offset);
+  return bytes;
+}
+
+std::string_view trimmed(std::string_view text) {
+  using namespace std::string_view_literals;
+  constexpr std::string_view blank = " \t\r\n\"'\0"sv;
+  const std::size_t first = text.find_first_not_of(blank);
+  return first == std::string_view::npos ? ""sv : text.substr(first, text.find_last_not_of(blank) - first + 1);
+}
+
+std::string excerpt(std::string_view text) {
+  std::string shown(text.substr(0, 60));
+  std::replace_if(
+      shown.begin(), shown.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+  return '"' + shown + (text.size() > shown.size() ? "...\"" : "\"");
+}
+
+int parse_int(std::string_view name, std::string_view text) { return parse<int>(name, text, 10, "a whole number"); }
+
+std::uint32_t parse_hex(std::string_view name, std::string_view text) {
+  if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
+  return parse<std::uint32_t>(name, text, 16, "a 32-bit hexadecimal number");
+}
+
+}  // namespace trefoil::detail

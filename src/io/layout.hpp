@@ -1,0 +1,51 @@
+// What the header of a file says about its data. Each format has a parser that fills this in; one reader serves all.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "io/bytes.hpp"
+#include "trefoil/lattice/lattice.hpp"
+
+namespace trefoil::detail {
+
+enum class ChecksumKind { none, nersc, scidac, milc };
+using Sums = std::array<std::uint32_t, 2>;
+
+/// A number in a header, and how far its digits can be trusted.
+struct Stated {
+  double value;
+  double tolerance;
+};
+
+struct Layout {
+  const char* format = "";
+  Coordinates extents{};
+  std::vector<int> site_shape{4, 3, 3};  ///< as stored: {4, 2, 3} for links without their third row
+  std::uint64_t offset = 0;              ///< of the data
+  int real_bytes = 8;
+  bool complex = true;
+  bool fortran_order = false;
+  std::endian order = std::endian::big;
+  bool order_is_a_guess = false;
+  ChecksumKind checksum = ChecksumKind::none;
+  Sums sums{};
+  std::optional<Stated> plaquette{};
+
+  [[nodiscard]] int site_values() const;
+  [[nodiscard]] int value_bytes() const { return complex ? 2 * real_bytes : real_bytes; }
+  [[nodiscard]] int site_bytes() const { return site_values() * value_bytes(); }
+  /// Checks the extents, and that they need exactly this many bytes.
+  void require_data_bytes(std::uint64_t bytes) const;
+};
+
+Layout parse_nersc(InputFile& file);
+Layout parse_lime(InputFile& file, const std::optional<Coordinates>& extents);
+Layout parse_milc(InputFile& file, std::endian order);
+/// The array must have the given shape at each site.
+Layout parse_npy(InputFile& file, const std::vector<int>& site_shape);
+
+inline constexpr std::string_view npy_magic = "\x93NUMPY";
+inline constexpr std::uint32_t lime_magic = 0x456789ab;
+
+}  // namespace trefoil::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "core/device.hpp"
+#include "lattice/rank_grid.hpp"
+
+namespace trefoil::detail {
+
+/// What lies beyond one side of a neighbour's block. It has the same place in both buffers of the exchange.
+struct Message {
+  int mu;
+  int side;
+  std::size_t offset;
+  std::size_t bytes;
+};
+
+/// The one way in which halos and faces travel. One exchange is under way at a time:
+/// `begin`, pack on the halo queue, start any work on the main queue, `finish`, read on either queue.
+class Exchange {
+ public:
+  Exchange(const RankGrid& grid, Device& device) : grid_(grid), device_(device) {}
+
+  /// Waits for the main queue, which may still write the data or read the last messages, and makes room.
+  void begin(std::vector<Message> messages);
+  /// Sends what was packed, and returns when all has arrived on the device.
+  void finish();
+
+  [[nodiscard]] std::byte* outgoing() const { return on_device_.outgoing.get(); }
+  [[nodiscard]] std::byte* incoming() const { return on_device_.incoming.get(); }
+
+ private:
+  struct Buffers {
+    void reserve(Device& device, std::size_t size, Memory memory);
+
+    Buffer outgoing;
+    Buffer incoming;
+    std::size_t bytes = 0;
+  };
+
+  void communicate(const Buffers& buffers);
+
+  const RankGrid& grid_;
+  Device& device_;
+  std::vector<Message> messages_;
+  std::vector<MPI_Request> requests_;
+  Buffers on_device_;
+  Buffers staging_;
+  bool staged_ = !Device::is_host();
+};
+
+}  // namespace trefoil::detail

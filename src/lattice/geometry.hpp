@@ -1,0 +1,124 @@
+// Index arithmetic on one rank's block. Sites are numbered with x fastest; on each parity, half that number is the
+// site's index. Local extents are even, so local coordinates give the global parity.
+#pragma once
+
+#include <cstdint>
+
+#include "core/portability.hpp"
+
+namespace trefoil::detail {
+
+inline constexpr int max_radius = 3;
+
+/// Parts of fields and messages are padded to a multiple of this many sites, which is whole tiles on every backend.
+inline constexpr int site_alignment = 32;
+
+constexpr int aligned_sites(int sites) { return (sites + site_alignment - 1) / site_alignment * site_alignment; }
+
+/// Division of numbers in [0, 2^31) as a multiplication and a shift.
+class Divisor {
+ public:
+  explicit Divisor(int value = 1) : value_(value) {
+    while ((std::int64_t{1} << (shift_ - 31)) < value) ++shift_;
+    multiplier_ = static_cast<std::uint32_t>(((std::uint64_t{1} << shift_) + value - 1) / value);
+  }
+
+  [[nodiscard]] TREFOIL_INLINE int value() const { return value_; }
+
+  /// Returns n % value, and leaves n / value in n.
+  TREFOIL_INLINE int split(int& n) const {
+    const auto quotient = static_cast<int>(std::uint64_t{static_cast<std::uint32_t>(n)} * multiplier_ >> shift_);
+    const int remainder = n - quotient * value_;
+    n = quotient;
+    return remainder;
+  }
+
+ private:
+  int value_;
+  int shift_ = 31;
+  std::uint32_t multiplier_;
+};
+
+/// A site, or a step from one. Steps in different directions add.
+struct Point {
+  int number;   ///< in the block, wrapped around it
+  int padded;   ///< in the block grown by max_radius on every side, not wrapped
+  int crossed;  ///< bit mu is set if the point lies beyond the block in direction mu
+  int parity;
+
+  [[nodiscard]] TREFOIL_INLINE int index() const { return number >> 1; }
+  /// The periodic image inside the block.
+  [[nodiscard]] TREFOIL_INLINE Point wrapped() const { return {number, 0, 0, parity}; }
+};
+
+TREFOIL_INLINE Point operator+(const Point& a, const Point& b) {
+  return {a.number + b.number, a.padded + b.padded, a.crossed | b.crossed, a.parity ^ b.parity};
+}
+
+struct Geometry {
+  Array<int, 4> extent;
+  Array<int, 4> stride;
+  Array<int, 4> padded_stride;
+  Array<int, 4> origin;
+  Array<int, 4> global_extent;
+  Array<Divisor, 3> divisor;  ///< by the extents in x, y and z
+  int half_volume;
+};
+
+/// A site of the block, with its coordinates: what a kernel is called with.
+class Site : public Point {
+ public:
+  TREFOIL_INLINE Site(const Geometry& geometry, int site_parity, int site_index)
+      : Point{2 * site_index, 0, 0, site_parity}, geometry_(geometry) {
+    int rest = number;
+    TREFOIL_UNROLL
+    for (int mu = 0; mu < 3; ++mu) x_[mu] = geometry.divisor[mu].split(rest);
+    x_[3] = rest;
+    const int odd = (parity + x_[1] + x_[2] + x_[3]) & 1;
+    x_[0] += odd;
+    number += odd;
+    TREFOIL_UNROLL
+    for (int mu = 0; mu < 4; ++mu) padded += (x_[mu] + max_radius) * geometry.padded_stride[mu];
+  }
+
+  [[nodiscard]] TREFOIL_INLINE int coordinate(int mu) const { return pick(x_, mu); }
+
+  /// The step to x + by mu. `by` is at most the local extent in size.
+  [[nodiscard]] TREFOIL_INLINE Point step(int mu, int by) const {
+    const int extent = pick(geometry_.extent, mu);
+    const bool leaves = by > 0 ? coordinate(mu) + by >= extent : coordinate(mu) + by < 0;
+    const int wrap = by > 0 ? -extent : extent;
+    return {(leaves ? by + wrap : by) * pick(geometry_.stride, mu), by * pick(geometry_.padded_stride, mu),
+            leaves ? 1 << mu : 0, by & 1};
+  }
+
+  /// Bit mu is set if the site lies in the first or the last slice of direction mu.
+  [[nodiscard]] TREFOIL_INLINE int faces() const {
+    int bits = 0;
+    TREFOIL_UNROLL
+    for (int mu = 0; mu < 4; ++mu) bits |= step(mu, 1).crossed | step(mu, -1).crossed;
+    return bits;
+  }
+
+  /// The site's index among those of its parity in its slice of direction mu.
+  [[nodiscard]] TREFOIL_INLINE int face_index(int mu) const {
+    int n = 0;
+    TREFOIL_UNROLL
+    for (int nu = 3; nu >= 0; --nu) n = nu == mu ? n : n * geometry_.extent[nu] + x_[nu];
+    return n >> 1;
+  }
+
+  /// x + X (y + Y (z + Z t)) in global coordinates.
+  [[nodiscard]] TREFOIL_INLINE std::int64_t global_number() const {
+    std::int64_t n = 0;
+    TREFOIL_UNROLL
+    for (int mu = 3; mu >= 0; --mu) n = n * geometry_.global_extent[mu] + geometry_.origin[mu] + x_[mu];
+    return n;
+  }
+
+ private:
+  const Geometry& geometry_;
+  Array<int, 4> x_{};
+};
+
+}  // namespace trefoil::detail

@@ -1,0 +1,121 @@
+#include "lattice/halo_plan.hpp"
+
+#include <vector>
+
+namespace trefoil::detail {
+namespace {
+
+/// The sites from `lower` up to, but without, `upper`.
+struct Box {
+  Coordinates lower;
+  Coordinates upper;
+
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    Coordinates x{};
+    for (x[3] = lower[3]; x[3] < upper[3]; ++x[3]) {
+      for (x[2] = lower[2]; x[2] < upper[2]; ++x[2]) {
+        for (x[1] = lower[1]; x[1] < upper[1]; ++x[1]) {
+          for (x[0] = lower[0]; x[0] < upper[0]; ++x[0]) visit(x);
+        }
+      }
+    }
+  }
+};
+
+int parity_of(const Coordinates& x) { return (x[0] + x[1] + x[2] + x[3]) & 1; }
+
+std::vector<int> joined(std::array<std::vector<int>, 2> halves) {
+  halves[0].insert(halves[0].end(), halves[1].begin(), halves[1].end());
+  return std::move(halves[0]);
+}
+
+}  // namespace
+
+int halo_directions(const Coordinates& radius) {
+  int bits = 0;
+  for (int mu = 0; mu < 4; ++mu) bits |= radius[mu] > 0 ? 1 << mu : 0;
+  return bits;
+}
+
+HaloPlan::HaloPlan(const RankGrid& grid, const Coordinates& radius, Device& device) {
+  const Geometry geometry = grid.geometry();
+  const Coordinates& local = grid.local;
+  sites = aligned_sites(geometry.half_volume);
+  if (halo_directions(radius) == 0) return;
+
+  std::vector<int> table(static_cast<std::size_t>(geometry.padded_stride[3]) * (local[3] + 2 * max_radius), -1);
+  const auto at = [&](const Coordinates& x) -> int& {
+    int padded = 0;
+    for (int mu = 0; mu < 4; ++mu) padded += (x[mu] + max_radius) * geometry.padded_stride[mu];
+    return table[padded];
+  };
+  Box filled{{}, local};
+  int number = 0;
+  filled.for_each([&](const Coordinates& x) { at(x) = number++ / 2; });
+
+  for (int mu = 0; mu < 4; ++mu) {
+    if (radius[mu] == 0) continue;
+    std::array<std::vector<int>, 2> sources;
+    for (int side = 0; side < 2; ++side) {
+      Box slab = filled;
+      slab.lower[mu] = side == 0 ? -radius[mu] : local[mu];
+      slab.upper[mu] = slab.lower[mu] + radius[mu];
+      slab.for_each([&](Coordinates x) {
+        std::vector<int>& list = sources[parity_of(x)];
+        at(x) = sites + static_cast<int>(list.size());
+        x[mu] += side == 0 ? local[mu] : -local[mu];
+        list.push_back(at(x));
+      });
+    }
+    const auto count = static_cast<int>(sources[0].size() / 2);
+    directions[mu] = {sites, count, device.keep("halo sources", joined(sources))};
+    sites += 2 * count;
+    filled.lower[mu] = -radius[mu];
+    filled.upper[mu] += radius[mu];
+  }
+  sites = aligned_sites(sites);
+
+  Box reach = filled;
+  for (int mu = 0; mu < 4; ++mu) {
+    if (grid.is_split(mu)) continue;
+    reach.lower[mu] = -max_radius;
+    reach.upper[mu] = local[mu] + max_radius;
+  }
+  reach.for_each([&](const Coordinates& x) {
+    Coordinates image = x;
+    for (int mu = 0; mu < 4; ++mu) {
+      if (x[mu] < filled.lower[mu] || x[mu] >= filled.upper[mu]) image[mu] = (x[mu] + 2 * local[mu]) % local[mu];
+    }
+    at(x) = at(image);
+  });
+  index = device.keep("halo index", table);
+}
+
+FacePlan::FacePlan(const Geometry& geometry, int direction_bits, Device& device) : directions(direction_bits) {
+  if (directions == 0) return;
+  std::array<std::vector<int>, 4> faces;
+  std::array<std::vector<int>, 2> shells;
+  for (int mu = 0; mu < 4; ++mu) {
+    count[mu] = (directions >> mu & 1) != 0 ? geometry.half_volume / geometry.extent[mu] : 0;
+    faces[mu].resize(std::size_t{4} * count[mu]);
+  }
+  for (int parity = 0; parity < 2; ++parity) {
+    for (int i = 0; i < geometry.half_volume; ++i) {
+      const Site x(geometry, parity, i);
+      if ((x.faces() & directions) != 0) shells[parity].push_back(i);
+      for (int mu = 0; mu < 4; ++mu) {
+        if ((x.faces() & directions & 1 << mu) == 0) continue;
+        const int side = x.coordinate(mu) == 0 ? 1 : 0;
+        faces[mu][(2 * parity + side) * count[mu] + x.face_index(mu)] = i;
+      }
+    }
+  }
+  for (int mu = 0; mu < 4; ++mu) {
+    if (count[mu] > 0) sources[mu] = device.keep("face sources", faces[mu]);
+  }
+  shell_count = static_cast<int>(shells[0].size());
+  shell = device.keep("boundary shell", joined(shells));
+}
+
+}  // namespace trefoil::detail

@@ -1,0 +1,60 @@
+#include "trefoil/lattice/lattice.hpp"
+
+#include <algorithm>
+
+#include "core/collective.hpp"
+#include "core/fail.hpp"
+#include "lattice/state.hpp"
+
+namespace trefoil {
+namespace {
+
+detail::RankGrid agreed_grid(const Communicator& comm, const LatticeOptions& options) {
+  std::optional<detail::RankGrid> grid;
+  detail::agree(comm, [&] { grid.emplace(options, comm.rank(), comm.size()); });
+  std::array<Coordinates, 2> first{grid->extents, grid->ranks};
+  MPI_Bcast(first.data(), 8, MPI_INT, 0, comm.handle());
+  detail::agree(comm, [&] {
+    if (first[0] == grid->extents && first[1] == grid->ranks) return;
+    detail::fail("rank {} asks for the lattice {} on the grid {}, but rank 0 for {} on {}", comm.rank(),
+                 detail::to_text(grid->extents), detail::to_text(grid->ranks), detail::to_text(first[0]),
+                 detail::to_text(first[1]));
+  });
+  return *grid;
+}
+
+}  // namespace
+
+Lattice::Lattice(const Communicator& comm, const LatticeOptions& options)
+    : state_(std::make_shared<detail::LatticeState>(comm, agreed_grid(comm, options))) {}
+
+const Communicator& Lattice::communicator() const { return state_->device.communicator(); }
+const Coordinates& Lattice::extents() const { return state_->grid.extents; }
+const Coordinates& Lattice::ranks() const { return state_->grid.ranks; }
+const Coordinates& Lattice::local_extents() const { return state_->grid.local; }
+const Coordinates& Lattice::origin() const { return state_->grid.origin; }
+std::int64_t Lattice::volume() const { return detail::product(extents()); }
+std::int64_t Lattice::local_volume() const { return detail::product(local_extents()); }
+
+void Lattice::fence() const { state_->device.fence(); }
+MemoryUse Lattice::memory_use() const { return state_->device.memory_use(); }
+void Lattice::reset_peak_memory() const { state_->device.memory_use().peak_bytes = memory_use().bytes; }
+void Lattice::release_scratch() const { state_->device.release_scratch(); }
+
+namespace detail {
+
+const HaloPlan& LatticeState::halo_plan(const Coordinates& radius) {
+  return halo_plans.try_emplace(radius, grid, radius, device).first->second;
+}
+
+const FacePlan& LatticeState::face_plan(int directions) {
+  return face_plans.try_emplace(directions, geometry, directions, device).first->second;
+}
+
+const char* parity_name(Parity parity) {
+  if (parity == Parity::both) return "all";
+  return parity == Parity::even ? "even" : "odd";
+}
+
+}  // namespace detail
+}  // namespace trefoil

@@ -1,0 +1,114 @@
+#include "lattice/rank_grid.hpp"
+
+#include <optional>
+
+#include "core/fail.hpp"
+
+namespace trefoil::detail {
+namespace {
+
+/// The grid with the least surface. Ties go to the one that cuts the slowest directions, whose faces are contiguous.
+Coordinates choose_ranks(const Coordinates& extents, int size) {
+  std::optional<Coordinates> best;
+  std::int64_t least = 0;
+  const auto consider = [&](const Coordinates& ranks) {
+    std::int64_t surface = 0;
+    for (int mu = 0; mu < 4; ++mu) {
+      if (extents[mu] / 2 % ranks[mu] != 0) return;
+      if (ranks[mu] > 1) surface += product(extents) / extents[mu] * ranks[mu];
+    }
+    if (best && surface >= least) return;
+    best = ranks;
+    least = surface;
+  };
+  for (int x = 1; x <= size; ++x) {
+    for (int y = 1; size % x == 0 && x * y <= size; ++y) {
+      for (int z = 1; size % (x * y) == 0 && x * y * z <= size; ++z) {
+        if (size % (x * y * z) == 0) consider({x, y, z, size / (x * y * z)});
+      }
+    }
+  }
+  if (!best) fail("no grid of {} ranks cuts the lattice {} into blocks with even extents", size, to_text(extents));
+  return *best;
+}
+
+void require_valid_ranks(const Coordinates& extents, const Coordinates& ranks, int size) {
+  for (int mu = 0; mu < 4; ++mu) {
+    if (ranks[mu] < 1 || extents[mu] % ranks[mu] != 0) {
+      fail("{} ranks do not divide the extent {} in direction {}", ranks[mu], extents[mu], direction_name(mu));
+    }
+    if (extents[mu] / ranks[mu] % 2 != 0) {
+      fail("{} ranks in direction {} leave the odd local extent {}; it must be even", ranks[mu], direction_name(mu),
+           extents[mu] / ranks[mu]);
+    }
+  }
+  if (product(ranks) != size) {
+    fail("the rank grid {} needs {} ranks, but the run has {}", to_text(ranks), product(ranks), size);
+  }
+}
+
+}  // namespace
+
+char direction_name(int mu) { return "xyzt"[mu]; }
+
+std::string to_text(const Coordinates& values) {
+  return fmt::format("{},{},{},{}", values[0], values[1], values[2], values[3]);
+}
+
+std::int64_t product(const Coordinates& values) { return std::int64_t{values[0]} * values[1] * values[2] * values[3]; }
+
+Coordinates coordinates_of(std::int64_t n, const Coordinates& extents) {
+  Coordinates x{};
+  for (int mu = 0; mu < 4; ++mu) {
+    x[mu] = static_cast<int>(n % extents[mu]);
+    n /= extents[mu];
+  }
+  return x;
+}
+
+void require_valid_extents(const Coordinates& extents) {
+  for (int mu = 0; mu < 4; ++mu) {
+    if (extents[mu] < 1 || extents[mu] > max_extent) {
+      fail("extent {} in direction {} is not between 2 and {}", extents[mu], direction_name(mu), max_extent);
+    }
+    if (extents[mu] % 2 != 0) fail("extent {} in direction {} is odd", extents[mu], direction_name(mu));
+  }
+}
+
+RankGrid::RankGrid(const LatticeOptions& options, int rank, int size) : extents(options.extents) {
+  require_valid_extents(extents);
+  ranks = options.ranks ? *options.ranks : choose_ranks(extents, size);
+  require_valid_ranks(extents, ranks, size);
+  position = coordinates_of(rank, ranks);
+  Coordinates padded{};
+  for (int mu = 0; mu < 4; ++mu) {
+    local[mu] = extents[mu] / ranks[mu];
+    origin[mu] = position[mu] * local[mu];
+    padded[mu] = local[mu] + 2 * max_radius;
+  }
+  if (product(padded) > max_padded_volume) {
+    fail("a block of {} sites is too large: with the widest halo, one rank can hold 2^30. Use more ranks",
+         to_text(local));
+  }
+}
+
+int RankGrid::neighbour(int mu, int by) const {
+  Coordinates p = position;
+  p[mu] = (p[mu] + by + ranks[mu]) % ranks[mu];
+  return p[0] + ranks[0] * (p[1] + ranks[1] * (p[2] + ranks[2] * p[3]));
+}
+
+Geometry RankGrid::geometry() const {
+  Geometry g{{}, {}, {}, {}, {}, {{Divisor(local[0]), Divisor(local[1]), Divisor(local[2])}}, 0};
+  for (int mu = 0; mu < 4; ++mu) {
+    g.extent[mu] = local[mu];
+    g.stride[mu] = mu == 0 ? 1 : g.stride[mu - 1] * local[mu - 1];
+    g.padded_stride[mu] = mu == 0 ? 1 : g.padded_stride[mu - 1] * (local[mu - 1] + 2 * max_radius);
+    g.origin[mu] = origin[mu];
+    g.global_extent[mu] = extents[mu];
+  }
+  g.half_volume = static_cast<int>(product(local) / 2);
+  return g;
+}
+
+}  // namespace trefoil::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "lattice/geometry.hpp"
+#include "trefoil/lattice/lattice.hpp"
+
+namespace trefoil::detail {
+
+inline constexpr int max_extent = 8192;
+/// Site indices on a rank are 32-bit. This leaves room for the halo, and for several threads to a site.
+inline constexpr std::int64_t max_padded_volume = std::int64_t{1} << 30;
+
+char direction_name(int mu);
+/// "4,6,8,12"
+std::string to_text(const Coordinates& values);
+std::int64_t product(const Coordinates& values);
+/// Inverts n = x + X (y + Y (z + Z t)).
+Coordinates coordinates_of(std::int64_t n, const Coordinates& extents);
+void require_valid_extents(const Coordinates& extents);
+
+/// How the lattice is shared out, and this rank's block.
+struct RankGrid {
+  RankGrid(const LatticeOptions& options, int rank, int size);
+
+  [[nodiscard]] bool is_split(int mu) const { return ranks[mu] > 1; }
+  /// The rank one block away; `by` is +1 or -1.
+  [[nodiscard]] int neighbour(int mu, int by) const;
+  [[nodiscard]] Geometry geometry() const;
+
+  Coordinates extents{};
+  Coordinates ranks{};
+  Coordinates local{};
+  Coordinates position{};
+  Coordinates origin{};
+};
+
+}  // namespace trefoil::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+
+#include "core/device.hpp"
+#include "lattice/exchange.hpp"
+#include "lattice/halo_plan.hpp"
+#include "lattice/rank_grid.hpp"
+
+namespace trefoil::detail {
+
+/// What the copies of a Lattice share.
+struct LatticeState {
+  LatticeState(const Communicator& comm, const RankGrid& rank_grid) : grid(rank_grid), device(comm) {}
+
+  /// Plans are made on first use, collectively, and kept.
+  const HaloPlan& halo_plan(const Coordinates& radius);
+  const FacePlan& face_plan(int directions);
+
+  RankGrid grid;
+  Geometry geometry = grid.geometry();
+  Device device;
+  Exchange exchange{grid, device};
+  std::map<Coordinates, HaloPlan> halo_plans;
+  std::map<int, FacePlan> face_plans;
+};
+
+const char* parity_name(Parity parity);
+/// `parity` is even or odd.
+inline Parity opposite(Parity parity) { return parity == Parity::even ? Parity::odd : Parity::even; }
+/// Whether the set holds the sites of parity 0 or 1.
+inline bool holds(Parity set, int parity) { return set == Parity::both || static_cast<int>(set) == parity; }
+
+}  // namespace trefoil::detail

@@ -1,0 +1,57 @@
+find_package(GTest REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
+
+add_executable(unit_tests
+  support/main.cpp
+  support/reference_values.cpp
+  support/support.cpp
+  support/yielding_mpi.cpp
+  algebra/algebra_test.cpp
+  lattice/lattice_test.cpp
+  field/field_test.cpp
+  field/halo_test.cpp
+  solver/cg_test.cpp
+  gauge/gauge_test.cpp
+  io/io_test.cpp
+  dirac/dirac_test.cpp
+  force/force_test.cpp
+  force/pieces_test.cpp
+  force/state_test.cpp)
+target_include_directories(unit_tests PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(unit_tests PRIVATE Trefoil::trefoil trefoil_internal GTest::gtest nlohmann_json::nlohmann_json)
+# The tests spend their time in the library, and their own code compiles twice as fast this way.
+target_compile_options(unit_tests PRIVATE -O1)
+
+# The values are compiled in, so that the program runs anywhere.
+file(READ support/reference_values.json reference_values)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS support/reference_values.json)
+file(CONFIGURE OUTPUT reference_values.inc CONTENT "R\"(@reference_values@)\"\n" @ONLY)
+
+set(TREFOIL_TEST_GRIDS "1,1,1,1;2,1,1,1;1,3,1,1;1,1,4,1;1,1,1,3;1,1,2,2;2,1,2,2" CACHE STRING
+  "The rank grids on which the unit tests run; each must leave 4,6,8,12 even local extents")
+foreach(grid IN LISTS TREFOIL_TEST_GRIDS)
+  string(REPLACE "," "*" product ${grid})
+  math(EXPR ranks ${product})
+  add_test(NAME ranks/${grid}
+    COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS} $<TARGET_FILE:unit_tests> ${grid})
+  set_tests_properties(ranks/${grid} PROPERTIES PROCESSORS ${ranks} TIMEOUT 1200)
+endforeach()
+
+if(TARGET trefoil_command)
+  function(has_numpy result candidate)
+    execute_process(COMMAND ${candidate} -c "import numpy" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+    if(NOT status EQUAL 0)
+      set(${result} FALSE PARENT_SCOPE)
+    endif()
+  endfunction()
+  find_program(TREFOIL_PYTHON python3 VALIDATOR has_numpy REQUIRED DOC "Python 3 with NumPy, for the command's tests")
+  set(TREFOIL_SAMPLE_FILES ${PROJECT_SOURCE_DIR}/../shared/gauge CACHE PATH
+    "A folder of real gauge files with a manifest.json; their test is skipped without it")
+
+  list(JOIN MPIEXEC_PREFLAGS " " preflags)
+  foreach(name files force samples)
+    add_test(NAME command/${name} COMMAND ${TREFOIL_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${name}.py)
+    set_tests_properties(command/${name} PROPERTIES PROCESSORS 3 TIMEOUT 1200 SKIP_RETURN_CODE 77 ENVIRONMENT
+      "TREFOIL=$<TARGET_FILE:trefoil_command>;MPIEXEC=${MPIEXEC_EXECUTABLE} ${preflags} ${MPIEXEC_NUMPROC_FLAG};SAMPLES=${TREFOIL_SAMPLE_FILES}")
+  endforeach()
+endif()

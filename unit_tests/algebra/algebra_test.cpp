@@ -1,0 +1,70 @@
+#include "algebra/elimination.hpp"
+#include "support/support.hpp"
+
+namespace trefoil::test {
+namespace {
+
+using namespace detail;
+
+ChiralMatrix<double> noise_block(int stream) {
+  const Global z = noise(stream, 36);
+  return tabulate<double, 6, 6>([&](int i, int j) {
+    return Complex<double>{z[6 * i + j].real(), z[6 * i + j].imag()};
+  });
+}
+
+double inversion_error(const ChiralMatrix<double>& a, const ChiralMatrix<double>& inverse) {
+  return std::sqrt(norm2(a * inverse - identity<double, 6>()));
+}
+
+TEST(Elimination, FastAndPivotingRoutinesAgreeNearTheIdentity) {
+  for (int stream = 0; stream < 50; ++stream) {
+    const auto a = identity<double, 6>() + 0.1 * noise_block(stream);
+    Inverse<double> fast{a};
+    EXPECT_TRUE(try_invert(fast));
+    EXPECT_LT(inversion_error(a, fast.matrix), 1e-14);
+    EXPECT_NEAR(fast.determinant2 / invert_with_pivoting(a).determinant2, 1, 1e-14);
+    const auto b = reshape<2, 3>(rows<1>(noise_block(stream + 100), 0));
+    auto x = b;
+    EXPECT_TRUE(try_solve(a, x));
+    EXPECT_LT(std::sqrt(norm2(multiply(a, x) - b)), 1e-14);
+  }
+}
+
+TEST(Elimination, AZeroDiagonalIsDeclinedAndThenPivoted) {
+  auto a = noise_block(7) + dagger(noise_block(7));
+  for (int k = 0; k < 6; ++k) a(k, k) = {};
+  Inverse<double> fast{a};
+  HalfSpinor<double> h{};
+  EXPECT_FALSE(try_invert(fast));
+  EXPECT_FALSE(try_solve(a, h));
+  EXPECT_LT(inversion_error(a, invert_with_pivoting(a).matrix), 1e-13);
+}
+
+TEST(Elimination, DependentRowsAreSingular) {
+  auto a = noise_block(8);
+  for (int j = 0; j < 6; ++j) a(4, j) = 0.3 * a(1, j) - 1.7 * a(2, j);
+  EXPECT_EQ(invert_with_pivoting(a).determinant2, 0);
+}
+
+TEST(Exponential, IsExactOnDiagonalGenerators) {
+  for (const double angle : {0.0, 1e-10, -0.4, 3.0}) {  // two equal eigenvalues, and both signs of the determinant
+    const Matrix3 u = exponential({{0, 0, 0, 0, 0, 0, angle, angle, -2 * angle}});
+    EXPECT_NEAR(u(0, 0).re, std::cos(angle), 5e-15);
+    EXPECT_NEAR(u(2, 2).im, std::sin(-2 * angle), 5e-15);
+  }
+}
+
+TEST(Exponential, StaysInTheGroupAndComposes) {
+  for (const double norm : {1e-10, 1e-3, 0.99, 3.0}) {
+    auto x = su3_part(matrix_at(noise(5, 9), 0));
+    x = norm / std::sqrt(norm2(to_matrix(x))) * x;
+    const Matrix3 u = exponential(x);
+    EXPECT_LT(distance_from_su3(u)[0], 1e-14);
+    EXPECT_LT(distance_from_su3(u)[1], 1e-14);
+    EXPECT_LT(std::sqrt(norm2(exponential(0.3 * x) * exponential(0.7 * x) - u)), 1e-14);
+  }
+}
+
+}  // namespace
+}  // namespace trefoil::test

@@ -1,0 +1,107 @@
+#include "field/storage.hpp"
+#include "support/support.hpp"
+
+namespace trefoil::test {
+namespace {
+
+using namespace detail;
+
+std::vector<Coordinates> radii(const Lattice& lattice, int depth) {
+  std::vector<Coordinates> all{{0, 0, 0, 0}, {2, 2, 2, 2}, {1, 0, 2, 1}, {3, 3, 3, 3}, {0, 3, 1, 0}};
+  for (Coordinates& radius : all) radius = sufficient(lattice, radius, depth);
+  return all;
+}
+
+template <class T>
+std::vector<T> to_host(const Lattice& lattice, const T* from, std::size_t count) {
+  std::vector<T> values(count);
+  lattice.state().device.copy(values.data(), from, count * sizeof(T), Route::to_host);
+  lattice.fence();
+  return values;
+}
+
+// Each site holds its global number in all entries. Then, whatever the layout, a halo is right if the table and the
+// data agree on how often each number occurs.
+TEST(Halo, HoldsEverySiteWithinItsRadiusCornersIncluded) {
+  const Lattice lattice = make_lattice();
+  Global numbers(12 * lattice.volume());
+  for (std::size_t k = 0; k < numbers.size(); ++k) {
+    const std::size_t site = k / 12;
+    numbers[k] = std::complex<double>(1, 1) * static_cast<double>(site);
+  }
+  for (const Coordinates& radius : radii(lattice, 0)) {
+    SpinorField<double> psi(lattice, {.radius = radius});
+    scatter(psi, numbers);
+    const Location location = reading(psi, 0, "the test");
+    std::vector<int> surplus(lattice.volume());
+    for (int parity = 0; parity < 2; ++parity) {
+      const auto* reals = reinterpret_cast<const double*>(location.begin(parity, 0));
+      for (const double value : to_host(lattice, reals, location.part_bytes / sizeof(double))) {
+        if (!std::isnan(value)) ++surplus.at(static_cast<std::size_t>(value));
+      }
+    }
+    Coordinates extended = lattice.local_extents();
+    for (int mu = 0; mu < 4; ++mu) extended[mu] += 2 * radius[mu];
+    for (std::int64_t n = 0; n < product(extended); ++n) {
+      const Coordinates x = coordinates_of(n, extended);
+      std::int64_t site = 0;
+      for (int mu = 0; mu < 4; ++mu) site = neighbour(lattice, site, mu, lattice.origin()[mu] + x[mu] - radius[mu]);
+      surplus[site] -= 24;
+    }
+    EXPECT_EQ(std::count(surplus.begin(), surplus.end(), 0), lattice.volume()) << to_text(radius);
+  }
+}
+
+TEST(Halo, EverySufficientRadiusGivesTheReferenceValues) {
+  const Lattice lattice = make_lattice();
+  const auto psi = noise_spinor(lattice);
+  for (const Coordinates& radius : radii(lattice, 1)) {
+    SCOPED_TRACE(to_text(radius));
+    const auto u = noise_links(lattice, {.radius = radius});
+    EXPECT_NEAR(plaquette(u), reference_number("plaquette"), 1e-14);
+    EXPECT_NEAR(plaquette(noise_links<float>(lattice, {.radius = radius})), reference_number("plaquette"), 1e-6);
+
+    SpinorField<double> in(lattice, {.radius = radius});
+    SpinorField<double> out(lattice, {.radius = radii(lattice, 0)[2]});
+    copy(in, psi);
+    CloverDirac(u, {.kappa = 0.125}).hop(out, in);
+    expect_reference("hop", out);
+
+    for (const Coordinates& tensor_radius : {radius, radii(lattice, 1)[4]}) {
+      TensorField<double> w(lattice, {.radius = tensor_radius});
+      scatter(w, noise(3, 54 * lattice.volume()));
+      MomentumField<double> force(lattice, radius);
+      add_clover_derivative(force, 1, u, w, Parity::odd);
+      expect_reference("clover_derivative/odd", force);
+    }
+  }
+}
+
+TEST(Halo, ForcedHalosLeaveTheForceAsItIs) {
+  const Lattice lattice = make_lattice();
+  const CloverDirac m(noise_links(lattice, {.radius = {{1, 2, 1, 2}}}),
+                      with_scheme(twisted_quarks, EvenOdd::symmetric, Parity::odd));
+  MomentumField<double> force(lattice);
+  const double action = two_flavour_force(force, m, noise_spinor(lattice, Parity::odd), {.solver = precise}).action;
+  expect_reference("twisted+theta/two_flavours/symmetric/odd", action, force);
+}
+
+TEST(Halo, DefaultsToZeroWhereTheLatticeIsNotSplit) {
+  const GaugeField<double> u(make_lattice());
+  for (int mu = 0; mu < 4; ++mu) EXPECT_EQ(u.radius()[mu], grid()[mu] > 1 ? 2 : 0);
+}
+
+TEST(Halo, TooSmallARadiusIsRefused) {
+  if (world().size() == 1) GTEST_SKIP() << "radius 0 is enough on one rank";
+  const Lattice lattice = small_lattice();
+  const GaugeField<double> bare(lattice, {.radius = Coordinates{}});
+  TensorField<double> w(lattice, {.radius = Coordinates{}});
+  MomentumField<double> p(lattice);
+  expect_error("plaquette needs a halo radius of 1", [&] { plaquette(bare); });
+  expect_error("needs a halo radius of 1", [&] { field_strength(w, bare); });
+  expect_error("needs a halo radius of 1", [&] { CloverDirac(bare, {.kappa = 0.1}); });
+  expect_error("the tensor field has 0", [&] { add_clover_derivative(p, 1, GaugeField<double>(lattice), w); });
+}
+
+}  // namespace
+}  // namespace trefoil::test

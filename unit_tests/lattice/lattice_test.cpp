@@ -1,0 +1,56 @@
+#include <climits>
+
+#include "lattice/rank_grid.hpp"
+#include "support/support.hpp"
+
+namespace trefoil::test {
+namespace {
+
+using detail::RankGrid;
+
+TEST(RankGrid, DefaultsToTheLeastSurface) {
+  EXPECT_EQ(RankGrid({{8, 8, 8, 8}}, 0, 2).ranks, (Coordinates{1, 1, 1, 2}));
+  EXPECT_EQ(RankGrid({{32, 8, 8, 8}}, 0, 4).ranks, (Coordinates{4, 1, 1, 1}));
+  EXPECT_EQ(RankGrid({{4, 6, 8, 8}}, 0, 3).ranks, (Coordinates{1, 3, 1, 1}));
+  EXPECT_EQ(RankGrid({{4, 4, 4, 4}}, 0, 16).ranks, (Coordinates{2, 2, 2, 2}));
+}
+
+TEST(RankGrid, RefusesWhatDoesNotFit) {
+  const auto refuses = [](const std::string& text, const LatticeOptions& options, int size) {
+    expect_error(text, [&] { return RankGrid(options, 0, size); });
+  };
+  refuses("extent 15 in direction z is odd", {{4, 4, 15, 4}}, 1);
+  refuses("extent 0 in direction x", {}, 1);
+  refuses("2 ranks in direction y leave the odd local extent 3", {reference_extents, {{1, 2, 1, 1}}}, 2);
+  refuses("5 ranks do not divide the extent 12 in direction t", {reference_extents, {{1, 1, 1, 5}}}, 5);
+  refuses("0 ranks do not divide", {reference_extents, {{0, 1, 1, 1}}}, 1);
+  refuses("needs 2 ranks, but the run has 3", {reference_extents, {{2, 1, 1, 1}}}, 3);
+  refuses("no grid of 3 ranks", {{8, 8, 8, 8}}, 3);
+  refuses("too large", {{256, 256, 256, 512}}, 1);
+}
+
+TEST(Lattice, AnErrorOnOneRankReachesAll) {
+  const bool last = world().rank() == world().size() - 1;
+  expect_error("extent 13 in direction t is odd", [&] { Lattice(world(), {{4, 6, 8, last ? 13 : 12}, grid()}); });
+  if (world().size() == 1) return;
+  expect_error("asks for the lattice 4,6,8,24", [&] { Lattice(world(), {{4, 6, 8, last ? 24 : 12}, grid()}); });
+}
+
+TEST(Geometry, GlobalNumbersHave64Bits) {
+  const detail::Geometry geometry = RankGrid({{256, 256, 256, 512}, {{4, 4, 4, 8}}}, 511, 512).geometry();
+  const detail::Site last(geometry, 0, geometry.half_volume - 1);
+  EXPECT_EQ(last.global_number(), (std::int64_t{1} << 33) - 1);
+}
+
+TEST(Geometry, DivisorIsExact) {
+  for (const int d : {1, 2, 3, 6, 7, 48, 1000, 8191, 1 << 20, INT_MAX}) {
+    for (const int n : {0, 1, d - 1, d, INT_MAX / d * d - 1, INT_MAX / d * d, INT_MAX}) {
+      int quotient = n;
+      EXPECT_EQ(detail::Divisor(d).split(quotient), n % d);
+      EXPECT_EQ(quotient, n / d);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace trefoil::test
