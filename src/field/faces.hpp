@@ -28,7 +28,7 @@ struct ProjectedFaces {
   }
 };
 
-/// What one face is made from: (1 + sign gamma_mu) on the spinors of one parity. Null spinors are skipped.
+/// What one face is made from: (1 + sign gamma_mu) on the spinors of one parity.
 template <class Real>
 struct FaceSource {
   std::byte* spinors;
@@ -53,7 +53,6 @@ struct PackFaces {
     int mu = 0;
     for (; site >= pick(count, mu); ++mu) site -= pick(count, mu);
     const FaceSource<Real> source = sources(side, slot);
-    if (source.spinors == nullptr) return;
     const int index = pick(tables, mu)[(2 * source.parity + side) * pick(count, mu) + site];
     const Spinor<Real> psi = Slab<Item::spinor, Real>(source.spinors)[index];
     with_direction(mu, [&](auto direction) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "core/collective.hpp"
 #include "field/accessor.hpp"
@@ -17,20 +16,22 @@ struct Sites {
   int parts = 1;
   /// If set, the sites on these faces only.
   const FacePlan* shell = nullptr;
+  /// If set, smaller blocks than those of the kernel's shape.
+  int block = 0;
 };
 
 /// Deals out sites and parts to threads. All parts and both parities of a tile are next to each other, because they
 /// read the same neighbours.
 class Sweep {
  public:
-  explicit Sweep(const Sites& sites)
+  Sweep(const Sites& sites, int slab_sites)
       : geometry_(sites.lattice.state().geometry),
         parts_(sites.parts),
         both_(sites.parity == Parity::both ? 1 : 0),
         parity_(sites.parity == Parity::odd ? 1 : 0),
         count_(sites.shell != nullptr ? sites.shell->shell_count : geometry_.half_volume),
         list_(sites.shell != nullptr ? sites.shell->shell.get() : nullptr),
-        slab_(slab_depth(geometry_) * geometry_.stride[2] / 2),
+        slab_(slab_depth(geometry_, slab_sites) * geometry_.stride[2] / 2),
         slices_(geometry_.extent[3]) {}
 
   [[nodiscard]] std::int64_t threads() const { return (std::int64_t{aligned_sites(count_)} * parts_.value()) << both_; }
@@ -54,9 +55,8 @@ class Sweep {
   }
 
  private:
-  static int slab_depth(const Geometry& geometry) {
-    const char* knob = std::getenv("SLAB");
-    int depth = std::clamp((knob ? std::atoi(knob) : shapes::slab_sites) / geometry.stride[2], 1, geometry.extent[2]);
+  static int slab_depth(const Geometry& geometry, int slab_sites) {
+    int depth = std::clamp(slab_sites / geometry.stride[2], 1, geometry.extent[2]);
     while (geometry.extent[2] % depth != 0) --depth;
     return depth;
   }
@@ -71,19 +71,46 @@ class Sweep {
   Divisor slices_;
 };
 
+/// Without this hint, a large functor goes through constant memory, which makes launches wait for each other.
+template <class Policy>
+auto lightweight(const Policy& policy) {
+  return Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight);
+}
+
+template <class Kernel>
+using Bounds = Kokkos::LaunchBounds<Kernel::shape.threads, Kernel::shape.blocks>;
+
 template <class Kernel>
 auto range_policy(const Lattice& lattice, Queue queue, std::int64_t threads) {
-  using Bounds = Kokkos::LaunchBounds<Kernel::shape.threads, Kernel::shape.blocks>;
-  using Policy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<std::int64_t>, Bounds>;
-  // Without the hint, a large functor goes through constant memory, which makes launches wait for each other.
-  return Kokkos::Experimental::require(Policy(lattice.state().device.instances()[queue], 0, threads),
-                                       Kokkos::Experimental::WorkItemProperty::HintLightWeight);
+  using Policy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<std::int64_t>, Bounds<Kernel>>;
+  return lightweight(Policy(lattice.state().device.instances()[queue], 0, threads));
 }
+
+template <class Kernel>
+struct InTeams {
+  Kernel kernel;
+  std::int64_t threads;
+
+  template <class Team>
+  TREFOIL_INLINE void operator()(const Team& team) const {
+    const std::int64_t thread = std::int64_t{team.league_rank()} * team.team_size() + team.team_rank();
+    if (thread < threads) kernel(thread);
+  }
+};
 
 /// Runs `kernel(i)` for each i below `threads`.
 template <class Kernel>
-void for_range(const char* label, const Lattice& lattice, Queue queue, std::int64_t threads, const Kernel& kernel) {
-  Kokkos::parallel_for(label, range_policy<Kernel>(lattice, queue, threads), kernel);
+void for_range(const char* label, const Lattice& lattice, Queue queue, std::int64_t threads, const Kernel& kernel,
+               int block = 0) {
+  if constexpr (on_gpu && Kernel::shape.threads > 128) {
+    const int size = block > 0 ? block : Kernel::shape.threads;
+    // A range policy takes its bounds as a limit only, and picks blocks of 128 where they fill the GPU as well.
+    const Kokkos::TeamPolicy<ExecutionSpace, Bounds<Kernel>> policy(
+        lattice.state().device.instances()[queue], static_cast<int>((threads + size - 1) / size), size);
+    Kokkos::parallel_for(label, lightweight(policy), InTeams<Kernel>{kernel, threads});
+  } else {
+    Kokkos::parallel_for(label, range_policy<Kernel>(lattice, queue, threads), kernel);
+  }
 }
 
 template <class Kernel>
@@ -97,8 +124,8 @@ struct ForSites {
 
 template <class Kernel>
 void for_sites(const char* label, const Sites& sites, const Kernel& kernel) {
-  const Sweep sweep(sites);
-  for_range(label, sites.lattice, Queue::main, sweep.threads(), ForSites<Kernel>{sweep, kernel});
+  const Sweep sweep(sites, Kernel::shape.slab_sites);
+  for_range(label, sites.lattice, Queue::main, sweep.threads(), ForSites<Kernel>{sweep, kernel}, sites.block);
 }
 
 /// `max` is for values that are not negative.
@@ -133,7 +160,7 @@ auto reduce_sites(const char* label, const Sites& sites, const Kernel& kernel) {
   using Result = decltype(kernel(std::declval<Site>(), 0));
   constexpr int count = sizeof(Result) / sizeof(double);
   using Reducer = ReduceSites<reduction, count, Kernel>;
-  const Sweep sweep(sites);
+  const Sweep sweep(sites, Kernel::shape.slab_sites);
   typename Reducer::value_type total{};
   Kokkos::parallel_reduce(label, range_policy<Kernel>(sites.lattice, Queue::main, sweep.threads()),
                           Reducer{sweep, kernel}, total);
@@ -141,6 +168,32 @@ auto reduce_sites(const char* label, const Sites& sites, const Kernel& kernel) {
   Result result{};
   std::copy_n(total.values, count, result.values);
   return result;
+}
+
+template <class Kernel>
+struct StoreDensity {
+  static constexpr LaunchShape shape = Kernel::shape;
+  Kernel kernel;
+  double* density;
+
+  TREFOIL_INLINE void operator()(const Site& x, int) const { density[x.number] = kernel(x); }
+};
+
+struct LoadDensity {
+  static constexpr LaunchShape shape = shapes::streaming;
+  const double* density;
+
+  TREFOIL_INLINE Array<double, 1> operator()(const Site& x, int) const { return {density[x.number]}; }
+};
+
+/// The sum of `kernel(x)` over the lattice, for a kernel that reads neighbours. A reduction would deal out the sites
+/// in an order of its own, which loses them from the cache.
+template <class Kernel>
+double sum_stencil(const char* label, const Lattice& lattice, const Kernel& kernel) {
+  const Buffer buffer = lattice.state().device.borrow("density", lattice.local_volume() * sizeof(double));
+  auto* density = reinterpret_cast<double*>(buffer.get());
+  for_sites(label, {lattice}, StoreDensity<Kernel>{kernel, density});
+  return reduce_sites("trefoil::field::sum", {lattice}, LoadDensity{density})[0];
 }
 
 /// All sites and parts of a field.

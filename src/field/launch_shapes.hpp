@@ -3,29 +3,33 @@
 
 namespace trefoil::detail {
 
-/// Threads in a block, and the blocks that must fit a multiprocessor together: that caps a thread's registers.
 struct LaunchShape {
-  int threads;
-  int blocks;
+  int threads;  ///< in a block
+  int blocks;   ///< that must fit a multiprocessor together, which caps a thread's registers
+  /// A kernel sweeps through t in slabs of at most this many sites a time slice, so that the slices before and after
+  /// are still in the L2 cache.
+  int slab_sites = 32768;
 };
 
 namespace shapes {
 
+template <class Real>
+constexpr LaunchShape by_precision(LaunchShape in_double, LaunchShape in_single) {
+  return sizeof(Real) == 8 ? in_double : in_single;
+}
+
 inline constexpr LaunchShape streaming{128, 2};
 template <class Real>
-inline constexpr LaunchShape plaquette{128, sizeof(Real) == 8 ? 2 : 4};
+inline constexpr LaunchShape plaquette = by_precision<Real>({128, 2}, {128, 4});
 template <class Real>
-inline constexpr LaunchShape field_strength{128, sizeof(Real) == 8 ? 2 : 4};
+inline constexpr LaunchShape field_strength = by_precision<Real>({128, 2, 8192}, {128, 4, 16384});
 template <class Real>
-inline constexpr LaunchShape hop{128, sizeof(Real) == 8 ? 2 : 4};
+inline constexpr LaunchShape hop = by_precision<Real>({128, 2, 16384}, {128, 4});
 template <class Real>
-inline constexpr LaunchShape site_term{128, sizeof(Real) == 8 ? 2 : 3};
+inline constexpr LaunchShape site_term = by_precision<Real>({128, 2}, {128, 3});
+/// A block of 256 holds the links of both parities of a tile, which read the same vectors.
 template <class Real>
-inline constexpr LaunchShape link_force{128, sizeof(Real) == 8 ? 2 : 3};
-
-/// Kernels sweep through t in slabs of at most this many sites a time slice, so that the slices before and after
-/// are still in the L2 cache.
-inline constexpr int slab_sites = 8192;
+inline constexpr LaunchShape link_force = by_precision<Real>({256, 1, 4096}, {128, 3, 8192});
 
 }  // namespace shapes
 }  // namespace trefoil::detail

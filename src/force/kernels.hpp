@@ -50,9 +50,9 @@ void launch_site_force(TensorField<Real>& w, Update update, const SigmaTrace& tr
 template <class Real>
 struct LinkForceTerms {
   const GaugeField<Real>& links;
-  Location tensor;  ///< on both parities, with a fresh halo; null for none
-  double tensor_coefficient;
-  const PairTable& pairs;
+  Location tensor;         ///< on both parities, with a fresh halo; null for none
+  double scale;            ///< of the whole force
+  const PairTable& pairs;  ///< on both parities
   BoundaryPhases<Real> phases;
 };
 

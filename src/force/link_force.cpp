@@ -24,7 +24,7 @@ struct LinkForce {
   using Matrix3 = ColourMatrix<Real>;
   Links u;
   Tensors<Real> w;
-  Real tensor_coefficient;
+  Real scale;
   const Pair* pairs;
   int pair_count;
   ProjectedFaces<Real> faces;
@@ -60,9 +60,8 @@ struct LinkForce {
     add_product(g, d, w(x, plane));
   }
 
-  /// The G of sum Re tr(W F).
-  [[nodiscard]] TREFOIL_INLINE Matrix3 clover_derivative(const Site& x, int mu) const {
-    Matrix3 g{};
+  /// g <- 4 times the G of sum Re tr(W F), minus g.
+  TREFOIL_INLINE void clover_derivative(Matrix3& g, const Site& x, int mu) const {
     TREFOIL_NO_UNROLL
     for (int nu = 0; nu < 4; ++nu) {
       if (nu == mu) {
@@ -71,7 +70,6 @@ struct LinkForce {
         add_plane(g, x, mu, nu);
       }
     }
-    return (tensor_coefficient / 4) * g;
   }
 
   /// The G of sum coefficient Re y^dagger H x: the spin trace of
@@ -80,27 +78,37 @@ struct LinkForce {
   [[nodiscard]] TREFOIL_INLINE Matrix3 hop_outer_product(const Site& x) const {
     const Point next = x + x.step(mu, 1);
     Matrix3 g{};
-    const auto add = [&](Real coefficient, std::byte* there, std::byte* here, int slot, Real sign) {
-      if (there == nullptr || here == nullptr) return;
-      const HalfSpinor<Real> ahead =
-          faces.holds(next) ? faces(x, mu, 1, slot) : project<mu>(Slab<Item::spinor, Real>(there)[next.index()], sign);
-      add_outer_product(g, ahead, coefficient * project<mu>(Slab<Item::spinor, Real>(here)[x.index()], sign));
+    const auto projected = [](std::byte* spinors, const Point& at, Real sign) {
+      return project<mu>(Slab<Item::spinor, Real>(spinors)[at.index()], sign);
     };
-    TREFOIL_NO_UNROLL
-    for (int i = 0; i < pair_count; ++i) {
-      const Pair pair = pairs[i];
-      const int slot = 4 * i + 2 * next.parity;
-      add(pair.coefficient, pair.x[next.parity], pair.y[x.parity], slot, -1);
-      add(pair.coefficient, pair.y[next.parity], pair.x[x.parity], slot + 1, 1);
+    // The loop has no branch, so that all four loads of a pair are under way together.
+    const auto add_pairs = [&](const auto& ahead) {
+      TREFOIL_NO_UNROLL
+      for (int i = 0; i < pair_count; ++i) {
+        const Pair pair = pairs[i];
+        const int slot = 4 * i + 2 * next.parity;
+        add_outer_product(g, ahead(pair.x, slot, -1), pair.coefficient * projected(pair.y[x.parity], x, -1));
+        add_outer_product(g, ahead(pair.y, slot + 1, 1), pair.coefficient * projected(pair.x[x.parity], x, 1));
+      }
+    };
+    if (faces.holds(next)) {
+      add_pairs([&](const Halves&, int slot, Real) { return faces(x, mu, 1, slot); });
+    } else {
+      add_pairs([&](const Halves& psi, int, Real sign) { return projected(psi[next.parity], next, sign); });
     }
     return phases(x, mu, 1, g);
   }
 
   TREFOIL_INLINE void operator()(const Site& x, int mu) const {
-    Matrix3 g{};
-    if (w.location.even != nullptr) g = clover_derivative(x, mu);
-    with_direction(mu, [&](auto direction) { g = g + hop_outer_product<decltype(direction)::value>(x); });
-    const AntiHermitian<Real> force = -0.5 * su3_part(u(x, mu) * g);
+    // The outer products come first: while the threads of a site are still in step, they share its vectors in the
+    // cache.
+    Matrix3 g;
+    with_direction(mu, [&](auto direction) { g = 4 * hop_outer_product<decltype(direction)::value>(x); });
+    if (w.location.even != nullptr) {
+      g = -g;
+      clover_derivative(g, x, mu);
+    }
+    const AntiHermitian<Real> force = (-scale / 8) * su3_part(u(x, mu) * g);
     p.store(x, mu, update == Update::add ? p(x, mu) + force : force);
   }
 };
@@ -118,11 +126,13 @@ void launch_link_force(MomentumField<Real>& p, Update update, const LinkForceTer
     faces = send_faces<Real>(lattice, plan, Sides::upper, 4 * pairs.size(), PairFaceSources<Real>{pairs.begin()});
     lattice.state().exchange.finish();
   }
+  Sites sites = sites_of(p);
+  if (pairs.size() == 0) sites.block = 128;  // without vectors to share, two blocks hide each other's waits better
   with_links<Real>(links, [&]<class Links>(const Links& u) {
-    for_sites("trefoil::force::links", sites_of(p),
+    for_sites("trefoil::force::links", sites,
               LinkForce<Links>{u,
                                {terms.tensor},
-                               static_cast<Real>(terms.tensor_coefficient),
+                               static_cast<Real>(terms.scale),
                                pairs.begin(),
                                pairs.size(),
                                faces,

@@ -23,6 +23,15 @@ std::vector<Pair> checked_pairs(std::string_view user, const Field& out, const s
   return table;
 }
 
+/// Zeros that stand in for a parity that a field lacks, which keeps a branch out of the kernel.
+Buffer zeros_like(const Field& field) {
+  Device& device = field.lattice().state().device;
+  const std::size_t bytes = field.data().parts * field.data().part_bytes();
+  Buffer zeros = device.borrow(kind_name(field), bytes);
+  device.zero(zeros.get(), bytes);
+  return zeros;
+}
+
 void check_output(std::string_view user, const Field& out, const Field& links, double coefficient) {
   require_same_lattice(user, out, links);
   require_finite(out.lattice().communicator(), "the coefficient", coefficient);
@@ -49,14 +58,8 @@ void add_clover_derivative(MomentumField<Real>& p, double coefficient, const Gau
   require_same_lattice("add_clover_derivative", u, w);
   const Parity sites = parity == Parity::both ? w.parity() : parity;
   Location tensor = reading(Field(restricted(w.data(), sites)), 1, "the clover derivative");
-  Buffer zeros;  // stand in for the other parity, which keeps a branch out of the kernel
-  if (sites != Parity::both) {
-    Device& device = u.lattice().state().device;
-    const std::size_t bytes = w.data().parts * w.data().part_bytes();
-    zeros = device.borrow("tensor field", bytes);
-    device.zero(zeros.get(), bytes);
-    (sites == Parity::even ? tensor.odd : tensor.even) = zeros.get();
-  }
+  const Buffer zeros = sites == Parity::both ? nullptr : zeros_like(w);
+  if (zeros) (sites == Parity::even ? tensor.odd : tensor.even) = zeros.get();
   launch_link_force<Real>(p, Update::add, {u, tensor, coefficient, PairTable(u.lattice(), {}), {}});
 }
 
@@ -64,8 +67,16 @@ template <FieldReal Real>
 void add_hop_outer_product(MomentumField<Real>& p, const CloverDirac<Real>& m,
                            const std::vector<VectorPair<Real>>& pairs) {
   require_same_lattice("add_hop_outer_product", p, m.links());
-  const PairTable table(p.lattice(), checked_pairs("add_hop_outer_product", p, pairs));
-  launch_link_force<Real>(p, Update::add, {m.links(), {}, 0, table, m.state().phases});
+  std::vector<Pair> table = checked_pairs("add_hop_outer_product", p, pairs);
+  Buffer zeros;
+  for (Pair& pair : table) {
+    for (std::byte** half : {&pair.x.even, &pair.x.odd, &pair.y.even, &pair.y.odd}) {
+      if (*half != nullptr) continue;
+      if (!zeros) zeros = zeros_like(pairs[0].x);
+      *half = zeros.get();
+    }
+  }
+  launch_link_force<Real>(p, Update::add, {m.links(), {}, 1, PairTable(p.lattice(), table), m.state().phases});
 }
 
 template <FieldReal Real>

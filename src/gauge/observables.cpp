@@ -12,7 +12,7 @@ struct Plaquette {
   static constexpr LaunchShape shape = shapes::plaquette<typename Links::Real>;
   Links u;
 
-  TREFOIL_INLINE Array<double, 1> operator()(const Site& x, int) const {
+  TREFOIL_INLINE double operator()(const Site& x) const {
     double sum = 0;
     TREFOIL_UNROLL
     for (int mu = 0; mu < 3; ++mu) {
@@ -21,24 +21,7 @@ struct Plaquette {
         sum += inner_product(u(x, nu) * u(x + x.step(nu, 1), mu), u(x, mu) * u(x + x.step(mu, 1), nu)).re;
       }
     }
-    return {sum};
-  }
-};
-
-template <class Links, int per, int blocks>
-struct PlaquetteB {
-  static constexpr LaunchShape shape{128, blocks};
-  Links u;
-  TREFOIL_INLINE double one(const Site& x, int mu, int nu) const {
-    const auto a = u(x, nu) * u(x + x.step(nu, 1), mu);
-    return inner_product(a, u(x, mu) * u(x + x.step(mu, 1), nu)).re;
-  }
-  TREFOIL_INLINE Array<double, 1> operator()(const Site& x, int k) const {
-    if (per == 1) return {one(x, k % 3, k < 3 ? 3 : (k + 1) % 3)};
-    double sum = 0;
-    TREFOIL_NO_UNROLL
-    for (int i = k * per; i < k * per + per; ++i) sum += one(x, i / 2, i % 2 ? 3 : (i / 2 + 1) % 3);
-    return {sum};
+    return sum;
   }
 };
 
@@ -57,13 +40,7 @@ using namespace detail;
 template <FieldReal Real>
 double plaquette(const GaugeField<Real>& u) {
   const double sum = with_links<Real>(reading(u, 1, "plaquette"), [&]<class Links>(const Links& links) {
-    if constexpr (std::is_same_v<Links, Accessor<Item::link12, double>>) {
-      const int v = getenv("PLAQ") ? atoi(getenv("PLAQ")) : 0;
-      if (v == 1) return reduce_sites("p", {u.lattice(), Parity::both, 6}, PlaquetteB<Links, 1, 4>{links})[0];
-      if (v == 2) return reduce_sites("p", {u.lattice(), Parity::both, 3}, PlaquetteB<Links, 2, 4>{links})[0];
-      if (v == 3) return reduce_sites("p", {u.lattice(), Parity::both, 1}, PlaquetteB<Links, 6, 4>{links})[0];
-    }
-    return reduce_sites("trefoil::gauge::plaquette", {u.lattice()}, Plaquette<Links>{links})[0];
+    return sum_stencil("trefoil::gauge::plaquette", u.lattice(), Plaquette<Links>{links});
   });
   return sum / (18 * static_cast<double>(u.lattice().volume()));
 }
