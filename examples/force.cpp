@@ -2,9 +2,8 @@
 #include <cstdio>
 #include <trefoil/trefoil.hpp>
 
-int main(int argc, char** argv) try {
-  const trefoil::Runtime runtime(argc, argv);
-  const trefoil::Lattice lattice(runtime.world(), {.extents = {4, 4, 4, 8}});
+double leapfrog_step(const trefoil::Communicator& world) {
+  const trefoil::Lattice lattice(world, {.extents = {4, 4, 4, 8}});
   trefoil::GaugeField<double> u(lattice);
   trefoil::draw_links(u, /*seed=*/1, /*width=*/0.4);  // or trefoil::read_gauge(u, "file")
 
@@ -21,11 +20,18 @@ int main(int argc, char** argv) try {
   delta_h -= trefoil::two_flavour_force(p, m, phi, {.coefficient = -dt / 2}).action;
   trefoil::update_links(u, dt, p);  // m follows its links
   delta_h += trefoil::two_flavour_force(p, m, phi, {.coefficient = -dt / 2}).action;
-  delta_h += trefoil::norm2(p);
+  return delta_h + trefoil::norm2(p);
+}
 
-  if (runtime.world().rank() == 0) std::printf("delta H = %.3g\n", delta_h);
-  return std::abs(delta_h) < 1e-3 ? 0 : 1;
-} catch (const trefoil::Error& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  const trefoil::Runtime runtime(argc, argv);
+  const bool speak = runtime.world().rank() == 0;
+  try {
+    const double delta_h = leapfrog_step(runtime.world());
+    if (speak) std::printf("delta H = %.3g\n", delta_h);
+    return std::abs(delta_h) < 1e-3 ? 0 : 1;
+  } catch (const trefoil::Error& error) {  // all ranks catch the same
+    if (speak) std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
 }

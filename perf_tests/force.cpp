@@ -14,23 +14,15 @@ Cost force_cost(int pairs) {
 }
 
 void force_from_pairs(const Row& row, int count) {
-  const CloverDirac m(row.links<double>(LinkFormat::reals18), quark);
-  std::vector<SpinorField<double>> vectors;
-  vectors.reserve(std::size_t{2} * count);
-  std::vector<VectorPair<double>> pairs;
-  for (int i = 0; i < count; ++i) {
-    const auto& y = vectors.emplace_back(row.spinor<double>(Parity::both, 2 * i));
-    const auto& x = vectors.emplace_back(row.spinor<double>(Parity::both, 2 * i + 1));
-    pairs.push_back({1.0 / (i + 1), y, x});
-  }
+  const CloverDirac m(row.links<double>(LinkFormat::reals18), row.quarks());
+  const std::vector<VectorPair<double>> pairs{
+      {1, row.spinor<double>(Parity::both, 1, count), row.spinor<double>(Parity::both, 2, count)}};
   MomentumField<double> p(row.lattice());
   row.measure(force_cost(count), [&] { add_bilinear_force(p, m, pairs, {1, Parity::odd}); });
 }
 
 void force_from_solution(const Row& row) {
-  DiracParameters parameters = quark;
-  parameters.even_odd = EvenOdd::asymmetric;
-  const CloverDirac m(row.links<double>(LinkFormat::reals18), parameters);
+  const CloverDirac m(row.links<double>(LinkFormat::reals18), row.quarks(EvenOdd::asymmetric));
   const auto x = row.spinor<double>(m.domain(), 1);
   MomentumField<double> p(row.lattice());
   const Cost hops{1.5 * (hop_flops + 576), 8 * 1.5 * (144 + 54 + 48)};

@@ -25,24 +25,32 @@ double time_calls(const Lattice& lattice, std::int64_t calls, const std::functio
 }  // namespace
 
 void Row::measure(const Cost& cost, const std::function<void()>& work) const {
+  measure_solver(cost, Per::call, [&] {
+    work();
+    return 1;
+  });
+}
+
+void Row::measure_solver(const Cost& cost, Per per, const std::function<int()>& solve) const {
   lattice().release_scratch();
   lattice().reset_peak_memory();
   const MemoryUse before = lattice().memory_use();
-  work();
+  const int steps = solve();
   const MemoryUse warm = lattice().memory_use();
   double seconds = 0;
   while (state_.KeepRunningBatch(state_.max_iterations)) {
-    seconds = time_calls(lattice(), state_.max_iterations, work);
-    state_.SetIterationTime(seconds);
+    seconds = time_calls(lattice(), state_.max_iterations, solve);
+    state_.SetIterationTime(per == Per::call ? seconds : seconds / steps);
   }
   const MemoryUse after = lattice().memory_use();
-  const double sites_per_second = static_cast<double>(lattice().volume() * state_.max_iterations) / seconds;
+  const double sites_per_second = static_cast<double>(lattice().volume() * state_.max_iterations) * steps / seconds;
   state_.counters = {{"GFLOP/s", cost.flops * sites_per_second / 1e9},
                      {"GB/s", cost.bytes * sites_per_second / 1e9},
                      {"copy_share", cost.bytes * sites_per_second / setup_.copy_bytes_per_second},
                      {"peak_MB", static_cast<double>(after.peak_bytes) / 1e6},
                      {"scratch_MB", static_cast<double>(after.peak_bytes - before.bytes) / 1e6},
                      {"allocations", static_cast<double>(after.allocations - warm.allocations)}};
+  if (steps > 1) state_.counters["solver_iterations"] = steps;
 }
 
 double copy_bandwidth(const Lattice& lattice) {

@@ -20,15 +20,33 @@ struct Cost {
 
 inline constexpr double product_flops = 198;  ///< of two complex 3x3 matrices
 inline constexpr double hop_flops = 1320;
+inline constexpr double schur_flops = hop_flops + 2 * 288;
 
-inline constexpr DiracParameters quark{.kappa = 0.1356, .csw = 1.614};
+/// Bytes read and written in a second by a large copy within device memory, on all ranks at once.
+double copy_bandwidth(const Lattice& lattice);
+
+/// Of `reals` numbers, with the scale of 16-bit storage if they have one.
+template <class Stored>
+constexpr double bytes_of(int reals, int scales = 0) {
+  return std::is_same_v<Stored, Fixed16> ? 2 * reals + 4 * scales : static_cast<double>(sizeof(Stored)) * reals;
+}
+
+/// Two hops on half the sites each, with 12-real links and a clover term.
+template <class Stored>
+constexpr double schur_bytes(int batch) {
+  return bytes_of<Stored>(96 + 54, 2) + 2.5 * batch * bytes_of<Stored>(24, 1);
+}
 
 /// What all rows share.
 struct Setup {
   Lattice lattice;
   std::optional<Coordinates> radius;
-  double copy_bytes_per_second = 0;  ///< of all ranks together
+  double kappa;
+  double copy_bytes_per_second = copy_bandwidth(lattice);  ///< of all ranks together
+  GaugeField<double> configuration{lattice, {LinkFormat::reals12}};
 };
+
+enum class Per { call, iteration };
 
 /// One row of the table. Its function makes the fields that it needs and calls `measure`.
 class Row {
@@ -38,23 +56,28 @@ class Row {
   [[nodiscard]] const Setup& setup() const { return setup_; }
   [[nodiscard]] const Lattice& lattice() const { return setup_.lattice; }
 
-  /// Links with the plaquette of a typical ensemble.
+  [[nodiscard]] DiracParameters quarks(EvenOdd even_odd = EvenOdd::none) const {
+    return {.kappa = setup_.kappa, .csw = 1.614, .even_odd = even_odd};
+  }
+
   template <class Real>
   [[nodiscard]] GaugeField<Real> links(LinkFormat format) const {
     GaugeField<Real> u(lattice(), {format, setup_.radius});
-    draw_links(u, 1, 0.42);
+    copy(u, setup_.configuration);
     return u;
   }
 
   template <class Real>
-  [[nodiscard]] SpinorField<Real> spinor(Parity parity, int seed) const {
-    SpinorField<Real> psi(lattice(), {parity});
+  [[nodiscard]] SpinorField<Real> spinor(Parity parity, int seed, int batch = 1) const {
+    SpinorField<Real> psi(lattice(), {.parity = parity, .batch = batch});
     draw_gaussian(psi, seed);
     return psi;
   }
 
   /// Times `work` after a call that warms up, and reports the slowest rank.
   void measure(const Cost& cost, const std::function<void()>& work) const;
+  /// The same for a solve that returns its iterations. The cost is that of one.
+  void measure_solver(const Cost& cost, Per per, const std::function<int()>& solve) const;
 
  private:
   const Setup& setup_;
@@ -65,8 +88,6 @@ using AddRow = std::function<void(const std::string& name, std::function<void(co
 
 void add_force_rows(const AddRow& add);
 void add_operator_rows(const AddRow& add);
-
-/// Bytes read and written in a second by a large copy within device memory, on all ranks at once.
-double copy_bandwidth(const Lattice& lattice);
+void add_solver_rows(const AddRow& add);
 
 }  // namespace trefoil::perf

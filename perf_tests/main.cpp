@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/device.hpp"
 #include "harness.hpp"
 #include "lattice/rank_grid.hpp"
 
@@ -12,27 +13,38 @@ namespace trefoil::perf {
 namespace {
 
 constexpr const char* usage =
-    "perf_tests [--extents X,Y,Z,T] [--ranks X,Y,Z,T] [--radius X,Y,Z,T] [Google Benchmark's flags]\n"
-    "  --extents  the whole lattice (default 32,32,32,32)\n"
-    "  --ranks    ranks along each direction (default: the grid with the least surface)\n"
-    "  --radius   halo radius of the links; above 0 it runs the halo path even in an unsplit direction\n\n";
+    "perf_tests [flags] [Google Benchmark's flags]\n"
+    "  --extents X,Y,Z,T  the whole lattice (default 32,32,32,32)\n"
+    "  --ranks X,Y,Z,T    ranks along each direction (default: the grid with the least surface)\n"
+    "  --radius X,Y,Z,T   halo radius of the links; above 0 it runs the halo path even in an unsplit direction\n"
+    "  --sweeps N         of the heatbath at beta 6.2 that makes the links (default 200 on a GPU, 2 on a CPU)\n"
+    "  --kappa K          (default 0.1356 after 50 sweeps or more, else 0.12)\n"
+    "  --gpu-aware-mpi    hands device memory to MPI\n";
 
 class Silent : public benchmark::BenchmarkReporter {
   bool ReportContext(const Context&) override { return true; }
   void ReportRuns(const std::vector<Run>&) override {}
 };
 
-/// Removes `--name X,Y,Z,T` or `--name=X,Y,Z,T` from the arguments.
-std::optional<Coordinates> take_flag(std::vector<char*>& arguments, const std::string& name) {
+std::istream& operator>>(std::istream& in, Coordinates& x) {
+  in >> x[0];
+  for (int mu = 1; mu < 4; ++mu) {
+    if (in.get() != ',') in.setstate(std::ios::failbit);
+    in >> x[mu];
+  }
+  return in;
+}
+
+/// Removes `--name VALUE` or `--name=VALUE` from the arguments.
+template <class T = Coordinates>
+std::optional<T> take_flag(std::vector<char*>& arguments, const std::string& name) {
   for (auto at = arguments.begin(); at != arguments.end(); ++at) {
     const std::string argument = *at;
     const bool separate = argument == name && at + 1 != arguments.end();
     if (!separate && !argument.starts_with(name + '=')) continue;
     std::istringstream text(separate ? at[1] : argument.substr(name.size() + 1));
-    Coordinates x{};
-    std::string commas(3, ' ');
-    text >> x[0] >> commas[0] >> x[1] >> commas[1] >> x[2] >> commas[2] >> x[3];
-    if (!text || !text.eof() || commas != ",,,") throw Error(name + " takes four numbers X,Y,Z,T");
+    T x{};
+    if (!(text >> x) || !text.eof()) throw Error(name + " cannot be " + text.str() + " (see --help)");
     arguments.erase(at, at + (separate ? 2 : 1));
     return x;
   }
@@ -43,6 +55,9 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
   const Coordinates extents = take_flag(arguments, "--extents").value_or(Coordinates{32, 32, 32, 32});
   const auto ranks = take_flag(arguments, "--ranks");
   const auto radius = take_flag(arguments, "--radius");
+  const int sweeps = take_flag<int>(arguments, "--sweeps").value_or(detail::Device::is_host() ? 2 : 200);
+  const double kappa = take_flag<double>(arguments, "--kappa").value_or(sweeps >= 50 ? 0.1356 : 0.12);
+  const bool direct = std::erase(arguments, std::string_view("--gpu-aware-mpi")) > 0;
   const bool speak = comm.rank() == 0;
   std::erase_if(arguments, [&](std::string_view argument) {
     if (argument.starts_with("--benchmark_enable_random")) throw Error("all ranks must run the rows in one order");
@@ -53,20 +68,24 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
   benchmark::Initialize(&count, arguments.data());
   if (count > 1) throw Error("unknown flag " + std::string(arguments[1]) + " (see --help)");
 
-  Setup setup{Lattice(comm, {extents, ranks}), radius};
-  setup.copy_bytes_per_second = copy_bandwidth(setup.lattice);
+  Setup setup{Lattice(comm, {extents, ranks, direct ? Transport::direct : Transport::automatic}), radius, kappa};
+  for (int sweep = 0; sweep < sweeps; ++sweep) heatbath_sweep(setup.configuration, sweep, {.beta = 6.2});
+  benchmark::AddCustomContext("plaquette", std::to_string(plaquette(setup.configuration)));
+  benchmark::AddCustomContext("kappa", std::to_string(kappa));
   benchmark::AddCustomContext("backend", backend_name());
   benchmark::AddCustomContext("extents", detail::to_text(extents));
   benchmark::AddCustomContext("ranks", detail::to_text(setup.lattice.ranks()));
   benchmark::AddCustomContext("copy_GB/s", std::to_string(setup.copy_bytes_per_second / 1e9));
   const AddRow add = [&](const std::string& name, const std::function<void(const Row&)>& row) {
-    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it
-    benchmark::RegisterBenchmark(name.c_str(), [&setup, row](benchmark::State& state) { row(Row(setup, state)); })
-        ->UseManualTime()
-        ->Unit(benchmark::kMillisecond);
+    auto* entry =
+        benchmark::RegisterBenchmark(name.c_str(), [&setup, row](benchmark::State& state) { row(Row(setup, state)); });
+    entry->UseManualTime()->Unit(benchmark::kMillisecond);
+    if (name == "cg_iteration")
+      entry->Iterations(1);  // it reports a fraction of its time, so it would run for too long
   };
   add_force_rows(add);
   add_operator_rows(add);
+  add_solver_rows(add);
   Silent silent;
   return benchmark::RunSpecifiedBenchmarks(speak ? nullptr : &silent) > 0 ? 0 : 1;
 }

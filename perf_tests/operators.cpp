@@ -11,7 +11,8 @@ namespace {
 void clover_term_row(const Row& row) {
   const auto u = row.links<double>(LinkFormat::reals12);
   CloverField<double> a(row.lattice());
-  row.measure({6 * 10 * product_flops, 8 * (48 + 54)}, [&] { clover_term(a, u, quark.kappa * quark.csw); });
+  row.measure({6 * 10 * product_flops, 8 * (48 + 54)},
+              [&] { clover_term(a, u, row.quarks().kappa * row.quarks().csw); });
 }
 
 void plaquette_row(const Row& row) {
@@ -19,12 +20,28 @@ void plaquette_row(const Row& row) {
   row.measure({6 * (2 * product_flops + 36), 8 * 48}, [&] { plaquette(u); });
 }
 
-template <class Real>
+template <class Stored>
 void hop_row(const Row& row) {
-  const CloverDirac m(row.links<Real>(LinkFormat::reals12), {.kappa = quark.kappa});
-  const auto in = row.spinor<Real>(Parity::odd, 1);
-  SpinorField<Real> out(row.lattice(), {Parity::even});
-  row.measure({hop_flops / 2, sizeof(Real) * (96 + 48) / 2}, [&] { m.hop(out, in); });
+  const CloverDirac m(row.links<Stored>(LinkFormat::reals12), {.kappa = row.quarks().kappa});
+  const auto in = row.spinor<Stored>(Parity::odd, 1);
+  SpinorField<Stored> out(row.lattice(), {Parity::even});
+  row.measure({hop_flops / 2, bytes_of<Stored>(96 + 48, 2) / 2}, [&] { m.hop(out, in); });
+}
+
+template <class Stored, int batch = 1>
+void schur_row(const Row& row) {
+  const CloverDirac m(row.links<Stored>(LinkFormat::reals12), row.quarks(EvenOdd::asymmetric));
+  const auto in = row.spinor<Stored>(m.domain(), 1, batch);
+  auto out = in;
+  row.measure({batch * schur_flops, schur_bytes<Stored>(batch)}, [&] { m.apply(out, in); });
+}
+
+template <class Stored>
+void covariant_shift_row(const Row& row) {
+  const auto u = row.links<Stored>(LinkFormat::reals12);
+  const auto in = row.spinor<Stored>(Parity::both, 1);
+  auto out = in;
+  row.measure({264, bytes_of<Stored>(12 + 48, 2)}, [&] { covariant_shift(out, u, in, 3, Shift::forward); });
 }
 
 /// The extended halo of the links. On one rank it is forced on in all directions, unless --radius says otherwise.
@@ -48,6 +65,13 @@ void add_operator_rows(const AddRow& add) {
   add("plaquette", plaquette_row);
   add("hop/double", hop_row<double>);
   add("hop/single", hop_row<float>);
+  add("hop/16bit", hop_row<Fixed16>);
+  add("schur/double", schur_row<double>);
+  add("schur/single", schur_row<float>);
+  add("schur/16bit", schur_row<Fixed16>);
+  add("schur/single/12", schur_row<float, 12>);
+  add("covariant_shift/double", covariant_shift_row<double>);
+  add("covariant_shift/16bit", covariant_shift_row<Fixed16>);
   add("halo_exchange", halo_exchange_row);
 }
 

@@ -9,16 +9,25 @@ add_library(trefoil_kernels OBJECT
   force/site_force.cpp
   core/device.cpp
   core/runtime.cpp
+  field/blas.cpp
   field/convert.cpp
   field/halo.cpp
   field/linear_algebra.cpp
   field/random.cpp
+  gauge/covariant_sum.cpp
   gauge/field_strength.cpp
+  gauge/heatbath.cpp
+  gauge/loops.cpp
+  gauge/smearing.cpp
   gauge/observables.cpp
   gauge/update.cpp
   dirac/site_kernels.cpp)
-foreach(real double float)
-  foreach(link link18 link12)
+foreach(real double float Fixed16)
+  set(links link12 link18)
+  if(real STREQUAL Fixed16)
+    set(links link12 link8)
+  endif()
+  foreach(link IN LISTS links)
     configure_file(dirac/hop.cpp.in dirac/hop_${real}_${link}.cpp @ONLY)
     target_sources(trefoil_kernels PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/dirac/hop_${real}_${link}.cpp)
   endforeach()
@@ -48,7 +57,15 @@ add_library(trefoil_host OBJECT
   field/field.cpp
   field/host_array.cpp
   field/storage.cpp
+  solver/bicgstab.cpp
   solver/cg.cpp
+  solver/gcr.cpp
+  solver/history.cpp
+  solver/multi_shift.cpp
+  solver/reliable_updates.cpp
+  solver/solve.cpp
+  solver/system.cpp
+  gauge/covariant.cpp
   io/block_io.cpp
   io/bytes.cpp
   io/gauge_file.cpp
@@ -58,6 +75,8 @@ add_library(trefoil_host OBJECT
   io/nersc.cpp
   io/npy.cpp
   dirac/clover_dirac.cpp
+  dirac/derived.cpp
+  dirac/solve.cpp
   dirac/state.cpp
   force/check.cpp
   force/force_sum.cpp

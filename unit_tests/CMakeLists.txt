@@ -10,7 +10,9 @@ add_executable(unit_tests
   lattice/lattice_test.cpp
   field/field_test.cpp
   field/halo_test.cpp
-  solver/cg_test.cpp
+  solver/solver_test.cpp
+  gauge/covariant_test.cpp
+  gauge/paths_test.cpp
   gauge/gauge_test.cpp
   io/io_test.cpp
   dirac/dirac_test.cpp
@@ -19,6 +21,7 @@ add_executable(unit_tests
   force/state_test.cpp)
 target_include_directories(unit_tests PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(unit_tests PRIVATE Trefoil::trefoil trefoil_internal GTest::gtest nlohmann_json::nlohmann_json)
+target_include_directories(unit_tests SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
 # The tests spend their time in the library, and their own code compiles twice as fast this way.
 target_compile_options(unit_tests PRIVATE -O1)
 
@@ -37,6 +40,10 @@ foreach(grid IN LISTS TREFOIL_TEST_GRIDS)
   set_tests_properties(ranks/${grid} PROPERTIES PROCESSORS ${ranks} TIMEOUT 1200)
 endforeach()
 
+add_executable(runtime_test core/runtime_test.cpp)
+target_link_libraries(runtime_test PRIVATE Trefoil::trefoil GTest::gtest_main)
+add_test(NAME runtime COMMAND runtime_test)
+
 if(TARGET trefoil_command)
   function(has_numpy result candidate)
     execute_process(COMMAND ${candidate} -c "import numpy" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
@@ -49,7 +56,7 @@ if(TARGET trefoil_command)
     "A folder of real gauge files with a manifest.json; their test is skipped without it")
 
   list(JOIN MPIEXEC_PREFLAGS " " preflags)
-  foreach(name files force samples)
+  foreach(name files force solve samples)
     add_test(NAME command/${name} COMMAND ${TREFOIL_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${name}.py)
     set_tests_properties(command/${name} PROPERTIES PROCESSORS 3 TIMEOUT 1200 SKIP_RETURN_CODE 77 ENVIRONMENT
       "TREFOIL=$<TARGET_FILE:trefoil_command>;MPIEXEC=${MPIEXEC_EXECUTABLE} ${preflags} ${MPIEXEC_NUMPROC_FLAG};SAMPLES=${TREFOIL_SAMPLE_FILES}")

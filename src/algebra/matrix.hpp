@@ -93,6 +93,13 @@ TREFOIL_INLINE Matrix<Real, r, c> operator*(const Matrix<Real, r, n>& a, const M
   return product;
 }
 
+/// sum += a b
+template <class Real, int r, int c>
+TREFOIL_INLINE void add_scaled(Matrix<Real, r, c>& sum, const Complex<Real>& a, const Matrix<Real, r, c>& b) {
+  TREFOIL_UNROLL
+  for (int k = 0; k < r * c; ++k) add_product(sum[k], a, b[k]);
+}
+
 /// tr(a^dagger b)
 template <class Real, int r, int c>
 TREFOIL_INLINE Complex<Real> inner_product(const Matrix<Real, r, c>& a, const Matrix<Real, r, c>& b) {

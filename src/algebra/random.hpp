@@ -11,20 +11,21 @@
 namespace trefoil::detail {
 
 /// Keeps fields apart that are drawn with one seed for different ends. The values are part of every stream.
-enum class Purpose : std::uint32_t { spinor = 1, momentum = 2, links = 3 };
+enum class Purpose : std::uint32_t { spinor = 1, momentum = 2, links = 3, heatbath = 4 };
 
 /// Counter-based random numbers (Philox-4x32-10). They depend on the seed, the purpose, the global site, the part
-/// of the site and the number of earlier draws alone, so every rank grid and backend draws the same.
+/// of the site, the step of the simulation and the number of earlier draws alone, so every rank grid and backend draws
+/// the same.
 class RandomStream {
  public:
-  TREFOIL_INLINE RandomStream(std::uint64_t seed, Purpose purpose, std::int64_t site, int part)
+  TREFOIL_INLINE RandomStream(std::uint64_t seed, Purpose purpose, std::int64_t site, int part, std::uint32_t step = 0)
       : key_{{low(seed), low(seed >> 32)}},
-        counter_{{low(site), low(site >> 32), static_cast<std::uint32_t>(purpose) << 24 | low(part), 0}} {}
+        counter_{{low(site), static_cast<std::uint32_t>(purpose) << 24 | low(site >> 32), low(part) << 16, step}} {}
 
   /// Two numbers in (0, 1).
   TREFOIL_INLINE Array<double, 2> uniform() {
     const philox4x32_ctr_t bits = philox4x32_R(10, counter_, key_);
-    ++counter_.v[3];
+    ++counter_.v[2];
     return {fraction(bits.v[0], bits.v[1]), fraction(bits.v[2], bits.v[3])};
   }
 

@@ -1,6 +1,7 @@
 // Colour matrices: the group SU(3) and its algebra.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include "algebra/matrix.hpp"
@@ -43,6 +44,8 @@ TREFOIL_INLINE Array<double, 2> distance_from_su3(const ColourMatrix<double>& u)
   return {std::sqrt(norm2(u * dagger(u) - identity<double, 3>())),
           std::sqrt(norm2(determinant(u) - Complex<double>{1, 0}))};
 }
+
+inline double worst(const Array<double, 2>& distance) { return std::max(distance[0], distance[1]); }
 
 /// An anti-Hermitian colour matrix as 9 reals: entries (0,1), (0,2), (1,2), then the diagonal's imaginary parts.
 template <class Real>

@@ -1,6 +1,7 @@
 #include "cli/arguments.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <charconv>
@@ -29,6 +30,8 @@ struct Allowed {
 };
 
 const Allowed<double> finite{"a finite number"};
+const Allowed<int> natural{"a whole number, 0 or above", 0};
+const Allowed<std::uint64_t> seed{natural.description};
 const Allowed<int> positive{"a whole number above 0", 1};
 
 template <class T>
@@ -69,6 +72,8 @@ CLI::App& add_command(CLI::App& app, Arguments& a, Command command, const std::s
   add_four(sub, "--ranks", a.ranks, positive, "Ranks along each direction (default: the grid with the least surface)");
   add_four(sub, "--extents", a.extents, positive, "Extents, where no gauge file states them");
   sub.add_flag("--ignore-checksum", a.ignore_checksum, "Read a gauge file whose checksum is wrong");
+  sub.add_flag_callback(
+      "--gpu-aware-mpi", [&a] { a.transport = Transport::direct; }, "Hand device memory to MPI");
   sub.add_flag("--json", a.json, "Print one JSON object");
   sub.add_flag("--verbose", a.verbose, "Show progress even if standard error is not a terminal");
   return sub;
@@ -88,14 +93,24 @@ void add_operator(CLI::App& sub, Arguments& a) {
   add_number(sub, "--tolerance", a.solver.tolerance, {"a number between 0 and 1", 1e-300, 1 - 1e-16},
              "Relative residual to reach (default 1e-10)");
   add_number(sub, "--max-iterations", a.solver.max_iterations, positive, "Iteration limit (default 10000)");
-  sub.add_option("--solver", "Solver (default cg)")->check(CLI::IsMember({"cg"}, CLI::ignore_case));
+  add_choice(sub, "--solver", a.solver.method,
+             {{"cg", Method::cg}, {"bicgstab", Method::bicgstab}, {"gcr", Method::gcr}}, "Solver (default cg)");
+  add_choice(sub, "--inner", a.solver.inner,
+             {{"automatic", InnerPrecision::automatic},
+              {"16bit", InnerPrecision::fixed16},
+              {"single", InnerPrecision::single},
+              {"double", InnerPrecision::full}},
+             "Precision of its iterations (default automatic)");
 }
 
-/// The output must not replace an input.
+/// A long run must not end by failing to save, or by replacing an input.
 void check_output(const Arguments& a) {
   if (a.out.empty()) return;
   std::error_code ignored;
-  for (const std::string& input : {a.gauge, a.phi}) {
+  const std::filesystem::path folder = std::filesystem::absolute(a.out, ignored).parent_path();
+  if (access(folder.c_str(), W_OK) != 0)
+    throw CLI::ValidationError("--out", "cannot write to the folder " + folder.string());
+  for (const std::string& input : {a.gauge, a.source}) {
     if (std::filesystem::equivalent(a.out, input, ignored)) throw CLI::ValidationError("--out", a.out + " is an input");
   }
 }
@@ -114,15 +129,33 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
   CLI::App& force = add_command(app, a, Command::force, "force", "Action and force of two flavours");
   force.footer("Without --gauge it uses a built-in 8^4 field, and then without --kappa, kappa 0.125 and csw 1.3.");
   add_operator(force, a);
-  CLI::Option* phi = add_file(force, "--phi", a.phi, "Pseudofermion, as .npy");
-  add_number(force, "--seed", a.seed, {"a whole number, 0 or above"}, "Seed of a Gaussian pseudofermion (default 1)")
-      ->excludes(phi);
+  CLI::Option* phi = add_file(force, "--phi", a.source, "Pseudofermion, as .npy");
+  add_number(force, "--seed", a.seed, seed, "Seed of a Gaussian pseudofermion (default 1)")->excludes(phi);
   add_file(force, "--out", a.out, "Write the force, as .npy");
   force.add_flag("--check", a.check, "Compare the force with a finite difference of the action");
+
+  CLI::App& solve = add_command(app, a, Command::solve, "solve", "Solve M x = b on the whole lattice");
+  add_operator(solve, a);
+  solve.get_option("--gauge")->required();
+  CLI::Option* point =
+      add_four(solve, "--point", a.point, natural, "Solve the 12 point sources at a site, and print the pion");
+  add_file(solve, "--source", a.source, "The source b, as .npy")->excludes(point);
+  add_file(solve, "--out", a.out, "Write the solution, as .npy")->excludes(point);
+
+  CLI::App& heatbath =
+      add_command(app, a, Command::heatbath, "heatbath", "A quenched configuration, from a cold start");
+  heatbath.get_option("--extents")->required()->description("Extents of the lattice");
+  add_number(heatbath, "--beta", a.heatbath.beta, {"a finite number, 0 or above", 0}, "Coupling of the Wilson action")
+      ->required();
+  add_number(heatbath, "--sweeps", a.sweeps, natural, "Heatbath sweeps")->required();
+  add_number(heatbath, "--over-relaxations", a.heatbath.over_relaxations, natural, "After each sweep (default 4)");
+  add_number(heatbath, "--seed", a.seed, seed, "Seed (default 1)");
+  add_file(heatbath, "--out", a.out, "Write the links, as .npy");
 
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) throw CLI::RequiredError("A command");
+    if (solve.parsed() && !a.point && a.source.empty()) throw CLI::RequiredError("--source or --point");
     check_output(a);
   } catch (const CLI::Success& success) {
     if (speak) app.exit(success);

@@ -6,11 +6,12 @@
 #include <variant>
 
 #include "trefoil/dirac/clover_dirac.hpp"
-#include "trefoil/solver/cg.hpp"
+#include "trefoil/gauge/heatbath.hpp"
+#include "trefoil/solver/solve.hpp"
 
 namespace trefoil::cli {
 
-enum class Command { info, force };
+enum class Command { info, force, solve, heatbath };
 
 enum Status { done = 0, failed = 1, wrong_usage = 2 };
 
@@ -20,11 +21,15 @@ struct Arguments {
   bool verbose = false;
   std::optional<Coordinates> ranks;
   std::optional<Coordinates> extents;
+  Transport transport = Transport::automatic;
   std::string gauge;
   bool ignore_checksum = false;
   DiracParameters dirac{.even_odd = EvenOdd::asymmetric};
   SolverOptions solver;
-  std::string phi;
+  HeatbathOptions heatbath;
+  int sweeps = 0;
+  std::string source;  ///< or the pseudofermion
+  std::optional<Coordinates> point;
   std::string out;
   std::uint64_t seed = 1;
   bool check = false;

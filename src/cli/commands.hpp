@@ -16,5 +16,7 @@ LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments);
 
 Report run_info(const Communicator& comm, const Arguments& arguments);
 Report run_force(const Communicator& comm, const Arguments& arguments);
+Report run_solve(const Communicator& comm, const Arguments& arguments);
+Report run_heatbath(const Communicator& comm, const Arguments& arguments);
 
 }  // namespace trefoil::cli

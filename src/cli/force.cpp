@@ -33,11 +33,11 @@ Report run_force(const Communicator& comm, const Arguments& arguments) {
   const Lattice& lattice = u.lattice();
   const CloverDirac m(u, arguments.dirac);
   SpinorField<double> phi(lattice, {m.domain()});
-  if (arguments.phi.empty()) {
+  if (arguments.source.empty()) {
     draw_gaussian(phi, arguments.seed);
   } else {
-    read_npy(phi, arguments.phi);
-    if (norm2(phi) == 0) warn(comm, arguments.phi + ": phi is zero on the sites that the operator acts on");
+    read_npy(phi, arguments.source);
+    if (norm2(phi) == 0) warn(comm, arguments.source + ": phi is zero on the sites that the operator acts on");
   }
 
   Progress progress(comm, arguments.verbose);

@@ -10,7 +10,7 @@ LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments) {
   const std::string& path = arguments.gauge;
   const Coordinates extents = path.empty() ? arguments.extents.value_or(Coordinates{8, 8, 8, 8})
                                            : inspect_gauge_file(comm, path, arguments.extents).extents;
-  LoadedGauge gauge{GaugeField<double>(Lattice(comm, {extents, arguments.ranks})), {}};
+  LoadedGauge gauge{GaugeField<double>(Lattice(comm, {extents, arguments.ranks, arguments.transport})), {}};
   if (path.empty()) {
     draw_links(gauge.u, 1, 0.43);
     return gauge;

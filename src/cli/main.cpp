@@ -14,6 +14,8 @@ Report dispatch(const trefoil::Communicator& comm, const Arguments& arguments) {
   switch (arguments.command) {
     case Command::info: return run_info(comm, arguments);
     case Command::force: return run_force(comm, arguments);
+    case Command::solve: return run_solve(comm, arguments);
+    case Command::heatbath: return run_heatbath(comm, arguments);
   }
   return {};
 }

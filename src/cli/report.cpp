@@ -19,6 +19,11 @@ std::string text(double number) {
   return std::abs(number) < 1e-5 ? fmt::format("{:.3g}", number) : fmt::format("{:.12g}", number);
 }
 std::string text(const Coordinates& x) { return fmt::format("{},{},{},{}", x[0], x[1], x[2], x[3]); }
+std::string text(const std::vector<double>& numbers) {
+  std::string lines;
+  for (const double number : numbers) lines += fmt::format("{:<19}{:.10e}", "\n", number);
+  return lines.substr(19);
+}
 
 }  // namespace
 
@@ -49,14 +54,17 @@ Progress::~Progress() {
   if (terminal_) std::fputs(clear_line, stderr);
 }
 
+void Progress::show(const std::string& line) {
+  const auto now = std::chrono::steady_clock::now();
+  if (!enabled_ || now - last_ < std::chrono::milliseconds(terminal_ ? 100 : 1000)) return;
+  last_ = now;
+  fmt::print(stderr, "{}{}{}", terminal_ ? clear_line : "", line, terminal_ ? "" : "\n");
+}
+
 SolverOptions Progress::watching(SolverOptions options, const std::string& label) {
   if (!enabled_) return options;
   options.progress = [this, label](const SolverReport& state) {
-    const auto now = std::chrono::steady_clock::now();
-    if (now - last_ < std::chrono::milliseconds(terminal_ ? 100 : 1000)) return;
-    last_ = now;
-    fmt::print(stderr, "{}{}: iteration {}, residual {:.2e}{}", terminal_ ? clear_line : "", label, state.iterations,
-               state.residual, terminal_ ? "" : "\n");
+    show(fmt::format("{}: iteration {}, residual {:.2e}", label, state.iterations, state.residual));
   };
   return options;
 }

@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "trefoil/lattice/lattice.hpp"
-#include "trefoil/solver/cg.hpp"
+#include "trefoil/solver/solve.hpp"
 
 namespace trefoil::cli {
 
-using Value = std::variant<std::string, int, double, Coordinates>;
+using Value = std::variant<std::string, int, double, Coordinates, std::vector<double>>;
 using Report = std::vector<std::pair<std::string, Value>>;
 
 /// To standard output, as one JSON object or as a table.
@@ -20,7 +20,7 @@ void print(const Report& report, bool json);
 
 void warn(const Communicator& comm, const std::string& message);
 
-/// Shows a solver's progress on standard error: as one changing line on a terminal, else as lines if `verbose`.
+/// Shows progress on standard error: as one changing line on a terminal, else as lines if `verbose`.
 class Progress {
  public:
   Progress(const Communicator& comm, bool verbose);
@@ -28,6 +28,8 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
+  /// Lines that come too fast to be read are dropped.
+  void show(const std::string& line);
   /// `options`, reporting to this under the given label.
   SolverOptions watching(SolverOptions options, const std::string& label);
 

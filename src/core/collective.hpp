@@ -8,6 +8,9 @@
 
 namespace trefoil::detail {
 
+/// What a Runtime has started. Every communicator holds on to it, and so, through its lattice, does every field.
+std::weak_ptr<void>& running_runtime();
+
 /// Runs `work`, which must not communicate. If it throws on any rank, all throw the first such rank's message.
 void agree(const Communicator& comm, const std::function<void()>& work);
 

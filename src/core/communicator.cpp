@@ -18,19 +18,18 @@ bool mpi_is_running() {
 
 }  // namespace
 
-Communicator::Communicator(MPI_Comm comm) : Communicator(comm, nullptr) {}
-
-Communicator::Communicator(MPI_Comm comm, const std::shared_ptr<void>& runtime) {
+Communicator::Communicator(MPI_Comm comm) {
   if (!mpi_is_running()) detail::fail("MPI is not running: create a trefoil::Runtime first");
   if (comm == MPI_COMM_NULL) detail::fail("the communicator is MPI_COMM_NULL");
   MPI_Comm duplicate = MPI_COMM_NULL;
   MPI_Comm_dup(comm, &duplicate);
   // Return codes of messages and reductions go unread, so a handler inherited from the caller must not hide them.
   MPI_Comm_set_errhandler(duplicate, MPI_ERRORS_ARE_FATAL);
-  comm_ = std::shared_ptr<MPI_Comm>(new MPI_Comm(duplicate), [runtime](MPI_Comm* owned) {
-    if (mpi_is_running()) MPI_Comm_free(owned);
-    delete owned;
-  });
+  comm_ =
+      std::shared_ptr<MPI_Comm>(new MPI_Comm(duplicate), [runtime = detail::running_runtime().lock()](MPI_Comm* owned) {
+        if (mpi_is_running()) MPI_Comm_free(owned);
+        delete owned;
+      });
 }
 
 int Communicator::rank() const {
@@ -46,6 +45,11 @@ int Communicator::size() const {
 }
 
 namespace detail {
+
+std::weak_ptr<void>& running_runtime() {
+  static std::weak_ptr<void> runtime;
+  return runtime;
+}
 
 void agree(const Communicator& comm, const std::function<void()>& work) {
   std::string message;

@@ -7,64 +7,69 @@ namespace trefoil {
 
 using namespace detail;
 
-template <class Real>
-void detail::hop_step(DiracState<Real>& m, SpinorField<Real>& out, const SpinorField<Real>& in,
-                      const HopStep<Real>& step) {
+template <class Stored>
+void detail::hop_step(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorField<Stored>& in,
+                      const HopStep<Stored>& step) {
   for (const Parity parity : {Parity::even, Parity::odd}) {
     if (out.parity() == opposite(parity)) continue;
     auto half = out.part(parity);
-    if (m.links.format() == LinkFormat::reals18) {
-      launch_hop<Item::link18>(m, half, in, step);
+    constexpr Item other = std::is_same_v<Stored, Fixed16> ? Item::link8 : Item::link18;
+    if (m.links().data().format.item == other) {
+      launch_hop<other>(m, half, in, step);
     } else {
       launch_hop<Item::link12>(m, half, in, step);
     }
   }
 }
 
-namespace {
-
-void require_distinct(std::string_view user, const Field& links, const Field& out, const Field& in) {
-  require_same_lattice(user, links, out);
-  require_same_lattice(user, links, in);
-  if (overlap(out, in)) fail("{}: the output shares storage with the input", user);
+template <FieldStorage Stored>
+std::shared_ptr<DiracState<Stored>> CloverDirac<Stored>::make_state(const Field& u, const DiracParameters& parameters) {
+  return std::make_shared<DiracState<Stored>>(u, parameters);
 }
 
-}  // namespace
+template <FieldStorage Stored>
+CloverDirac<Stored>::CloverDirac(std::shared_ptr<DiracState<Stored>> state)
+    : state_(std::move(state)),
+      links_(std::make_shared<GaugeField<Stored>>(state_->links().data())),
+      parameters_(state_->parameters) {}
 
-template <FieldReal Real>
-CloverDirac<Real>::CloverDirac(const GaugeField<Real>& u, const DiracParameters& parameters)
-    : state_(std::make_shared<DiracState<Real>>(u, parameters)) {}
-
-template <FieldReal Real>
-const GaugeField<Real>& CloverDirac<Real>::links() const {
-  return state_->links;
+template <FieldStorage Stored>
+const GaugeField<Stored>& CloverDirac<Stored>::links() const {
+  state_->links();  // brings a converted copy up to date
+  return *links_;
 }
 
-template <FieldReal Real>
-const DiracParameters& CloverDirac<Real>::parameters() const {
-  return state_->parameters;
+template <FieldStorage Stored>
+const LinearOperator<float>* CloverDirac<Stored>::in_single() const {
+  return state_->template lowered<float>();
 }
 
-template <FieldReal Real>
-Parity CloverDirac<Real>::domain() const {
+template <FieldStorage Stored>
+const LinearOperator<Fixed16>* CloverDirac<Stored>::in_16bit() const {
+  return state_->template lowered<Fixed16>();
+}
+
+template <FieldStorage Stored>
+Parity CloverDirac<Stored>::domain() const {
   return parameters().even_odd == EvenOdd::none ? Parity::both : parameters().parity;
 }
 
-template <FieldReal Real>
-void CloverDirac<Real>::set_parameters(const DiracParameters& parameters) {
-  *this = CloverDirac(links(), parameters);
+template <FieldStorage Stored>
+void CloverDirac<Stored>::set_parameters(const DiracParameters& parameters) {
+  state_ = make_state(state_->source, parameters);
+  parameters_ = state_->parameters;
 }
 
-template <FieldReal Real>
-void CloverDirac<Real>::apply(SpinorField<Real>& out, const SpinorField<Real>& in, Adjoint adjoint) const {
-  require_distinct("apply", links(), out, in);
+template <FieldStorage Stored>
+void CloverDirac<Stored>::apply(SpinorField<Stored>& out, const SpinorField<Stored>& in, Adjoint adjoint) const {
+  require_stencil_fields("apply", out, *links_, in);
   require_parity("apply", "the input", in, domain());
   require_parity("apply", "the output", out, domain());
-  DiracState<Real>& m = *state_;
+  DiracState<Stored>& m = *state_;
   const double kappa = m.parameters.kappa;
   if (m.parameters.even_odd == EvenOdd::none) return hop_step(m, out, in, {Fused::site_term, -kappa, adjoint, &in});
 
-  auto other = scratch_spinor<Real>(in.lattice(), opposite(domain()));
+  auto other = scratch_spinor(in, opposite(domain()));
   const bool symmetric = m.parameters.even_odd == EvenOdd::symmetric;
   if (symmetric && adjoint == Adjoint::yes) {
     m.invertible_site_term(Parity::both);  // fails before `out` is used as a temporary
@@ -77,37 +82,41 @@ void CloverDirac<Real>::apply(SpinorField<Real>& out, const SpinorField<Real>& i
   }
 }
 
-template <FieldReal Real>
-void CloverDirac<Real>::hop(SpinorField<Real>& out, const SpinorField<Real>& in, Adjoint adjoint) const {
-  require_distinct("hop", links(), out, in);
-  require_parity("hop", "the output", out, in.parity() == Parity::both ? Parity::both : opposite(in.parity()));
+template <FieldStorage Stored>
+void CloverDirac<Stored>::hop(SpinorField<Stored>& out, const SpinorField<Stored>& in, Adjoint adjoint) const {
+  require_stencil_fields("hop", out, *links_, in);
+  require_parity("hop", "the output", out, opposite(in.parity()));
   hop_step(*state_, out, in, {.adjoint = adjoint});
 }
 
-template <FieldReal Real>
-void CloverDirac<Real>::apply_site_term(SpinorField<Real>& out, const SpinorField<Real>& in, Adjoint adjoint) const {
+template <FieldStorage Stored>
+void CloverDirac<Stored>::apply_site_term(SpinorField<Stored>& out, const SpinorField<Stored>& in,
+                                          Adjoint adjoint) const {
   require_same_lattice("apply_site_term", links(), in);
   require_same_sites("apply_site_term", out, in);
   detail::apply_site_term(out, in, state_->site_term(adjoint), false);
 }
 
-template <FieldReal Real>
-void CloverDirac<Real>::apply_site_inverse(SpinorField<Real>& out, const SpinorField<Real>& in, Adjoint adjoint) const {
+template <FieldStorage Stored>
+void CloverDirac<Stored>::apply_site_inverse(SpinorField<Stored>& out, const SpinorField<Stored>& in,
+                                             Adjoint adjoint) const {
   require_same_lattice("apply_site_inverse", links(), in);
   require_same_sites("apply_site_inverse", out, in);
   detail::apply_site_term(out, in, state_->invertible_site_term(in.parity(), adjoint), true);
 }
 
-template <FieldReal Real>
-double CloverDirac<Real>::log_det_action(Parity parity) const {
+template <FieldStorage Stored>
+double CloverDirac<Stored>::log_det_action(Parity parity) const {
   return -2 * state_->log_det(parity);
 }
 
-#define TREFOIL_INSTANTIATE(Real)   \
-  template class CloverDirac<Real>; \
-  template void detail::hop_step(DiracState<Real>&, SpinorField<Real>&, const SpinorField<Real>&, const HopStep<Real>&);
+#define TREFOIL_INSTANTIATE(Stored)                                                                     \
+  template class CloverDirac<Stored>;                                                                   \
+  template void detail::hop_step(DiracState<Stored>&, SpinorField<Stored>&, const SpinorField<Stored>&, \
+                                 const HopStep<Stored>&);
 TREFOIL_INSTANTIATE(double)
 TREFOIL_INSTANTIATE(float)
+TREFOIL_INSTANTIATE(Fixed16)
 #undef TREFOIL_INSTANTIATE
 
 }  // namespace trefoil

@@ -10,14 +10,15 @@ namespace trefoil::detail {
 /// Sites with a neighbour in the faces are left to a second launch, so that the others are done while faces travel.
 enum class Region { interior, shell };
 
-template <class Links, Fused fused, Region region, class Real = typename Links::Real>
+template <class Links, Fused fused, Region region, class Stored = typename Links::Stored>
 struct Hop {
+  using Real = Computed<Stored>;
   static constexpr LaunchShape shape = shapes::hop<Real>;
   Links u;
-  Spinors<Real> in, addend, out;
-  ProjectedFaces<Real> faces;
+  Spinors<Stored> in, addend, out;
+  ProjectedFaces<Stored> faces;
   BoundaryPhases<Real> phases;
-  SiteTerm<Real> t;
+  SiteTerm<Stored> t;
   Real factor;
   Real gamma_sign;  ///< H^dagger is H with the signs of the gamma matrices reversed
 
@@ -56,56 +57,51 @@ struct Hop {
   }
 };
 
-template <class Real>
 struct HopFaceSources {
   Location in;
   int parity;
-  Real sign;
+  int sign;
 
-  TREFOIL_INLINE FaceSource<Real> operator()(int side, int part) const {
+  TREFOIL_INLINE FaceSource operator()(int side, int part) const {
     return {in.begin(parity, part), parity, side == 0 ? sign : -sign};
   }
 };
 
-template <Item link, Fused fused, class Real>
-void launch_fused_hop(DiracState<Real>& m, SpinorField<Real>& out, const SpinorField<Real>& in,
-                      const HopStep<Real>& step) {
+template <Item link, Fused fused, class Stored>
+void launch_fused_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorField<Stored>& in,
+                      const HopStep<Stored>& step) {
+  using Real = Computed<Stored>;
   const Lattice& lattice = out.lattice();
-  const FacePlan& plan = lattice.state().face_plan(halo_directions(m.links.radius()));
-  const Location links = reading(m.links, 1, "the hop");
+  const Location links = reading(m.links(), 1, "the hop");
+  const FacePlan& plan = lattice.state().face_plan(links.halo_directions);
   SiteTermData term{};
   if (fused == Fused::site_term) term = m.site_term(step.adjoint);
   if (fused == Fused::inverse) term = m.invertible_site_term(out.parity(), step.adjoint);
-  const Real sign = step.adjoint == Adjoint::yes ? -1 : 1;
-  Sites sites = sites_of(out);
-  ProjectedFaces<Real> faces{};
-  if (plan.directions != 0) {
-    const HopFaceSources<Real> sources{reading(in), static_cast<int>(opposite(out.parity())), sign};
-    faces = send_faces<Real>(lattice, plan, Sides::both, sites.parts, sources);
-  }
+  const int sign = step.adjoint == Adjoint::yes ? -1 : 1;
+  const HopFaceSources sources{reading(in), static_cast<int>(opposite(out.parity())), sign};
+  const auto faces = send_faces<Item::half_spinor, Stored>(lattice, plan, Sides::both, out.batch(), sources);
   const Location addend = step.x != nullptr ? reading(*step.x) : Location{};
   const Location result = writing(out);
-  const auto launch = [&]<Region region>(const char* label) {
-    for_sites(label, sites,
-              Hop<Accessor<link, Real>, fused, region>{{links},
-                                                       {reading(in)},
-                                                       {addend},
-                                                       {result},
-                                                       faces,
-                                                       m.phases,
-                                                       SiteTerm<Real>(term),
-                                                       static_cast<Real>(step.factor),
-                                                       sign});
+  const auto kernel = [&]<Region region>(std::integral_constant<Region, region>) {
+    return Hop<Accessor<link, Stored>, fused, region>{{links},
+                                                      {sources.in},
+                                                      {addend},
+                                                      {result},
+                                                      faces,
+                                                      m.phases,
+                                                      SiteTerm<Stored>(term),
+                                                      static_cast<Real>(step.factor),
+                                                      static_cast<Real>(sign)};
   };
-  launch.template operator()<Region::interior>("trefoil::dirac::hop");
-  if (plan.directions == 0) return;
-  lattice.state().exchange.finish();
-  sites.shell = &plan;
-  launch.template operator()<Region::shell>("trefoil::dirac::hop_shell");
+  Sites sites = sites_of(out);  // the members of a batch are neighbours in a block, and share their links in the cache
+  sites.weight = std::min(out.batch(), 4);
+  for_sites_overlapped("trefoil::dirac::hop", sites, plan, kernel(std::integral_constant<Region, Region::interior>()),
+                       kernel(std::integral_constant<Region, Region::shell>()));
 }
 
-template <Item link, class Real>
-void launch_hop(DiracState<Real>& m, SpinorField<Real>& out, const SpinorField<Real>& in, const HopStep<Real>& step) {
+template <Item link, class Stored>
+void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorField<Stored>& in,
+                const HopStep<Stored>& step) {
   switch (step.fused) {
     case Fused::nothing: return launch_fused_hop<link, Fused::nothing>(m, out, in, step);
     case Fused::site_term: return launch_fused_hop<link, Fused::site_term>(m, out, in, step);

@@ -12,35 +12,37 @@ enum class Fused {
   inverse,    ///< out = x + factor T^-1 H in
 };
 
-template <class Real>
+template <class Stored>
 struct HopStep {
   Fused fused = Fused::nothing;
   double factor = 1;
-  Adjoint adjoint = Adjoint::no;         ///< of both H and T
-  const SpinorField<Real>* x = nullptr;  ///< zero if null; may be `out`
+  Adjoint adjoint = Adjoint::no;           ///< of both H and T
+  const SpinorField<Stored>* x = nullptr;  ///< zero if null; may be `out`
 };
 
 /// One hop onto the parity of `out`. `in` and `x` may hold more sites than are read.
-template <class Real>
-void hop_step(DiracState<Real>& m, SpinorField<Real>& out, const SpinorField<Real>& in, const HopStep<Real>& step);
+template <class Stored>
+void hop_step(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorField<Stored>& in,
+              const HopStep<Stored>& step);
 
 /// hop_step for one link format. Each is compiled in a file of its own.
-template <Item link, class Real>
-void launch_hop(DiracState<Real>& m, SpinorField<Real>& out, const SpinorField<Real>& in, const HopStep<Real>& step);
+template <Item link, class Stored>
+void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorField<Stored>& in,
+                const HopStep<Stored>& step);
 
 /// out = T in, or T^-1 in.
-template <class Real>
-void apply_site_term(SpinorField<Real>& out, const SpinorField<Real>& in, const SiteTermData& term, bool invert);
+template <class Stored>
+void apply_site_term(SpinorField<Stored>& out, const SpinorField<Stored>& in, const SiteTermData& term, bool invert);
 
 /// sum ln abs(det T); not finite if T is singular on any of the sites.
-template <class Real>
+template <class Stored>
 double sum_log_det(const Lattice& lattice, Parity parity, const SiteTermData& term);
 
 /// The highest global number of a site on which T is singular.
-template <class Real>
+template <class Stored>
 std::int64_t singular_site(const Lattice& lattice, Parity parity, const SiteTermData& term);
 
-template <class Real>
+template <class Stored>
 void store_inverse(Field& inverse, const SiteTermData& term);
 
 }  // namespace trefoil::detail

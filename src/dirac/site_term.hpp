@@ -7,7 +7,7 @@
 namespace trefoil::detail {
 
 /// The site term T inside a kernel: all that operators and forces know of it.
-template <class Real>
+template <class Stored, class Real = Computed<Stored>>
 class SiteTerm {
  public:
   explicit SiteTerm(const SiteTermData& data)
@@ -42,7 +42,7 @@ class SiteTerm {
   }
 
  private:
-  using Blocks = Slab<Item::clover, Real>;
+  using Blocks = Slab<Item::clover, Stored>;
 
   [[nodiscard]] TREFOIL_INLINE bool has_clover() const { return clover_.location.even != nullptr; }
   [[nodiscard]] TREFOIL_INLINE bool is_stored(const Site& x) const {
@@ -79,7 +79,7 @@ class SiteTerm {
     return invert_with_pivoting(expand(blocks[index], scale, shift));
   }
 
-  Accessor<Item::clover, Real> clover_;
+  Accessor<Item::clover, Stored> clover_;
   Accessor<Item::chiral_matrix, Real> stored_;
   Real scale_;
   Real twist_;

@@ -1,11 +1,9 @@
 #include "dirac/state.hpp"
 
-#include <numbers>
-
 #include "core/collective.hpp"
 #include "core/fail.hpp"
 #include "dirac/kernels.hpp"
-#include "trefoil/gauge/field_strength.hpp"
+#include "field/convert.hpp"
 
 namespace trefoil::detail {
 namespace {
@@ -21,74 +19,87 @@ const DiracParameters& checked(const Lattice& lattice, const DiracParameters& p)
   return p;
 }
 
-template <class Real>
-BoundaryPhases<Real> boundary_phases(const RankGrid& grid, const std::array<double, 4>& theta) {
-  BoundaryPhases<Real> phases{};
-  for (int mu = 0; mu < 4; ++mu) {
-    const double turn = std::remainder(theta[mu], 2.0);
-    if (turn == 0) continue;
-    const double sine = std::abs(turn) == 1 ? 0 : std::sin(std::numbers::pi * turn);
-    phases.phase[mu] = {static_cast<Real>(std::cos(std::numbers::pi * turn)), static_cast<Real>(sine)};
-    if (grid.position[mu] == 0) phases.lower |= 1 << mu;
-    if (grid.position[mu] == grid.ranks[mu] - 1) phases.upper |= 1 << mu;
-  }
-  return phases;
+/// The format nearest to that of the links for which a hop is compiled.
+Item compiled_item(const Field& links, Precision precision) {
+  const Item kept = precision == Precision::fixed16 ? Item::link8 : Item::link18;
+  return links.data().format.item == kept ? kept : Item::link12;
 }
 
 }  // namespace
 
-template <class Real>
-DiracState<Real>::DiracState(const GaugeField<Real>& u, const DiracParameters& given)
-    : links(share(u)),
+template <class Stored>
+DiracState<Stored>::DiracState(const Field& u, const DiracParameters& given, std::optional<Item> link_item)
+    : source(share(u)),
       parameters(checked(u.lattice(), given)),
-      phases(boundary_phases<Real>(u.lattice().state().grid, given.theta)) {
-  reading(links, 1, "the Dirac operator");
-  if (parameters.csw == 0) return;
-  std::weak_ptr<void>& known = links.data().half[0]->clover;
-  clover_ = std::static_pointer_cast<SharedClover>(known.lock());
-  if (!clover_) known = clover_ = std::make_shared<SharedClover>(SharedClover{CloverField<Real>(u.lattice())});
+      phases(u.lattice().state().grid, given.theta),
+      links_(Derived::of(u, {link_item.value_or(compiled_item(u, precision_of<Stored>)), precision_of<Stored>})),
+      clover_(parameters.csw == 0 ? nullptr : Derived::of(u, {Item::clover, precision_of<Stored>})) {
+  reading(links(), 1, "the Dirac operator");
 }
 
-template <class Real>
-SiteTermData DiracState<Real>::site_term(Adjoint adjoint) {
+template <class Stored>
+template <class Lower>
+const CloverDirac<Lower>* DiracState<Stored>::lowered() {
+  auto& low = std::get<Lowered<Lower>>(lowered_);
+  if (low.version == source.data().version()) return low.dirac.get();
+  const Format compressed{compiled_item(source, Precision::fixed16), precision_of<Lower>};
+  const bool in_su3 =
+      source.data().format.is_compressed_link() || worst(distance_from_su3(source)) <= su3_limit(compressed.precision);
+  const Item item = !in_su3 ? Item::link18 : std::is_same_v<Lower, Fixed16> ? compressed.item : Item::link12;
+  if (item != low.link_item) low.dirac = nullptr;
+  low.link_item = item;
+  if (!low.dirac && (in_su3 || std::is_same_v<Lower, float>)) {
+    DiracParameters given = parameters;
+    given.inverse = CloverInverse::on_the_fly;
+    low.dirac = std::make_unique<CloverDirac<Lower>>(std::make_shared<DiracState<Lower>>(source, given, item));
+  }
+  if (low.dirac && parameters.even_odd != EvenOdd::none) {
+    try {
+      low.dirac->state().invertible_site_term(parameters.even_odd == EvenOdd::symmetric ? Parity::both
+                                                                                        : opposite(parameters.parity));
+    } catch (const Error&) {  // singular in the lower precision; this operator may still be fine
+      low.dirac = nullptr;
+    }
+  }
+  low.version = source.data().version();
+  return low.dirac.get();
+}
+
+template <class Stored>
+SiteTermData DiracState<Stored>::site_term(Adjoint adjoint) {
   SiteTermData term{
       {}, {}, -parameters.kappa * parameters.csw, 2 * parameters.kappa * parameters.mu, adjoint == Adjoint::yes};
-  if (!clover_) return term;
-  if (clover_->version != links.data().version()) {
-    clover_term(clover_->k, links, -1);
-    clover_->version = links.data().version();
-  }
-  term.clover = reading(clover_->k);
+  if (clover_) term.clover = reading(clover_->field());
   return term;
 }
 
-template <class Real>
-void DiracState<Real>::invert(int parity) {
+template <class Stored>
+void DiracState<Stored>::invert(int parity) {
   Inverted& inverted = inverted_[parity];
-  if (inverted.version == links.data().version()) return;
-  const Lattice& lattice = links.lattice();
+  if (inverted.version == source.data().version()) return;
+  const Lattice& lattice = source.lattice();
   const auto sites = static_cast<Parity>(parity);
   const SiteTermData term = site_term();
   if (!clover_) {
     inverted.log_det = 3 * static_cast<double>(lattice.volume()) * std::log1p(term.twist * term.twist);
     return;
   }
-  inverted.log_det = sum_log_det<Real>(lattice, sites, term);
+  inverted.log_det = sum_log_det<Stored>(lattice, sites, term);
   if (!std::isfinite(inverted.log_det)) {
     fail("the clover term is singular at site {} (kappa {}, csw {}, mu {})",
-         to_text(coordinates_of(singular_site<Real>(lattice, sites, term), lattice.extents())), parameters.kappa,
+         to_text(coordinates_of(singular_site<Stored>(lattice, sites, term), lattice.extents())), parameters.kappa,
          parameters.csw, parameters.mu);
   }
   if (parameters.inverse == CloverInverse::stored) {
-    const Shape shape{{Item::chiral_matrix, precision_of<Real>}, 2, sites};
+    const Shape shape{{Item::chiral_matrix, precision_of<Computed<Stored>>}, 2, sites};
     if (!inverted.stored) inverted.stored.emplace(make_storage(lattice, shape, Lifetime::own));
-    store_inverse<Real>(*inverted.stored, term);
+    store_inverse<Stored>(*inverted.stored, term);
   }
-  inverted.version = links.data().version();
+  inverted.version = source.data().version();
 }
 
-template <class Real>
-SiteTermData DiracState<Real>::invertible_site_term(Parity parity, Adjoint adjoint) {
+template <class Stored>
+SiteTermData DiracState<Stored>::invertible_site_term(Parity parity, Adjoint adjoint) {
   SiteTermData term = site_term(adjoint);
   for (int p = 0; p < 2; ++p) {
     if (!holds(parity, p)) continue;
@@ -101,13 +112,19 @@ SiteTermData DiracState<Real>::invertible_site_term(Parity parity, Adjoint adjoi
   return term;
 }
 
-template <class Real>
-double DiracState<Real>::log_det(Parity parity) {
+template <class Stored>
+double DiracState<Stored>::log_det(Parity parity) {
   invertible_site_term(parity);
   return (holds(parity, 0) ? inverted_[0].log_det : 0) + (holds(parity, 1) ? inverted_[1].log_det : 0);
 }
 
-template class DiracState<double>;
-template class DiracState<float>;
+#define TREFOIL_INSTANTIATE(Stored)                                        \
+  template class DiracState<Stored>;                                       \
+  template const CloverDirac<float>* DiracState<Stored>::lowered<float>(); \
+  template const CloverDirac<Fixed16>* DiracState<Stored>::lowered<Fixed16>();
+TREFOIL_INSTANTIATE(double)
+TREFOIL_INSTANTIATE(float)
+TREFOIL_INSTANTIATE(Fixed16)
+#undef TREFOIL_INSTANTIATE
 
 }  // namespace trefoil::detail

@@ -2,7 +2,8 @@
 
 #include <optional>
 
-#include "field/storage.hpp"
+#include "dirac/derived.hpp"
+#include "lattice/phases.hpp"
 #include "trefoil/dirac/clover_dirac.hpp"
 
 namespace trefoil::detail {
@@ -16,27 +17,14 @@ struct SiteTermData {
   bool adjoint;
 };
 
-/// The boundary phases that a hop meets on this rank.
-template <class Real>
-struct BoundaryPhases {
-  /// Bit mu is set if leaving the block through that side of direction mu gains a phase.
-  int lower;
-  int upper;
-  Array<Complex<Real>, 4> phase;  ///< on going up
-
-  /// `m` times the phase that a spinor gains when it is fetched from x + by mu.
-  template <class Value>
-  TREFOIL_INLINE Value operator()(const Site& x, int mu, int by, const Value& m) const {
-    if ((x.step(mu, by).crossed & (by > 0 ? upper : lower)) == 0) return m;
-    return (by > 0 ? pick(phase, mu) : conj(pick(phase, mu))) * m;
-  }
-};
-
 /// The links and parameters of an operator, and what it derives from them. That is refreshed when it is asked for.
-template <class Real>
+template <class Stored>
 class DiracState {
  public:
-  DiracState(const GaugeField<Real>& u, const DiracParameters& given);
+  /// Kernels read the links as `link_item`; by default, as the nearest format that a hop is compiled for.
+  DiracState(const Field& u, const DiracParameters& given, std::optional<Item> link_item = {});
+
+  const Field& links() { return links_->field(); }
 
   SiteTermData site_term(Adjoint adjoint = Adjoint::no);
   /// As `site_term`, for a kernel that inverts T on the given sites. Throws if it is singular there.
@@ -44,25 +32,33 @@ class DiracState {
   /// sum ln abs(det T)
   double log_det(Parity parity);
 
-  const GaugeField<Real> links;
+  /// This operator in less precision, with links as compressed as they allow; null if it cannot be had.
+  template <class Lower>
+  const CloverDirac<Lower>* lowered();
+
+  const Field source;  ///< the links as the user holds them
   const DiracParameters parameters;
-  const BoundaryPhases<Real> phases;
+  const BoundaryPhases<Computed<Stored>> phases;
 
  private:
-  struct SharedClover {
-    CloverField<Real> k;
-    std::uint64_t version = 0;
-  };
   struct Inverted {
     std::uint64_t version = 0;
     double log_det = 0;
     std::optional<Field> stored;
   };
+  template <class Lower>
+  struct Lowered {
+    std::uint64_t version = 0;
+    Item link_item = Item::link18;
+    std::unique_ptr<CloverDirac<Lower>> dirac;
+  };
 
   void invert(int parity);
 
-  std::shared_ptr<SharedClover> clover_;
+  std::shared_ptr<Derived> links_;
+  std::shared_ptr<Derived> clover_;
   std::array<Inverted, 2> inverted_;
+  std::tuple<Lowered<float>, Lowered<Fixed16>> lowered_;
 };
 
 }  // namespace trefoil::detail

@@ -1,75 +1,16 @@
-// How kernels read and write fields. This file alone knows the layout: [part][tile][chunk][lane], with a site to a
-// lane, so that neighbouring threads touch neighbouring chunks.
+// How kernels read and write fields, whatever their layout, precision and compression.
 #pragma once
 
-#include "core/kokkos.hpp"
+#include "field/layout.hpp"
 #include "field/storage.hpp"
 
 namespace trefoil::detail {
 
-/// Sites in a tile: a warp on a GPU, and one cache line of chunks on a CPU.
-inline constexpr int lanes = on_gpu ? 32 : 4;
-static_assert(site_alignment % lanes == 0);
-
-/// The place of chunk 0 of a site, counted in chunks. Its next chunk is `lanes` further on.
-TREFOIL_INLINE std::int64_t first_chunk(unsigned index, int chunks) {
-  return static_cast<std::int64_t>(index / lanes) * (chunks * lanes) + index % lanes;
-}
-
-/// One part of a field, or one message: items by index, stored as `Stored` and handed out as `Real`.
-template <Item item, class Stored, class Real = Stored>
-class Slab {
-  static constexpr int reals = stored_reals(item);
-  static constexpr int width = Format{item, precision_of<Stored>}.chunk_bytes() / sizeof(Stored);
-  struct alignas(width * sizeof(Stored)) Chunk {
-    Array<Stored, width> values;
-  };
-
- public:
-  using Value = typename Codec<item, Real>::Value;
-
-  TREFOIL_INLINE explicit Slab(std::byte* begin) : chunks_(reinterpret_cast<Chunk*>(begin)) {}
-
-  TREFOIL_INLINE Value operator[](int index) const {
-    const Chunk* from = chunks_ + first_chunk(index, reals / width);
-    Array<Real, reals> r;
-    TREFOIL_UNROLL
-    for (int k = 0; k < reals; k += width, from += lanes) {
-      const Chunk chunk = *from;
-      TREFOIL_UNROLL
-      for (int i = 0; i < width; ++i) r[k + i] = chunk.values[i];
-    }
-    return Codec<item, Real>::decode(r);
-  }
-
-  TREFOIL_INLINE void store(int index, const Value& value) const {
-    Chunk* to = chunks_ + first_chunk(index, reals / width);
-    const Array<Real, reals> r = Codec<item, Real>::encode(value);
-    TREFOIL_UNROLL
-    for (int k = 0; k < reals; k += width, to += lanes) {
-      Chunk chunk;
-      TREFOIL_UNROLL
-      for (int i = 0; i < width; ++i) chunk.values[i] = static_cast<Stored>(r[k + i]);
-      *to = chunk;
-    }
-  }
-
-  /// Writes some of an item's reals, for kernels in which several threads make one item.
-  template <int count>
-  TREFOIL_INLINE void store_reals(int index, int first, const Array<Real, count>& r) const {
-    Chunk* to = chunks_ + first_chunk(index, reals / width);
-    TREFOIL_UNROLL
-    for (unsigned i = 0; i < count; ++i) to[(first + i) / width * lanes].values[(first + i) % width] = r[i];
-  }
-
- private:
-  Chunk* chunks_;
-};
-
 /// A field whose format is known at compile time.
-template <Item item, class Stored, class Computed = Stored>
+template <Item item, class StoredAs, class ComputedAs = Computed<StoredAs>>
 struct Accessor {
-  using Real = Computed;
+  using Stored = StoredAs;
+  using Real = ComputedAs;
   using Value = typename Codec<item, Real>::Value;
   Location location;
 
@@ -79,30 +20,47 @@ struct Accessor {
   TREFOIL_INLINE Value operator()(const Point& x, int part = 0) const {
     return slab(x.parity, part)[location.index(x)];
   }
-  TREFOIL_INLINE void store(const Site& x, int part, const Value& value) const {
+  /// `x` is a site of the block.
+  TREFOIL_INLINE void store(const Point& x, int part, const Value& value) const {
     slab(x.parity, part).store(x.index(), value);
   }
 };
 
-template <class Real>
-using Spinors = Accessor<Item::spinor, Real>;
+template <class Stored>
+using Spinors = Accessor<Item::spinor, Stored>;
 template <class Real>
 using Momenta = Accessor<Item::momentum, Real>;
 template <class Real>
 using Tensors = Accessor<Item::tensor, Real>;
+using FullLinks = Accessor<Item::link18, double>;
 
-/// Calls `launch` with the accessor that fits the format of the links.
+/// Calls `launch` with an accessor of 18- or 12-real links in the precision `Real`, for a stencil that reaches one
+/// site. Links in any other format are converted first.
 template <class Real, class Launch>
-auto with_links(const Location& links, const Launch& launch) {
-  if (links.format.item == Item::link18) return launch(Accessor<Item::link18, Real>{links});
-  return launch(Accessor<Item::link12, Real>{links});
+auto with_links(const Field& u, std::string_view user, const Launch& launch) {
+  const Item item = u.data().format.item == Item::link18 ? Item::link18 : Item::link12;
+  const Field links = in_format(u, {item, precision_of<Real>});
+  const Location location = reading(links, 1, user);
+  if (item == Item::link18) return launch(Accessor<Item::link18, Real>{location});
+  return launch(Accessor<Item::link12, Real>{location});
 }
 
-/// A field of any precision and of any of the given items, seen in double. It branches on the format at each
-/// access, so that kernels off the hot path are compiled once.
-template <Item first, Item... others>
+/// Calls `use` with a value of the type that a field is stored as.
+template <class Use>
+auto with_storage(const Field& field, const Use& use) {
+  switch (field.data().format.precision) {
+    case Precision::f64: return use(double{});
+    case Precision::f32: return use(float{});
+    default: return use(Fixed16{});
+  }
+}
+
+/// A field of any precision and of any of the given items. It branches on the format at each access, so that a
+/// kernel that is not bound by instructions is compiled once.
+template <class ComputedAs, Item first, Item... others>
 struct AnyAccessor {
-  using Value = typename Codec<first, double>::Value;
+  using Real = ComputedAs;
+  using Value = typename Codec<first, Real>::Value;
   Location location;
 
   TREFOIL_INLINE Value operator()(const Point& x, int part = 0) const {
@@ -110,22 +68,29 @@ struct AnyAccessor {
     visit([&](const auto& field) { value = field(x, part); });
     return value;
   }
-  TREFOIL_INLINE void store(const Site& x, int part, const Value& value) const {
+  TREFOIL_INLINE void store(const Point& x, int part, const Value& value) const {
     visit([&](const auto& field) { field.store(x, part, value); });
   }
 
   template <class Use>
   TREFOIL_INLINE void visit(const Use& use) const {
     if constexpr (sizeof...(others) > 0) {
-      if (location.format.item != first) return AnyAccessor<others...>{location}.visit(use);
+      if (location.format.item != first) return AnyAccessor<Real, others...>{location}.visit(use);
     }
-    if (location.format.precision == Precision::f64) return use(Accessor<first, double>{location});
-    use(Accessor<first, float, double>{location});
+    if constexpr (first != Item::momentum && first != Item::tensor) {
+      if (location.format.precision == Precision::fixed16) return use(Accessor<first, Fixed16, Real>{location});
+    }
+    if (location.format.precision == Precision::f64) return use(Accessor<first, double, Real>{location});
+    use(Accessor<first, float, Real>{location});
   }
 };
 
-using AnyLinks = AnyAccessor<Item::link18, Item::link12>;
-using AnyMomenta = AnyAccessor<Item::momentum>;
-using AnySpinors = AnyAccessor<Item::spinor>;
+template <class Real>
+using AnyLinksAs = AnyAccessor<Real, Item::link12, Item::link18, Item::link8>;
+using AnyLinks = AnyLinksAs<double>;
+using AnyMomenta = AnyAccessor<double, Item::momentum>;
+using AnySpinors = AnyAccessor<double, Item::spinor>;
+using AnyTensors = AnyAccessor<double, Item::tensor>;
+using AnyClover = AnyAccessor<double, Item::clover>;
 
 }  // namespace trefoil::detail

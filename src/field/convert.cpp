@@ -10,8 +10,8 @@ void with_kind(const Location& field, const Use& use) {
   switch (field.format.item) {
     case Item::momentum: return use(AnyMomenta{field});
     case Item::spinor: return use(AnySpinors{field});
-    case Item::tensor: return use(AnyAccessor<Item::tensor>{field});
-    case Item::clover: return use(AnyAccessor<Item::clover>{field});
+    case Item::tensor: return use(AnyTensors{field});
+    case Item::clover: return use(AnyClover{field});
     default: return use(AnyLinks{field});
   }
 }
@@ -78,7 +78,7 @@ struct Import {
   TREFOIL_INLINE void store(const Site& x, int part, const typename PlainItems<Any>::Plain& item) const {
     if constexpr (std::is_same_v<Any, AnyMomenta>) {
       field.store(x, part, su3_part(item));
-    } else if constexpr (std::is_same_v<Any, AnyAccessor<Item::tensor>>) {
+    } else if constexpr (std::is_same_v<Any, AnyTensors>) {
       field.store(x, part, anti_hermitian_part(item));
     } else {
       field.store(x, part, item);
@@ -125,7 +125,7 @@ Array<double, 2> distance_from_su3(const Field& links) {
 
 void import_sites(const Location& to, const FieldData& field, const PlainArray& from) {
   with_kind(to, [&]<class Any>(const Any& out) {
-    if constexpr (!std::is_same_v<Any, AnyAccessor<Item::clover>>) {
+    if constexpr (!std::is_same_v<Any, AnyClover>) {
       for_items<Import>("trefoil::field::import", field, from, out);
     }
   });

@@ -1,4 +1,4 @@
-// Spin-projected faces: what a stencil of the Wilson kind needs from other ranks, at half the size of a raw halo.
+// Faces: what a stencil that reaches one site along the axes needs from other ranks. They lie outside any field.
 #pragma once
 
 #include "field/launch.hpp"
@@ -7,8 +7,8 @@ namespace trefoil::detail {
 
 /// Where the faces of one exchange lie in its buffers. For each direction and side there is one face for each slot;
 /// what the slots mean is up to the stencil.
-template <class Real>
-struct ProjectedFaces {
+template <Item item, class Stored>
+struct Faces {
   std::byte* buffer;
   int directions;
   int first_side;
@@ -16,30 +16,34 @@ struct ProjectedFaces {
   Array<std::int64_t, 4> offset;
   Array<std::int64_t, 4> face_bytes;
 
-  [[nodiscard]] TREFOIL_INLINE Slab<Item::half_spinor, Real> face(int mu, int side, int slot) const {
-    return Slab<Item::half_spinor, Real>(buffer + pick(offset, mu) +
-                                         ((side - first_side) * slots + slot) * pick(face_bytes, mu));
+  [[nodiscard]] TREFOIL_INLINE Slab<item, Stored> face(int mu, int side, int slot) const {
+    return Slab<item, Stored>(buffer + pick(offset, mu) + ((side - first_side) * slots + slot) * pick(face_bytes, mu));
   }
   /// Whether the neighbour `y` of a site must be read from here.
   [[nodiscard]] TREFOIL_INLINE bool holds(const Point& y) const { return (y.crossed & directions) != 0; }
-  /// The projected spinor beyond the given side of the boundary site x.
-  TREFOIL_INLINE HalfSpinor<Real> operator()(const Site& x, int mu, int side, int slot) const {
+  /// What lies beyond the given side of the boundary site x.
+  TREFOIL_INLINE auto operator()(const Site& x, int mu, int side, int slot) const {
     return face(mu, side, slot)[x.face_index(mu)];
   }
 };
 
-/// What one face is made from: (1 + sign gamma_mu) on the spinors of one parity.
-template <class Real>
+/// For the hop and its outer product, at half the size.
+template <class Stored>
+using ProjectedFaces = Faces<Item::half_spinor, Stored>;
+template <class Stored>
+using RawFaces = Faces<Item::spinor, Stored>;
+
+/// What one face is made from: the spinors of one parity and, if it is projected, the sign in (1 + sign gamma_mu).
 struct FaceSource {
   std::byte* spinors;
   int parity;
-  Real sign;
+  int sign = 0;
 };
 
-template <class Real, class Sources>
+template <Item item, class Stored, class Sources>
 struct PackFaces {
   static constexpr LaunchShape shape = shapes::streaming;
-  ProjectedFaces<Real> faces;
+  Faces<item, Stored> faces;
   Sources sources;
   Array<const int*, 4> tables;
   Array<int, 4> count;
@@ -52,23 +56,29 @@ struct PackFaces {
     const int side = faces.first_side + rest;
     int mu = 0;
     for (; site >= pick(count, mu); ++mu) site -= pick(count, mu);
-    const FaceSource<Real> source = sources(side, slot);
+    const FaceSource source = sources(side, slot);
     const int index = pick(tables, mu)[(2 * source.parity + side) * pick(count, mu) + site];
-    const Spinor<Real> psi = Slab<Item::spinor, Real>(source.spinors)[index];
-    with_direction(mu, [&](auto direction) {
-      faces.face(mu, side, slot).store(site, project<decltype(direction)::value>(psi, source.sign));
-    });
+    const auto psi = Slab<Item::spinor, Stored>(source.spinors)[index];
+    if constexpr (item == Item::spinor) {
+      faces.face(mu, side, slot).store(site, psi);
+    } else {
+      with_direction(mu, [&](auto direction) {
+        faces.face(mu, side, slot).store(site, project<decltype(direction)::value>(psi, source.sign));
+      });
+    }
   }
 };
 
-enum class Sides { both, upper };
+enum class Sides { both, lower, upper };
 
-/// Begins an exchange of the faces that `sources(side, slot)` describes. The result can be read once the lattice's
-/// exchange is finished.
-template <class Real, class Sources>
-ProjectedFaces<Real> send_faces(const Lattice& lattice, const FacePlan& plan, Sides sides, int slots,
-                                const Sources& sources) {
-  ProjectedFaces<Real> faces{nullptr, plan.directions, sides == Sides::both ? 0 : 1, slots, {}, {}};
+/// Begins an exchange of the faces that `sources(side, slot)` describes, if the plan has any. The result can be read
+/// once the lattice's exchange is finished.
+template <Item item, class Stored, class Sources>
+Faces<item, Stored> send_faces(const Lattice& lattice, const FacePlan& plan, Sides sides, int slots,
+                               const Sources& sources) {
+  Faces<item, Stored> faces{nullptr, plan.directions, sides == Sides::upper ? 1 : 0, slots, {}, {}};
+  if (plan.directions == 0) return faces;
+  const int side_count = sides == Sides::both ? 2 : 1;
   Array<const int*, 4> tables{};
   Array<int, 4> count{};
   std::vector<Message> messages;
@@ -79,20 +89,31 @@ ProjectedFaces<Real> send_faces(const Lattice& lattice, const FacePlan& plan, Si
     count[mu] = plan.count[mu];
     sites += count[mu];
     faces.offset[mu] = static_cast<std::int64_t>(end);
-    faces.face_bytes[mu] =
-        std::int64_t{aligned_sites(count[mu])} * Format{Item::half_spinor, precision_of<Real>}.bytes();
-    for (int side = faces.first_side; side < 2 && count[mu] > 0; ++side) {
-      messages.push_back({mu, side, end, static_cast<std::size_t>(slots * faces.face_bytes[mu])});
+    faces.face_bytes[mu] = std::int64_t{aligned_sites(count[mu])} * Format{item, precision_of<Stored>}.bytes();
+    for (int k = 0; k < side_count && count[mu] > 0; ++k) {
+      messages.push_back({mu, faces.first_side + k, end, static_cast<std::size_t>(slots * faces.face_bytes[mu])});
       end += messages.back().bytes;
     }
   }
   Exchange& exchange = lattice.state().exchange;
   exchange.begin(std::move(messages));
   faces.buffer = exchange.outgoing();
-  for_range("trefoil::faces::pack", lattice, Queue::halo, std::int64_t{sites} * slots * (2 - faces.first_side),
-            PackFaces<Real, Sources>{faces, sources, tables, count, Divisor(sites), Divisor(slots)});
+  for_range("trefoil::faces::pack", lattice, Queue::halo, std::int64_t{sites} * slots * side_count,
+            PackFaces<item, Stored, Sources>{faces, sources, tables, count, Divisor(sites), Divisor(slots)});
   faces.buffer = exchange.incoming();
   return faces;
+}
+
+/// After `send_faces`: runs `interior`, which leaves out the sites on the plan's faces, while those travel. Then it
+/// runs `shell` on the sites that were left out.
+template <class Interior, class Shell>
+void for_sites_overlapped(const char* label, Sites sites, const FacePlan& plan, const Interior& interior,
+                          const Shell& shell) {
+  for_sites(label, sites, interior);
+  if (plan.directions == 0) return;
+  sites.lattice.state().exchange.finish();
+  sites.shell = &plan;
+  for_sites(label, sites, shell);
 }
 
 }  // namespace trefoil::detail

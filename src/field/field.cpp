@@ -1,5 +1,7 @@
 #include "trefoil/field/field.hpp"
 
+#include <algorithm>
+
 #include "core/fail.hpp"
 #include "field/convert.hpp"
 #include "field/storage.hpp"
@@ -23,21 +25,31 @@ FieldData zeros(const Lattice& lattice, Item item, int parts, const FieldOptions
   return field.data();
 }
 
+constexpr std::array link_items{Item::link18, Item::link12, Item::link8};  // by LinkFormat
+
+bool has_operators(const FieldData& field) {
+  return field.half[0] && std::any_of(field.half[0]->derived.begin(), field.half[0]->derived.end(),
+                                      [](const auto& entry) { return !entry.second.expired(); });
+}
+
 template <class Real>
 Shape link_shape(const Lattice& lattice, const GaugeOptions& options) {
-  const Item item = options.format == LinkFormat::reals18 ? Item::link18 : Item::link12;
+  const Item item = link_items.at(static_cast<int>(options.format));
   return {{item, precision_of<Real>}, 4, Parity::both, radius_or_default(lattice, options.radius, 2)};
 }
 
 }  // namespace
 
-Field::Field(FieldData data) : data_(std::make_unique<FieldData>(std::move(data))) {}
+Field::Field(const FieldData& data) : data_(std::make_unique<FieldData>(data)) {}
 
 Field::Field(const Field& other) : Field(make_storage(other.lattice(), other.data(), Lifetime::own)) {
   copy(*this, other);
 }
 
-Field::Field(Field&& other) noexcept = default;
+Field::Field(Field&& other) noexcept : data_(std::move(other.data_)) {
+  other.lost_operators_ = data_ && has_operators(*data_);
+}
+
 Field::~Field() = default;
 
 Field& Field::operator=(const Field& other) {
@@ -47,11 +59,15 @@ Field& Field::operator=(const Field& other) {
   return *this;
 }
 
-Field& Field::operator=(Field&& other) {  // NOLINT(performance-noexcept-move-constructor)
+// NOLINTNEXTLINE(performance-noexcept-move-constructor,bugprone-exception-escape)
+Field& Field::operator=(Field&& other) {
   if (data_) {
     copy(*this, other);
+  } else if (lost_operators_) {
+    fail("these links were moved away, as by std::swap, and their operators went with them: copy links by assignment");
   } else {
     data_ = std::move(other.data_);
+    other.lost_operators_ = data_ && has_operators(*data_);
   }
   return *this;
 }
@@ -72,9 +88,8 @@ void copy(Field& to, const Field& from) {
   if (std::string_view(kind_name(to)) != kind_name(from)) fail("copy: a {} is no {}", kind_name(from), kind_name(to));
   if (overlap(to, from)) return;
   if (target.format != source.format || target.plan != source.plan) {
-    if (target.format.item == Item::link12 && target.format != source.format) {
-      const Array<double, 2> distance = distance_from_su3(from);
-      require_compressible(target.format, std::max(distance[0], distance[1]));
+    if (target.format.is_compressed_link() && !source.format.is_compressed_link()) {
+      require_compressible(target.format, worst(distance_from_su3(from)));
     }
     return convert(to, from);
   }
@@ -95,28 +110,39 @@ void set_zero(Field& field) {
   }
 }
 
-template <FieldReal Real>
-GaugeField<Real>::GaugeField(const Lattice& lattice, const GaugeOptions& options)
-    : Field(make_storage(lattice, link_shape<Real>(lattice, options), Lifetime::own)) {
+template <FieldStorage Stored>
+GaugeField<Stored>::GaugeField(const Lattice& lattice, const GaugeOptions& options)
+    : Field(make_storage(lattice, link_shape<Stored>(lattice, options), Lifetime::own)) {
   set_unit_links(*this);
 }
 
-template <FieldReal Real>
-LinkFormat GaugeField<Real>::format() const {
-  return data().format.item == Item::link18 ? LinkFormat::reals18 : LinkFormat::reals12;
+template <FieldStorage Stored>
+LinkFormat GaugeField<Stored>::format() const {
+  return static_cast<LinkFormat>(std::find(link_items.begin(), link_items.end(), data().format.item) -
+                                 link_items.begin());
 }
 
 template <FieldReal Real>
 MomentumField<Real>::MomentumField(const Lattice& lattice, const std::optional<Coordinates>& radius)
     : Field(zeros<Real>(lattice, Item::momentum, 4, {.radius = radius})) {}
 
-template <FieldReal Real>
-SpinorField<Real>::SpinorField(const Lattice& lattice, const FieldOptions& options)
-    : Field(zeros<Real>(lattice, Item::spinor, 1, options)) {}
+template <FieldStorage Stored>
+SpinorField<Stored>::SpinorField(const Lattice& lattice, const SpinorOptions& options)
+    : Field(zeros<Stored>(lattice, Item::spinor, options.batch, {options.parity, options.radius})) {}
 
-template <FieldReal Real>
-SpinorField<Real> SpinorField<Real>::part(Parity parity) const {
+template <FieldStorage Stored>
+SpinorField<Stored> SpinorField<Stored>::part(Parity parity) const {
   return SpinorField(restricted(data(), parity));
+}
+
+template <FieldStorage Stored>
+SpinorField<Stored> SpinorField<Stored>::member(int i) const {
+  return SpinorField(member_of(data(), i));
+}
+
+template <FieldStorage Stored>
+int SpinorField<Stored>::batch() const {
+  return data().parts;
 }
 
 template <FieldReal Real>
@@ -129,10 +155,12 @@ CloverField<Real>::CloverField(const Lattice& lattice, const FieldOptions& optio
 
 template class GaugeField<double>;
 template class GaugeField<float>;
+template class GaugeField<Fixed16>;
 template class MomentumField<double>;
 template class MomentumField<float>;
 template class SpinorField<double>;
 template class SpinorField<float>;
+template class SpinorField<Fixed16>;
 template class TensorField<double>;
 template class TensorField<float>;
 template class CloverField<double>;

@@ -2,19 +2,28 @@
 #pragma once
 
 #include "algebra/clover.hpp"
+#include "algebra/eight_reals.hpp"
+#include "trefoil/field/field.hpp"
 
 namespace trefoil::detail {
 
-enum class Item { link18, link12, momentum, spinor, half_spinor, tensor, clover, chiral_matrix };
-enum class Precision { f64, f32 };
+enum class Item { link18, link12, link8, momentum, spinor, half_spinor, tensor, clover, chiral_matrix };
+enum class Precision { f64, f32, fixed16 };
 
-template <class Real>
-inline constexpr Precision precision_of = sizeof(Real) == 8 ? Precision::f64 : Precision::f32;
+template <class Stored>
+inline constexpr Precision precision_of = std::is_same_v<Stored, double>  ? Precision::f64
+                                          : std::is_same_v<Stored, float> ? Precision::f32
+                                                                          : Precision::fixed16;
+
+/// What kernels compute in.
+template <class Stored>
+using Computed = std::conditional_t<std::is_same_v<Stored, double>, double, float>;
 
 TREFOIL_INLINE constexpr int stored_reals(Item item) {
   switch (item) {
     case Item::link18: return 18;
     case Item::link12: return 12;
+    case Item::link8:
     case Item::momentum: return 8;
     case Item::spinor: return 24;
     case Item::half_spinor: return 12;
@@ -29,16 +38,24 @@ struct Format {
   Item item;
   Precision precision;
 
-  [[nodiscard]] TREFOIL_INLINE constexpr int bytes() const {
-    return stored_reals(item) * (precision == Precision::f64 ? 8 : 4);
+  [[nodiscard]] TREFOIL_INLINE constexpr bool is_compressed_link() const {
+    return item == Item::link12 || item == Item::link8;
   }
+  /// The reals of compressed links are within [-1, 1] as they are.
+  [[nodiscard]] TREFOIL_INLINE constexpr bool has_scale() const {
+    return precision == Precision::fixed16 && !is_compressed_link();
+  }
+  [[nodiscard]] TREFOIL_INLINE constexpr int data_bytes() const {
+    return stored_reals(item) * (8 >> static_cast<int>(precision));
+  }
+  [[nodiscard]] TREFOIL_INLINE constexpr int bytes() const { return data_bytes() + (has_scale() ? 4 : 0); }
   /// An item is loaded in the widest chunks that divide it.
   [[nodiscard]] TREFOIL_INLINE constexpr int chunk_bytes() const {
     int chunk = 16;
-    while (bytes() % chunk != 0) chunk /= 2;
+    while (data_bytes() % chunk != 0) chunk /= 2;
     return chunk;
   }
-  [[nodiscard]] constexpr bool is_link() const { return item == Item::link18 || item == Item::link12; }
+  [[nodiscard]] constexpr bool is_link() const { return item == Item::link18 || is_compressed_link(); }
   bool operator==(const Format&) const = default;
 };
 
@@ -84,6 +101,14 @@ struct Codec<Item::link12, Real> {
     return stack(top, third_row(top));
   }
   static TREFOIL_INLINE Array<Real, 12> encode(const Value& u) { return TwoRows::encode(rows<2>(u, 0)); }
+};
+
+template <class Real>
+struct Codec<Item::link8, Real> {
+  using Value = ColourMatrix<Real>;
+
+  static TREFOIL_INLINE Value decode(const Array<Real, 8>& r) { return from_eight_reals(r); }
+  static TREFOIL_INLINE Array<Real, 8> encode(const Value& u) { return to_eight_reals(u); }
 };
 
 template <class Real>

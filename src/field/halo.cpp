@@ -7,17 +7,16 @@ namespace {
 
 enum class Phase { pack, unpack };
 
-/// Moves the stored chunks of one direction's halo between a field and its messages, which are laid out
-/// [side][parity][part][chunk][site].
+/// Moves the stored bytes of one direction's halo between a field and its messages, which hold a slab for each side,
+/// parity and part.
 template <int bytes>
 struct MoveHalo {
   static constexpr LaunchShape shape = shapes::streaming;
-  struct alignas(bytes) Chunk {
-    Array<int, bytes / 4> words;
-  };
+  using Chunk = ChunkOf<int, bytes>;
   Phase phase;
   Location field;
   std::byte* messages;
+  std::size_t slab_bytes;
   const int* sources;
   int first_halo_site;
   int first_parity;
@@ -26,17 +25,16 @@ struct MoveHalo {
   TREFOIL_INLINE void operator()(std::int64_t thread) const {
     auto rest = static_cast<int>(thread);
     const int site = sites.split(rest);
-    const int chunks = field.format.bytes() / bytes;
-    Chunk* packed = reinterpret_cast<Chunk*>(messages) + std::int64_t{rest} * chunks * sites.value() + site;
+    const Place packed(messages + rest * slab_bytes, field.format, site);
     const int part = parts.split(rest);
     const int parity = first_parity + parities.split(rest);
     const int slot = rest * sites.value() + site;
     const int index = phase == Phase::pack ? sources[2 * parity * sites.value() + slot] : first_halo_site + slot;
-    Chunk* stored = reinterpret_cast<Chunk*>(field.begin(parity, part)) + first_chunk(index, chunks);
-    for (int c = 0; c < chunks; ++c, packed += sites.value(), stored += lanes) {
-      if (phase == Phase::pack) *packed = *stored;
-      if (phase == Phase::unpack) *stored = *packed;
-    }
+    const Place stored(field.begin(parity, part), field.format, index);
+    const Place to = phase == Phase::pack ? packed : stored;
+    const Place from = phase == Phase::pack ? stored : packed;
+    for (int k = 0; k < field.format.data_bytes() / bytes; ++k) to.chunk<Chunk>(k) = from.chunk<Chunk>(k);
+    if (field.format.has_scale()) to.scale() = from.scale();
   }
 };
 
@@ -45,11 +43,12 @@ void exchange_direction(const Field& field, Parity parity, int mu) {
   const FieldData& f = field.data();
   const HaloPlan::Direction& plan = f.plan->directions[mu];
   const int parities = parity == Parity::both ? 2 : 1;
-  const std::size_t items = std::size_t{1} * parities * f.parts * plan.count;
-  const std::size_t size = items * f.format.bytes();
+  const int slabs = parities * f.parts;
+  const std::size_t slab_bytes = static_cast<std::size_t>(aligned_sites(plan.count)) * f.format.bytes();
+  const std::size_t size = slabs * slab_bytes;
   const auto move = [&](const char* label, Phase phase, std::byte* messages, Queue queue) {
-    for_range(label, f.lattice, queue, static_cast<std::int64_t>(2 * items),
-              MoveHalo<bytes>{phase, reading(field), messages, plan.sources.get(), plan.first,
+    for_range(label, f.lattice, queue, std::int64_t{2} * slabs * plan.count,
+              MoveHalo<bytes>{phase, reading(field), messages, slab_bytes, plan.sources.get(), plan.first,
                               parity == Parity::odd ? 1 : 0, Divisor(plan.count), Divisor(f.parts), Divisor(parities)});
   };
   Exchange& exchange = f.lattice.state().exchange;

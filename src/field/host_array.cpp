@@ -27,14 +27,13 @@ void check_site(Format format, Values values) {
     if (std::abs(z.real()) <= largest && std::abs(z.imag()) <= largest) continue;
     fail("the value ({}, {}) is not a finite number in the field's precision", z.real(), z.imag());
   }
-  if (format.item != Item::link12 && format.item != Item::momentum) return;
+  if (!format.is_compressed_link() && format.item != Item::momentum) return;
   for (; !values.empty(); values = values.subspan(9)) {
     const auto m = tabulate<double, 3, 3>([&](int i, int j) {
       return Complex<double>{values[3 * i + j].real(), values[3 * i + j].imag()};
     });
-    if (format.item == Item::link12) {
-      const Array<double, 2> distance = distance_from_su3(m);
-      require_compressible(format, std::max(distance[0], distance[1]));
+    if (format.is_compressed_link()) {
+      require_compressible(format, worst(distance_from_su3(m)));
     } else if (norm2(m - to_matrix(su3_part(m))) > 1e-10 * norm2(m)) {  // lets single-precision rounding pass
       fail("the matrix is not traceless and anti-Hermitian (multiply a Hermitian momentum by i)");
     }
@@ -93,7 +92,7 @@ class Staging {
 
 std::vector<int> Field::site_shape() const {
   switch (data().format.item) {
-    case Item::spinor: return {4, 3};
+    case Item::spinor: return data().parts == 1 ? std::vector{4, 3} : std::vector{data().parts, 4, 3};
     case Item::clover: return {2, 6, 6};
     default: return {data().parts, 3, 3};
   }

@@ -16,8 +16,8 @@ struct Sites {
   int parts = 1;
   /// If set, the sites on these faces only.
   const FacePlan* shell = nullptr;
-  /// If set, smaller blocks than those of the kernel's shape.
-  int block = 0;
+  /// How many times more data a site has than the kernel's shape assumes.
+  int weight = 1;
 };
 
 /// Deals out sites and parts to threads. All parts and both parities of a tile are next to each other, because they
@@ -31,7 +31,7 @@ class Sweep {
         parity_(sites.parity == Parity::odd ? 1 : 0),
         count_(sites.shell != nullptr ? sites.shell->shell_count : geometry_.half_volume),
         list_(sites.shell != nullptr ? sites.shell->shell.get() : nullptr),
-        slab_(slab_depth(geometry_, slab_sites) * geometry_.stride[2] / 2),
+        slab_(slab_depth(geometry_, slab_sites / sites.weight) * geometry_.stride[2] / 2),
         slices_(geometry_.extent[3]) {}
 
   [[nodiscard]] std::int64_t threads() const { return (std::int64_t{aligned_sites(count_)} * parts_.value()) << both_; }
@@ -100,10 +100,9 @@ struct InTeams {
 
 /// Runs `kernel(i)` for each i below `threads`.
 template <class Kernel>
-void for_range(const char* label, const Lattice& lattice, Queue queue, std::int64_t threads, const Kernel& kernel,
-               int block = 0) {
+void for_range(const char* label, const Lattice& lattice, Queue queue, std::int64_t threads, const Kernel& kernel) {
   if constexpr (on_gpu && Kernel::shape.threads > 128) {
-    const int size = block > 0 ? block : Kernel::shape.threads;
+    constexpr int size = Kernel::shape.threads;
     // A range policy takes its bounds as a limit only, and picks blocks of 128 where they fill the GPU as well.
     const Kokkos::TeamPolicy<ExecutionSpace, Bounds<Kernel>> policy(
         lattice.state().device.instances()[queue], static_cast<int>((threads + size - 1) / size), size);
@@ -125,8 +124,11 @@ struct ForSites {
 template <class Kernel>
 void for_sites(const char* label, const Sites& sites, const Kernel& kernel) {
   const Sweep sweep(sites, Kernel::shape.slab_sites);
-  for_range(label, sites.lattice, Queue::main, sweep.threads(), ForSites<Kernel>{sweep, kernel}, sites.block);
+  for_range(label, sites.lattice, Queue::main, sweep.threads(), ForSites<Kernel>{sweep, kernel});
 }
+
+/// A NaN counts as infinite, so that it is not lost.
+TREFOIL_INLINE double larger(double a, double b) { return std::isnan(b) ? HUGE_VAL : fmax(a, b); }
 
 /// `max` is for values that are not negative.
 enum class Reduction { sum, max };
@@ -140,7 +142,7 @@ struct ReduceSites {
   Kernel kernel;
 
   static TREFOIL_INLINE double combine(double a, double b) {
-    return reduction == Reduction::sum ? a + b : (b > a ? b : a);
+    return reduction == Reduction::sum ? a + b : larger(a, b);
   }
   TREFOIL_INLINE void init(value_type& total) const { total = {}; }
   TREFOIL_INLINE void join(Joined<value_type>& total, const Joined<value_type>& other) const {

@@ -23,10 +23,15 @@ template <class Real>
 inline constexpr LaunchShape plaquette = by_precision<Real>({128, 2}, {128, 4});
 template <class Real>
 inline constexpr LaunchShape field_strength = by_precision<Real>({128, 2, 8192}, {128, 4, 16384});
+inline constexpr LaunchShape staples{128, 2, 8192};
+template <class Real>
+inline constexpr LaunchShape covariant_sum = by_precision<Real>({128, 3, 16384}, {128, 5});
 template <class Real>
 inline constexpr LaunchShape hop = by_precision<Real>({128, 2, 16384}, {128, 4});
 template <class Real>
 inline constexpr LaunchShape site_term = by_precision<Real>({128, 2}, {128, 3});
+template <class Real>
+inline constexpr LaunchShape clover_derivative = by_precision<Real>({128, 2, 4096}, {128, 3, 8192});
 /// A block of 256 holds the links of both parities of a tile, which read the same vectors.
 template <class Real>
 inline constexpr LaunchShape link_force = by_precision<Real>({256, 1, 4096}, {128, 3, 8192});

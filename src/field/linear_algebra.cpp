@@ -1,37 +1,12 @@
 #include "trefoil/field/linear_algebra.hpp"
 
+#include "field/blas.hpp"
 #include "field/launch.hpp"
+#include "trefoil/core/error.hpp"
 
 namespace trefoil {
 namespace detail {
 namespace {
-
-template <class Real>
-Complex<Real> narrow(std::complex<double> z) {
-  return {static_cast<Real>(z.real()), static_cast<Real>(z.imag())};
-}
-
-template <class Real>
-struct Axpby {
-  static constexpr LaunchShape shape = shapes::streaming;
-  Complex<Real> a, b;
-  Spinors<Real> x, y;
-
-  TREFOIL_INLINE void operator()(const Site& site, int part) const {
-    y.store(site, part, a * x(site, part) + b * y(site, part));
-  }
-};
-
-template <class Real>
-struct InnerProduct {
-  static constexpr LaunchShape shape = shapes::streaming;
-  Accessor<Item::spinor, Real, double> x, y;
-
-  TREFOIL_INLINE Array<double, 2> operator()(const Site& site, int part) const {
-    const Complex<double> z = inner_product(x(site, part), y(site, part));
-    return {z.re, z.im};
-  }
-};
 
 struct MomentumProduct {
   static constexpr LaunchShape shape = shapes::streaming;
@@ -47,24 +22,17 @@ struct MomentumProduct {
 
 using namespace detail;
 
-template <FieldReal Real>
-void axpby(std::complex<double> a, const SpinorField<Real>& x, std::complex<double> b, SpinorField<Real>& y) {
+template <FieldStorage Stored>
+void axpby(std::complex<double> a, const SpinorField<Stored>& x, std::complex<double> b, SpinorField<Stored>& y) {
   require_same_sites("axpby", x, y);
-  for_sites("trefoil::field::axpby", sites_of(y),
-            Axpby<Real>{narrow<Real>(a), narrow<Real>(b), {reading(x)}, {writing(y)}});
+  if (!std::isfinite(std::abs(a)) || !std::isfinite(std::abs(b))) throw Error("axpby: a coefficient is not finite");
+  combine(y, {{a, x}, {b, y}});
 }
 
-template <FieldReal Real>
-std::complex<double> inner_product(const SpinorField<Real>& x, const SpinorField<Real>& y) {
+template <FieldStorage Stored>
+std::complex<double> inner_product(const SpinorField<Stored>& x, const SpinorField<Stored>& y) {
   require_same_sites("inner_product", x, y);
-  const auto z =
-      reduce_sites("trefoil::field::inner_product", sites_of(x), InnerProduct<Real>{{reading(x)}, {reading(y)}});
-  return {z[0], z[1]};
-}
-
-template <FieldReal Real>
-double norm2(const SpinorField<Real>& x) {
-  return inner_product(x, x).real();
+  return products(x, y).inner;
 }
 
 template <FieldReal Real>
@@ -73,13 +41,14 @@ double inner_product(const MomentumField<Real>& p, const MomentumField<Real>& q)
   return reduce_sites("trefoil::field::momentum_product", sites_of(p), MomentumProduct{{reading(p)}, {reading(q)}})[0];
 }
 
-#define TREFOIL_INSTANTIATE(Real)                                                                                \
-  template void axpby(std::complex<double>, const SpinorField<Real>&, std::complex<double>, SpinorField<Real>&); \
-  template std::complex<double> inner_product(const SpinorField<Real>&, const SpinorField<Real>&);               \
-  template double norm2(const SpinorField<Real>&);                                                               \
-  template double inner_product(const MomentumField<Real>&, const MomentumField<Real>&);
+#define TREFOIL_INSTANTIATE(Stored)                                                                                  \
+  template void axpby(std::complex<double>, const SpinorField<Stored>&, std::complex<double>, SpinorField<Stored>&); \
+  template std::complex<double> inner_product(const SpinorField<Stored>&, const SpinorField<Stored>&);
 TREFOIL_INSTANTIATE(double)
 TREFOIL_INSTANTIATE(float)
+TREFOIL_INSTANTIATE(Fixed16)
 #undef TREFOIL_INSTANTIATE
+template double inner_product(const MomentumField<double>&, const MomentumField<double>&);
+template double inner_product(const MomentumField<float>&, const MomentumField<float>&);
 
 }  // namespace trefoil

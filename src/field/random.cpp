@@ -1,5 +1,6 @@
 #include "trefoil/field/random.hpp"
 
+#include "field/blas.hpp"
 #include "field/launch.hpp"
 
 #include "algebra/random.hpp"
@@ -44,13 +45,18 @@ struct DrawLinks {
 };
 
 }  // namespace
+
+void draw_spinor(Field& x, std::uint64_t seed) {
+  for_sites("trefoil::random::spinor", sites_of(x), DrawSpinor{{writing(x)}, seed});
+}
+
 }  // namespace detail
 
 using namespace detail;
 
-template <FieldReal Real>
-void draw_gaussian(SpinorField<Real>& psi, std::uint64_t seed) {
-  for_sites("trefoil::random::spinor", sites_of(psi), DrawSpinor{{writing(psi)}, seed});
+template <FieldStorage Stored>
+void draw_gaussian(SpinorField<Stored>& psi, std::uint64_t seed) {
+  draw_spinor(psi, seed);
 }
 
 template <FieldReal Real>
@@ -71,5 +77,6 @@ void draw_links(GaugeField<Real>& u, std::uint64_t seed, double width) {
 TREFOIL_INSTANTIATE(double)
 TREFOIL_INSTANTIATE(float)
 #undef TREFOIL_INSTANTIATE
+template void draw_gaussian(SpinorField<Fixed16>&, std::uint64_t);
 
 }  // namespace trefoil

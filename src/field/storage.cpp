@@ -1,5 +1,7 @@
 #include "field/storage.hpp"
 
+#include <algorithm>
+
 #include "core/fail.hpp"
 #include "field/halo.hpp"
 
@@ -9,6 +11,7 @@ namespace {
 const char* kind_name(Item item) {
   switch (item) {
     case Item::link18:
+    case Item::link8:
     case Item::link12: return "gauge field";
     case Item::momentum: return "momentum field";
     case Item::spinor:
@@ -32,12 +35,18 @@ void require_valid_radius(const Lattice& lattice, const Coordinates& radius) {
   }
 }
 
+void require_same_batch(std::string_view user, const Field& a, const Field& b) {
+  if (a.data().parts == b.data().parts || a.data().format.item != b.data().format.item) return;
+  fail("{}: the batches differ in size, {} and {}", user, a.data().parts, b.data().parts);
+}
+
 }  // namespace
 
 std::uint64_t FieldData::version() const { return (half[0] ? half[0]->version : 0) + (half[1] ? half[1]->version : 0); }
 
 FieldData make_storage(const Lattice& lattice, const Shape& shape, Lifetime lifetime) {
   require_valid_radius(lattice, shape.radius);
+  if (shape.parts < 1 || shape.parts > 1024) fail("the batch size {} is not between 1 and 1024", shape.parts);
   Device& device = lattice.state().device;
   FieldData field{shape, lattice, &lattice.state().halo_plan(shape.radius), {}};
   const std::size_t bytes = shape.parts * field.part_bytes();
@@ -49,6 +58,39 @@ FieldData make_storage(const Lattice& lattice, const Shape& shape, Lifetime life
         lifetime == Lifetime::own ? device.allocate(label, bytes) : device.borrow(label, bytes);
   }
   return field;
+}
+
+Field scratch_like(const Field& like, const Coordinates& radius) {
+  const FieldData& f = like.data();
+  return Field(make_storage(f.lattice, {f.format, f.parts, f.parity, radius}, Lifetime::scratch));
+}
+
+Field scratch_like(const Field& like, Precision precision) {
+  const FieldData& f = like.data();
+  return Field(make_storage(f.lattice, {{f.format.item, precision}, f.parts, f.parity}, Lifetime::scratch));
+}
+
+Field in_format(const Field& field, Format format) {
+  const FieldData& f = field.data();
+  if (f.format == format) return share(field);
+  Field converted(make_storage(f.lattice, {format, f.parts, f.parity, f.radius}, Lifetime::scratch));
+  copy(converted, field);
+  return converted;
+}
+
+Coordinates thinnest_halo(const Field& field) {
+  Coordinates radius = field.radius();
+  for (int& r : radius) r = std::min(r, 1);
+  return radius;
+}
+
+FieldData member_of(const FieldData& batch, int i) {
+  if (i < 0 || i >= batch.parts) fail("a batch of {} has no member {}", batch.parts, i);
+  FieldData member = batch;
+  member.first_part += i;
+  member.parts = 1;
+  if (batch.parts > 1) member.radius = {};  // a halo is refreshed for all members or for none
+  return member;
 }
 
 FieldData restricted(const FieldData& field, Parity parity) {
@@ -64,7 +106,9 @@ FieldData restricted(const FieldData& field, Parity parity) {
 
 Location reading(const Field& field) {
   const FieldData& f = field.data();
-  const auto address = [&](int parity) { return f.half[parity] ? f.half[parity]->buffer.get() : nullptr; };
+  const auto address = [&](int parity) {
+    return f.half[parity] ? f.half[parity]->buffer.get() + f.first_part * f.part_bytes() : nullptr;
+  };
   return {address(0), address(1), static_cast<std::int64_t>(f.part_bytes()), nullptr, 0, f.format};
 }
 
@@ -101,8 +145,10 @@ Location writing(Field& field) {
 const char* kind_name(const Field& field) { return kind_name(field.data().format.item); }
 
 bool overlap(const Field& a, const Field& b) {
-  const auto same = [&](int parity) { return a.data().half[parity] && a.data().half[parity] == b.data().half[parity]; };
-  return same(0) || same(1);
+  const FieldData& f = a.data();
+  const FieldData& g = b.data();
+  const auto same = [&](int parity) { return f.half[parity] && f.half[parity] == g.half[parity]; };
+  return (same(0) || same(1)) && f.first_part < g.first_part + g.parts && g.first_part < f.first_part + f.parts;
 }
 
 void require_same_lattice(std::string_view user, const Field& a, const Field& b) {
@@ -113,9 +159,17 @@ void require_same_lattice(std::string_view user, const Field& a, const Field& b)
 
 void require_same_sites(std::string_view user, const Field& a, const Field& b) {
   require_same_lattice(user, a, b);
+  require_same_batch(user, a, b);
   if (a.parity() == b.parity()) return;
   fail("{}: the fields differ in parity: one is on {} sites, the other on {} sites", user, parity_name(a.parity()),
        parity_name(b.parity()));
+}
+
+void require_stencil_fields(std::string_view user, const Field& out, const Field& links, const Field& in) {
+  require_same_lattice(user, links, out);
+  require_same_lattice(user, links, in);
+  require_same_batch(user, out, in);
+  if (overlap(out, in)) fail("{}: the output shares storage with the input", user);
 }
 
 void require_parity(std::string_view user, std::string_view name, const Field& field, Parity parity) {
@@ -125,7 +179,7 @@ void require_parity(std::string_view user, std::string_view name, const Field& f
 }
 
 void require_compressible(Format format, double distance) {
-  const double limit = format.precision == Precision::f64 ? 1e-12 : 1e-5;
+  const double limit = su3_limit(format.precision);
   if (distance <= limit) return;
   fail(
       "links are off SU(3) by {:.1e}, more than the {:.0e} that storing {} reals allows: keep 18, or project_su3 first",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string_view>
 
@@ -16,8 +17,8 @@ struct Checkerboard {
   Buffer buffer;
   std::uint64_t version = 1;
   std::uint64_t halo_version = 0;
-  /// Of links: their clover field, for as long as any operator uses it.
-  std::weak_ptr<void> clover;
+  /// Of links: the fields that operators have derived from them, for as long as any is in use.
+  std::map<std::pair<Item, Precision>, std::weak_ptr<void>> derived;
 };
 
 /// What a field is made of.
@@ -33,6 +34,7 @@ struct FieldData : Shape {
   Lattice lattice;
   const HaloPlan* plan;
   std::array<std::shared_ptr<Checkerboard>, 2> half;
+  int first_part = 0;  ///< of the storage, if this is a member of a batch
 
   [[nodiscard]] std::size_t part_bytes() const { return static_cast<std::size_t>(plan->sites) * format.bytes(); }
   /// Grows with every write.
@@ -61,11 +63,21 @@ enum class Lifetime { own, scratch };
 /// Uninitialised storage.
 FieldData make_storage(const Lattice& lattice, const Shape& shape, Lifetime lifetime);
 
-/// An uninitialised temporary from the lattice's pool.
-template <class Real>
-SpinorField<Real> scratch_spinor(const Lattice& lattice, Parity parity) {
-  return SpinorField<Real>(make_storage(lattice, {{Item::spinor, precision_of<Real>}, 1, parity}, Lifetime::scratch));
+/// Uninitialised temporaries from the lattice's pool, of the shape of `like`. They have no halo unless it is given.
+Field scratch_like(const Field& like, const Coordinates& radius = {});
+Field scratch_like(const Field& like, Precision precision);
+
+template <class Stored>
+SpinorField<Stored> scratch_spinor(const SpinorField<Stored>& like, Parity parity) {
+  const Shape shape{like.data().format, like.data().parts, parity};
+  return SpinorField<Stored>(make_storage(like.lattice(), shape, Lifetime::scratch));
 }
+
+/// The field itself if it has that format, or else a temporary copy with the same radius.
+Field in_format(const Field& field, Format format);
+
+/// Radius 1 wherever the field has a halo.
+Coordinates thinnest_halo(const Field& field);
 
 /// Another handle on the same storage.
 template <class F>
@@ -75,6 +87,8 @@ F share(const F& field) {
 
 /// The same storage, on the given sites alone.
 FieldData restricted(const FieldData& field, Parity parity);
+
+FieldData member_of(const FieldData& batch, int i);
 
 /// For a kernel that reads each site by itself.
 Location reading(const Field& field);
@@ -90,7 +104,13 @@ bool overlap(const Field& a, const Field& b);
 // `user` names the public function in the message.
 void require_same_lattice(std::string_view user, const Field& a, const Field& b);
 void require_same_sites(std::string_view user, const Field& a, const Field& b);
+/// Input and output are on the lattice of the links, have one batch size, and do not share storage.
+void require_stencil_fields(std::string_view user, const Field& out, const Field& links, const Field& in);
 void require_parity(std::string_view user, std::string_view name, const Field& field, Parity parity);
+/// How far from SU(3) links may be to be compressed.
+inline double su3_limit(Precision precision) {
+  return precision == Precision::f64 ? 1e-12 : precision == Precision::f32 ? 1e-5 : 1e-3;
+}
 /// Refuses links that are too far from SU(3) for `format` to hold them.
 void require_compressible(Format format, double distance);
 

@@ -17,11 +17,6 @@ PairTable::PairTable(const Lattice& lattice, const std::vector<Pair>& pairs) : s
   device.fence();
 }
 
-template <class Real>
-SpinorField<Real>& ForceSum<Real>::temporary(Parity parity) {
-  return temporaries_.emplace_back(scratch_spinor<Real>(first_.links().lattice(), parity));
-}
-
 // For the asymmetric form, y^dagger dM x is Y^dagger (dT - kappa dH) X on the whole lattice, where X and Y continue
 // x and y to the eliminated parity: X_q = kappa T^-1 H x and Y_q = kappa (T^-1)^dagger H^dagger y. The symmetric form
 // is T_p^-1 times the asymmetric one. That turns y into (T^-1)^dagger y, and where dT_p acts, x into x - M x.
@@ -35,6 +30,9 @@ void ForceSum<Real>::add(double coefficient, const CloverDirac<Real>& m, const S
   const SpinorField<Real>* x_at_site_term = &x;
   const SpinorField<Real>* x_other = nullptr;
   const SpinorField<Real>* y_other = nullptr;
+  const auto temporary = [&](Parity parity) -> SpinorField<Real>& {
+    return temporaries_.emplace_back(scratch_spinor(x, parity));
+  };
   const auto hop = [&](const SpinorField<Real>& in, Parity onto, const HopStep<Real>& step) {
     SpinorField<Real>& out = temporary(onto);
     hop_step(state, out, in, step);
@@ -56,13 +54,16 @@ void ForceSum<Real>::add(double coefficient, const CloverDirac<Real>& m, const S
   }
   if (scheme != EvenOdd::none) y_other = hop(*y, opposite(p), {Fused::inverse, kappa, Adjoint::yes});
 
-  const auto whole = [&](const SpinorField<Real>& on_domain, const SpinorField<Real>* other) -> Halves {
-    if (other == nullptr) return halves(on_domain);
-    return {halves(p == Parity::even ? on_domain : *other).even, halves(p == Parity::odd ? on_domain : *other).odd};
-  };
-  hop_.push_back({-kappa * coefficient, whole(*y, y_other), whole(x, x_other)});
-  if (m.parameters().csw == 0) return;
-  sigma_.push_back({-kappa * m.parameters().csw * coefficient, whole(*y, y_other), whole(*x_at_site_term, x_other)});
+  for (int i = 0; i < x.batch(); ++i) {
+    const auto whole = [&](const SpinorField<Real>& on_domain, const SpinorField<Real>* other) -> Halves {
+      if (other == nullptr) return halves(on_domain, i);
+      return {halves(p == Parity::even ? on_domain : *other, i).even,
+              halves(p == Parity::odd ? on_domain : *other, i).odd};
+    };
+    hop_.push_back({-kappa * coefficient, whole(*y, y_other), whole(x, x_other)});
+    if (m.parameters().csw == 0) continue;
+    sigma_.push_back({-kappa * m.parameters().csw * coefficient, whole(*y, y_other), whole(*x_at_site_term, x_other)});
+  }
 }
 
 template <class Real>
@@ -78,8 +79,7 @@ void ForceSum<Real>::apply(MomentumField<Real>& p, Update update) const {
   std::optional<TensorField<Real>> w;
   Location tensor{};
   if (!sigma_.empty() || trace_.coefficient[0] != 0 || trace_.coefficient[1] != 0) {
-    Shape shape{{Item::tensor, precision_of<Real>}, 6};
-    for (int mu = 0; mu < 4; ++mu) shape.radius[mu] = std::min(u.radius()[mu], 1);
+    const Shape shape{{Item::tensor, precision_of<Real>}, 6, Parity::both, thinnest_halo(u)};
     w.emplace(make_storage(u.lattice(), shape, Lifetime::scratch));
     launch_site_force(*w, Update::overwrite, trace_, sigma);
     tensor = reading(*w, 1, "the force");

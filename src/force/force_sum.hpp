@@ -30,7 +30,6 @@ class ForceSum {
 
  private:
   void add(double coefficient, const CloverDirac<Real>& m, const SpinorField<Real>* y, const SpinorField<Real>& x);
-  SpinorField<Real>& temporary(Parity parity);
 
   const CloverDirac<Real>& first_;
   SigmaTrace trace_;

@@ -16,7 +16,10 @@ struct Halves {
   TREFOIL_INLINE std::byte* operator[](int parity) const { return parity == 0 ? even : odd; }
 };
 
-inline Halves halves(const Field& spinor) { return {reading(spinor).even, reading(spinor).odd}; }
+inline Halves halves(const Field& spinor, int member) {
+  const Location location = reading(Field(member_of(spinor.data(), member)));
+  return {location.even, location.odd};
+}
 
 /// coefficient Re y^dagger (...) x
 struct Pair {

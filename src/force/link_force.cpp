@@ -7,20 +7,19 @@ namespace trefoil::detail {
 namespace {
 
 /// The faces of pair i, at slots 4 i + 2 parity + {0, 1}: (1 - gamma_mu) x and (1 + gamma_mu) y.
-template <class Real>
 struct PairFaceSources {
   const Pair* pairs;
 
-  TREFOIL_INLINE FaceSource<Real> operator()(int, int slot) const {
+  TREFOIL_INLINE FaceSource operator()(int, int slot) const {
     const Pair pair = pairs[slot / 4];
     const int parity = slot / 2 % 2;
-    return slot % 2 == 0 ? FaceSource<Real>{pair.x[parity], parity, -1} : FaceSource<Real>{pair.y[parity], parity, 1};
+    return slot % 2 == 0 ? FaceSource{pair.x[parity], parity, -1} : FaceSource{pair.y[parity], parity, 1};
   }
 };
 
-template <class Links, class Real = typename Links::Real>
+template <class Links, bool has_pairs, class Real = typename Links::Real>
 struct LinkForce {
-  static constexpr LaunchShape shape = shapes::link_force<Real>;
+  static constexpr LaunchShape shape = has_pairs ? shapes::link_force<Real> : shapes::clover_derivative<Real>;
   using Matrix3 = ColourMatrix<Real>;
   Links u;
   Tensors<Real> w;
@@ -102,8 +101,10 @@ struct LinkForce {
   TREFOIL_INLINE void operator()(const Site& x, int mu) const {
     // The outer products come first: while the threads of a site are still in step, they share its vectors in the
     // cache.
-    Matrix3 g;
-    with_direction(mu, [&](auto direction) { g = 4 * hop_outer_product<decltype(direction)::value>(x); });
+    Matrix3 g{};
+    if constexpr (has_pairs) {
+      with_direction(mu, [&](auto direction) { g = 4 * hop_outer_product<decltype(direction)::value>(x); });
+    }
     if (w.location.even != nullptr) {
       g = -g;
       clover_derivative(g, x, mu);
@@ -118,27 +119,29 @@ struct LinkForce {
 template <class Real>
 void launch_link_force(MomentumField<Real>& p, Update update, const LinkForceTerms<Real>& terms) {
   const Lattice& lattice = p.lattice();
-  const Location links = reading(terms.links, 1, "the force");
   const FacePlan& plan = lattice.state().face_plan(halo_directions(terms.links.radius()));
   const PairTable& pairs = terms.pairs;
-  ProjectedFaces<Real> faces{};
-  if (plan.directions != 0 && pairs.size() > 0) {
-    faces = send_faces<Real>(lattice, plan, Sides::upper, 4 * pairs.size(), PairFaceSources<Real>{pairs.begin()});
-    lattice.state().exchange.finish();
-  }
-  Sites sites = sites_of(p);
-  if (pairs.size() == 0) sites.block = 128;  // without vectors to share, two blocks hide each other's waits better
-  with_links<Real>(links, [&]<class Links>(const Links& u) {
-    for_sites("trefoil::force::links", sites,
-              LinkForce<Links>{u,
-                               {terms.tensor},
-                               static_cast<Real>(terms.scale),
-                               pairs.begin(),
-                               pairs.size(),
-                               faces,
-                               terms.phases,
-                               {writing(p)},
-                               update});
+  with_links<Real>(terms.links, "the force", [&]<class Links>(const Links& u) {
+    ProjectedFaces<Real> faces{};
+    if (plan.directions != 0 && pairs.size() > 0) {
+      faces = send_faces<Item::half_spinor, Real>(lattice, plan, Sides::upper, 4 * pairs.size(),
+                                                  PairFaceSources{pairs.begin()});
+      lattice.state().exchange.finish();
+    }
+    const auto launch = [&]<bool has_pairs>(std::bool_constant<has_pairs>) {
+      for_sites("trefoil::force::links", sites_of(p),
+                LinkForce<Links, has_pairs>{u,
+                                            {terms.tensor},
+                                            static_cast<Real>(terms.scale),
+                                            pairs.begin(),
+                                            pairs.size(),
+                                            faces,
+                                            terms.phases,
+                                            {writing(p)},
+                                            update});
+    };
+    if (pairs.size() > 0) return launch(std::true_type());
+    launch(std::false_type());
   });
 }
 

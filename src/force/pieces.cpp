@@ -15,9 +15,11 @@ std::vector<Pair> checked_pairs(std::string_view user, const Field& out, const s
   agree(out.lattice().communicator(), [&] {
     for (const auto& [coefficient, y, x] : pairs) {
       require_finite(fmt::format("the coefficient of pair {}", table.size()), coefficient);
-      require_same_lattice(user, out, x);
-      require_same_lattice(user, out, y);
-      table.push_back({coefficient, halves(y), halves(x)});
+      require_same_lattice(user, out, *x);
+      require_same_lattice(user, out, *y);
+      if (x->batch() != y->batch())
+        fail("{}: the batches of a pair differ in size, {} and {}", user, y->batch(), x->batch());
+      for (int i = 0; i < x->batch(); ++i) table.push_back({coefficient, halves(*y, i), halves(*x, i)});
     }
   });
   return table;
@@ -72,7 +74,7 @@ void add_hop_outer_product(MomentumField<Real>& p, const CloverDirac<Real>& m,
   for (Pair& pair : table) {
     for (std::byte** half : {&pair.x.even, &pair.x.odd, &pair.y.even, &pair.y.odd}) {
       if (*half != nullptr) continue;
-      if (!zeros) zeros = zeros_like(pairs[0].x);
+      if (!zeros) zeros = zeros_like(pairs[0].x->member(0));
       *half = zeros.get();
     }
   }
@@ -86,9 +88,9 @@ void add_bilinear_force(MomentumField<Real>& p, const CloverDirac<Real>& m, cons
   checked_pairs("add_bilinear_force", p, pairs);
   ForceSum<Real> sum(m);
   for (const auto& [coefficient, y, x] : pairs) {
-    require_parity("add_bilinear_force", "x", x, m.domain());
-    require_parity("add_bilinear_force", "y", y, m.domain());
-    sum.add_bilinear(coefficient, m, y, x);
+    require_parity("add_bilinear_force", "x", *x, m.domain());
+    require_parity("add_bilinear_force", "y", *y, m.domain());
+    sum.add_bilinear(coefficient, m, *y, *x);
   }
   sum.set_log_det(m, log_det);
   sum.apply(p, Update::add);

@@ -1,9 +1,10 @@
 #include "trefoil/force/pseudofermion.hpp"
 
+#include <utility>
+
 #include "core/collective.hpp"
 #include "core/fail.hpp"
 #include "force/force_sum.hpp"
-#include "solver/cg.hpp"
 #include "trefoil/field/linear_algebra.hpp"
 
 namespace trefoil {
@@ -46,12 +47,17 @@ struct Solution {
   ActionReport report;
 };
 
-/// x = (M^dagger M)^-1 source, and the action source^dagger x.
+/// x = (M^dagger M)^-1 source, and the action source^dagger x, in a form whose error is the square of that of x.
 template <class Real>
-Solution<Real> solve(const CloverDirac<Real>& m, const SpinorField<Real>& source, const SolverOptions& options) {
-  Solution<Real> solution{scratch_spinor<Real>(source.lattice(), source.parity()), {}};
-  solution.report.solve = solve_cg_in_place(solution.x, m, source, options);
-  solution.report.action = inner_product(source, solution.x).real();
+Solution<Real> solve_for_action(const CloverDirac<Real>& m, const SpinorField<Real>& source,
+                                const SolverOptions& options) {
+  if (options.start == Start::guess)
+    fail("to start from a guess, call solve_normal and take the force from its solution");
+  Solution<Real> solution{scratch_spinor(source, source.parity()), {}};
+  solution.report.solve = solve_normal(solution.x, m, source, options);
+  auto mx = scratch_spinor(source, source.parity());
+  m.apply(mx, solution.x);
+  solution.report.action = 2 * inner_product(source, solution.x).real() - norm2(mx);
   return solution;
 }
 
@@ -61,7 +67,7 @@ Solution<Real> solve_two_flavours(const CloverDirac<Real>& m, const SpinorField<
   check_spinor("phi", m, phi);
   const LogDetTerm term = eliminated_determinant(m.parameters(), 1);
   const double log_det = term.coefficient != 0 ? m.log_det_action(term.parity) : 0;
-  Solution<Real> solution = solve(m, phi, options);
+  Solution<Real> solution = solve_for_action(m, phi, options);
   solution.report.action += log_det;
   return solution;
 }
@@ -70,9 +76,9 @@ template <class Real>
 Solution<Real> solve_ratio(const CloverDirac<Real>& light, const CloverDirac<Real>& heavy, const SpinorField<Real>& phi,
                            const SolverOptions& options) {
   check_ratio(light, heavy, phi);
-  auto source = scratch_spinor<Real>(phi.lattice(), phi.parity());
+  auto source = scratch_spinor(phi, phi.parity());
   heavy.apply(source, phi, Adjoint::yes);
-  return solve(light, source, options);
+  return solve_for_action(light, source, options);
 }
 
 }  // namespace
@@ -125,11 +131,17 @@ void ratio_force_from_solution(MomentumField<Real>& p, const CloverDirac<Real>& 
                                const SpinorField<Real>& phi, const SpinorField<Real>& x, const ForceOptions& options) {
   check_momentum(p, light, options);
   check_ratio(light, heavy, phi);
-  check_spinor("the solution", light, x);
-  ForceSum<Real> sum(light);
-  sum.add_bilinear(2 * options.coefficient, heavy, phi, x);
-  sum.add_normal(-2 * options.coefficient, light, x);
-  sum.apply(p, options.update);
+  require_same_sites("ratio", phi, x);
+  std::optional<ForceSum<Real>> sum(light);
+  sum->add_bilinear(2 * options.coefficient, heavy, phi, x);
+  Update update = options.update;
+  if (light.parameters().even_odd == EvenOdd::symmetric) {  // two passes, which hold four temporaries rather than eight
+    light.state().invertible_site_term(Parity::both);       // fails before P is written
+    sum->apply(p, std::exchange(update, Update::add));
+    sum.emplace(light);
+  }
+  sum->add_normal(-2 * options.coefficient, light, x);
+  sum->apply(p, update);
 }
 
 #define TREFOIL_INSTANTIATE(Real)                                                                                     \

@@ -63,7 +63,7 @@ using namespace detail;
 template <FieldReal Real>
 void field_strength(TensorField<Real>& f, const GaugeField<Real>& u) {
   require_same_lattice("field_strength", f, u);
-  with_links<Real>(reading(u, 1, "field_strength"), [&]<class Links>(const Links& links) {
+  with_links<Real>(u, "field_strength", [&]<class Links>(const Links& links) {
     for_sites("trefoil::gauge::field_strength", sites_of(f), FieldStrength<Links>{links, {writing(f)}});
   });
 }
@@ -72,7 +72,7 @@ template <FieldReal Real>
 void clover_term(CloverField<Real>& a, const GaugeField<Real>& u, double coefficient) {
   require_same_lattice("clover_term", a, u);
   require_finite(u.lattice().communicator(), "the clover coefficient", coefficient);
-  with_links<Real>(reading(u, 1, "the clover term"), [&]<class Links>(const Links& links) {
+  with_links<Real>(u, "the clover term", [&]<class Links>(const Links& links) {
     for_sites("trefoil::gauge::clover_term", {u.lattice(), a.parity(), 3},
               CloverTerm<Links>{links, {writing(a)}, static_cast<Real>(-coefficient)});
   });

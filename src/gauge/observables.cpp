@@ -39,7 +39,7 @@ using namespace detail;
 
 template <FieldReal Real>
 double plaquette(const GaugeField<Real>& u) {
-  const double sum = with_links<Real>(reading(u, 1, "plaquette"), [&]<class Links>(const Links& links) {
+  const double sum = with_links<Real>(u, "plaquette", [&]<class Links>(const Links& links) {
     return sum_stencil("trefoil::gauge::plaquette", u.lattice(), Plaquette<Links>{links});
   });
   return sum / (18 * static_cast<double>(u.lattice().volume()));

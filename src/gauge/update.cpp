@@ -15,7 +15,9 @@ struct UpdateLinks {
   double step;
 
   TREFOIL_INLINE void operator()(const Site& x, int mu) const {
-    u.store(x, mu, exponential(step * p(x, mu)) * u(x, mu));
+    const ColourMatrix<double> moved = exponential(step * p(x, mu)) * u(x, mu);
+    // A rebuilt third row doubles the rounding errors of the others, which would then grow exponentially.
+    u.store(x, mu, u.location.format.is_compressed_link() ? project_su3(moved) : moved);
   }
 };
 

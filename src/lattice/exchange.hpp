@@ -20,7 +20,10 @@ struct Message {
 /// `begin`, pack on the halo queue, start any work on the main queue, `finish`, read on either queue.
 class Exchange {
  public:
-  Exchange(const RankGrid& grid, Device& device) : grid_(grid), device_(device) {}
+  Exchange(const RankGrid& grid, Device& device, Transport transport)
+      : grid_(grid),
+        device_(device),
+        staged_(transport == Transport::automatic ? !Device::is_host() : transport == Transport::staged) {}
 
   /// Waits for the main queue, which may still write the data or read the last messages, and makes room.
   void begin(std::vector<Message> messages);
@@ -47,7 +50,7 @@ class Exchange {
   std::vector<MPI_Request> requests_;
   Buffers on_device_;
   Buffers staging_;
-  bool staged_ = !Device::is_host();
+  bool staged_;
 };
 
 }  // namespace trefoil::detail

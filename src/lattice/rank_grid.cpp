@@ -66,6 +66,10 @@ Coordinates coordinates_of(std::int64_t n, const Coordinates& extents) {
   return x;
 }
 
+void require_direction(int mu) {
+  if (mu < 0 || mu > 3) fail("direction {} is not between 0 and 3", mu);
+}
+
 void require_valid_extents(const Coordinates& extents) {
   for (int mu = 0; mu < 4; ++mu) {
     if (extents[mu] < 1 || extents[mu] > max_extent) {

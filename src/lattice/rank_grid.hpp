@@ -18,6 +18,7 @@ std::string to_text(const Coordinates& values);
 std::int64_t product(const Coordinates& values);
 /// Inverts n = x + X (y + Y (z + Z t)).
 Coordinates coordinates_of(std::int64_t n, const Coordinates& extents);
+void require_direction(int mu);
 void require_valid_extents(const Coordinates& extents);
 
 /// How the lattice is shared out, and this rank's block.

@@ -11,7 +11,8 @@ namespace trefoil::detail {
 
 /// What the copies of a Lattice share.
 struct LatticeState {
-  LatticeState(const Communicator& comm, const RankGrid& rank_grid) : grid(rank_grid), device(comm) {}
+  LatticeState(const Communicator& comm, const RankGrid& rank_grid, Transport transport)
+      : grid(rank_grid), device(comm), exchange(grid, device, transport) {}
 
   /// Plans are made on first use, collectively, and kept.
   const HaloPlan& halo_plan(const Coordinates& radius);
@@ -20,14 +21,16 @@ struct LatticeState {
   RankGrid grid;
   Geometry geometry = grid.geometry();
   Device device;
-  Exchange exchange{grid, device};
+  Exchange exchange;
   std::map<Coordinates, HaloPlan> halo_plans;
   std::map<int, FacePlan> face_plans;
 };
 
 const char* parity_name(Parity parity);
-/// `parity` is even or odd.
-inline Parity opposite(Parity parity) { return parity == Parity::even ? Parity::odd : Parity::even; }
+/// The sites that one step leads to.
+inline Parity opposite(Parity parity) {
+  return parity == Parity::both ? parity : parity == Parity::even ? Parity::odd : Parity::even;
+}
 /// Whether the set holds the sites of parity 0 or 1.
 inline bool holds(Parity set, int parity) { return set == Parity::both || static_cast<int>(set) == parity; }
 

@@ -1,83 +1,82 @@
-#include "solver/cg.hpp"
+// Conjugate gradients on M^dagger M + shift. For M x = b it runs on M M^dagger y = b and sums x = M^dagger y instead
+// of y, so that its residual is that of M.
+#include <utility>
 
-#include "core/collective.hpp"
-#include "core/fail.hpp"
-#include "field/storage.hpp"
-#include "trefoil/field/linear_algebra.hpp"
+#include "solver/krylov.hpp"
 
-namespace trefoil {
+namespace trefoil::detail {
+namespace {
 
-using namespace detail;
+class Cg : public Krylov {
+ public:
+  explicit Cg(Iteration& iteration) : it_(iteration), members_(iteration.r2.size()) {}
 
-template <class Real>
-SolverReport detail::solve_cg_in_place(SpinorField<Real>& x, const LinearOperator<Real>& m, const SpinorField<Real>& b,
-                                       const SolverOptions& options) {
-  agree(b.lattice().communicator(), [&] {
-    if (!(options.tolerance > 0 && options.tolerance < 1))
-      fail("tolerance {} is not between 0 and 1", options.tolerance);
-    if (options.max_iterations < 1) fail("max_iterations is {}, and must be at least 1", options.max_iterations);
-  });
-  const auto temporary = [&] { return scratch_spinor<Real>(b.lattice(), b.parity()); };
-  auto r = temporary();
-  auto p = temporary();
-  auto mp = temporary();
-  auto ap = temporary();
-  const double b2 = norm2(b);
-  require_finite("the squared norm of the source", b2);
-  const double goal = options.tolerance * options.tolerance * b2;
-  set_zero(x);
-  r = b;
-  SolverReport report;
-  for (double r2 = b2; r2 > goal;) {
-    const double start = r2;
-    p = r;
-    // Far below the rounding errors the iterated residual no longer says anything about the true one.
-    const double floor = std::pow(std::numeric_limits<Real>::epsilon(), 2) * start;
-    while (r2 > std::max(goal, floor) && report.iterations < options.max_iterations) {
-      m.apply(mp, p, Adjoint::no);
-      m.apply(ap, mp, Adjoint::yes);
-      const double alpha = r2 / norm2(mp);
-      if (!std::isfinite(alpha))
-        fail("CG broke down in iteration {} at residual {:.3e}", report.iterations + 1, std::sqrt(r2 / b2));
-      axpby(alpha, p, 1, x);
-      axpby(-alpha, ap, 1, r);
-      const double old = std::exchange(r2, norm2(r));
-      axpby(1, r, r2 / old, p);
-      report = {report.iterations + 1, std::sqrt(r2 / b2)};
-      if (options.progress) options.progress(report);
+  bool step() override {
+    const System& system = it_.system;
+    const bool adjoint_first = system.equation == Equation::linear;
+    const Batch& old_p = p_[now_];
+    now_ ^= 1;
+    Batch& p = p_[now_];
+    Batch& mp = mp_[now_];
+    for (const int i : it_.active) turn(p[i], old_p[i], i);
+    it_.level.apply(mp.all, p.all, adjoint_first ? Adjoint::yes : Adjoint::no);
+    it_.level.apply(ap_.all, mp.all, adjoint_first ? Adjoint::no : Adjoint::yes);
+    for (const int i : it_.active) {
+      const double curvature = system.shift == 0
+                                   ? squared_norm(mp[i])
+                                   : combine(ap_[i], {{1, ap_[i]}, {system.shift, p[i]}}, p[i]).inner.real();
+      const double alpha = it_.r2[i] / curvature;
+      const Products next = combine(it_.r[i], {{1, it_.r[i]}, {-alpha, ap_[i]}}, ap_[i]);
+      Member& m = members_[i];
+      m.old_r2 = std::exchange(it_.r2[i], next.y2);
+      m.r2 = next.y2;
+      m.gain = -alpha * next.inner.real();
+      m.pending[now_] = alpha;
     }
-    m.apply(mp, x, Adjoint::no);
-    m.apply(r, mp, Adjoint::yes);
-    axpby(1, b, -1, r);
-    r2 = norm2(r);
-    report.residual = std::sqrt(r2 / b2);
-    if (r2 <= goal) break;
-    if (report.iterations >= options.max_iterations || !(r2 < start / 2)) {
-      fail("CG did not converge: it {} after {} iterations at residual {:.3e}, above the tolerance {}",
-           report.iterations >= options.max_iterations ? "reached the iteration limit" : "stalled", report.iterations,
-           report.residual, options.tolerance);
+    if (now_ == 0) flush();
+    return false;
+  }
+
+  /// The correction is the widest vector, so it takes two steps at a time.
+  void flush() override {
+    const std::array<Batch, 2>& steps = it_.system.equation == Equation::normal ? p_ : mp_;
+    for (const int i : it_.active) {
+      const std::array<double, 2> alpha = std::exchange(members_[i].pending, {});
+      combine(it_.correction[i], {{1, it_.correction[i]}, {alpha[0], steps[0][i]}, {alpha[1], steps[1][i]}});
     }
   }
-  return report;
-}
 
-template <FieldReal Real>
-SolverReport solve_cg(SpinorField<Real>& x, const LinearOperator<Real>& m, const SpinorField<Real>& b,
-                      const SolverOptions& options) {
-  require_same_sites("solve_cg", x, b);
-  auto solution = scratch_spinor<Real>(b.lattice(), b.parity());
-  const SolverReport report = solve_cg_in_place(solution, m, b, options);
-  x = solution;
-  return report;
-}
+ private:
+  struct Member {
+    double r2 = 0;  ///< as iterated
+    double old_r2 = 0;
+    double gain = 0;  ///< r^dagger (r - old r): it is |r|^2 but for rounding errors, and corrects for them
+    std::array<double, 2> pending{};
+  };
 
-#define TREFOIL_INSTANTIATE(Real)                                                                           \
-  template SolverReport detail::solve_cg_in_place(SpinorField<Real>&, const LinearOperator<Real>&,          \
-                                                  const SpinorField<Real>&, const SolverOptions&);          \
-  template SolverReport solve_cg(SpinorField<Real>&, const LinearOperator<Real>&, const SpinorField<Real>&, \
-                                 const SolverOptions&);
-TREFOIL_INSTANTIATE(double)
-TREFOIL_INSTANTIATE(float)
-#undef TREFOIL_INSTANTIATE
+  /// p = r + beta old_p
+  void turn(Field& p, const Field& old_p, int i) {
+    const Member& m = members_[i];
+    const double r2 = it_.r2[i];
+    const bool restart = r2 > 100 * m.r2;  // at the start, or if the true residual is another than the iterated one
+    const double beta = restart ? 0 : (it_.replaced || m.gain < 0 ? r2 : m.gain) / m.old_r2;
+    // The step length assumes that the old p is orthogonal to r, which a new r is not.
+    const Scalar overlap = it_.replaced && !restart ? products(it_.r[i], old_p).inner / r2 : 0;
+    combine(p, {{1.0 - beta * overlap, it_.r[i]}, {beta, old_p}});
+  }
 
-}  // namespace trefoil
+  Iteration& it_;
+  std::vector<Member> members_;
+  int now_ = 0;
+  std::array<Batch, 2> p_{it_.vector(), it_.vector()};
+  Batch ap_ = it_.vector();
+  Batch first_mp_ = it_.vector();
+  std::array<Batch, 2> mp_{Batch(first_mp_.all),
+                           it_.system.equation == Equation::normal ? Batch(first_mp_.all) : it_.vector()};
+};
+
+}  // namespace
+
+std::unique_ptr<Krylov> make_cg(Iteration& iteration) { return std::make_unique<Cg>(iteration); }
+
+}  // namespace trefoil::detail

@@ -1,3 +1,4 @@
+#include "algebra/eight_reals.hpp"
 #include "algebra/elimination.hpp"
 #include "support/support.hpp"
 
@@ -45,6 +46,28 @@ TEST(Elimination, DependentRowsAreSingular) {
   auto a = noise_block(8);
   for (int j = 0; j < 6; ++j) a(4, j) = 0.3 * a(1, j) - 1.7 * a(2, j);
   EXPECT_EQ(invert_with_pivoting(a).determinant2, 0);
+}
+
+TEST(EightReals, HaveNoSingularPoint) {
+  std::vector<Matrix3> links;
+  const Global rough = noise_matrices(4, 200, 10);
+  for (int k = 0; k < 200; ++k) links.push_back(matrix_at(rough, k));
+  const std::array<Complex<double>, 4> units{{{1, 0}, {-1, 0}, {0, 1}, {0, -1}}};
+  for (int k = 0; k < 96; ++k) {  // every permutation matrix, with phases
+    Matrix<double, 2, 3> top{};
+    top(0, k % 3) = units[k / 6 % 4];
+    top(1, (k + 1 + k / 3 % 2) % 3) = units[k / 24];
+    links.push_back(stack(top, third_row(top)));
+  }
+  for (const Matrix3& u : links) {
+    Array<double, 8> reals = to_eight_reals(u);
+    EXPECT_LT(norm2(from_eight_reals(reals) - u), 1e-29);
+    for (double& r : reals.values) {
+      EXPECT_LE(std::abs(r), 1);
+      r += 1e-5;
+    }
+    EXPECT_LT(std::sqrt(norm2(from_eight_reals(reals) - u)), 2e-4);
+  }
 }
 
 TEST(Exponential, IsExactOnDiagonalGenerators) {

@@ -103,6 +103,7 @@ class Force(CommandTest):
             ("--seed", ["force", "--seed", -1]),
             ("--seed", ["force", "--seed", 1, "--phi", gauge]),
             ("--tolerance", ["force", "--tolerance", 0]),
+            ("cannot write to the folder", ["force", "--out", self.folder / "absent" / "force.npy"]),
             ("is an input", [*self.operator(), "--out", gauge]),
         ]:
             with self.subTest(arguments):

@@ -44,6 +44,39 @@ TEST(Dirac, MatchesTheReferenceInSingle) {
   expect_reference_operators<float>(LinkFormat::reals12, CloverInverse::on_the_fly, 1e-6);
 }
 
+TEST(Dirac, MatchesTheReferenceIn16Bits) {
+  expect_reference_operators<Fixed16>(LinkFormat::reals12, CloverInverse::on_the_fly, 2e-4);
+  expect_reference_operators<Fixed16>(LinkFormat::reals8, CloverInverse::stored, 2e-4);
+}
+
+TEST(Dirac, ConvertsOtherLinksAndFollowsThemOnBatches) {
+  const Lattice lattice = small_lattice();
+  const auto check = [&]<class Stored, class Link>(Stored, Link, LinkFormat format, double tolerance) {
+    for (const auto& [scheme, parameters] : in_all_schemes(twisted_quarks)) {
+      GaugeField<Link> u(lattice, {format, Coordinates{1, 1, 1, 1}});
+      const CloverDirac<Stored> m(u, parameters);
+      SpinorField<Stored> in(lattice, {.parity = m.domain(), .batch = 3});
+      draw_gaussian(in, 1);
+      auto out = in;
+      m.apply(out, in);
+      copy(u, noise_links(lattice));
+      m.apply(out, in, Adjoint::yes);
+      SpinorField<double> member(lattice, {m.domain()});
+      for (int i = 0; i < 3; ++i) {
+        copy(member, in.member(i));
+        EXPECT_LT(distance(out.member(i), applied(CloverDirac(noise_links(lattice), parameters), member, Adjoint::yes)),
+                  tolerance)
+            << scheme;
+      }
+    }
+  };
+  check(0.0, 0.0, LinkFormat::reals8, 1e-14);
+  check(0.0, 0.0F, LinkFormat::reals12, 1e-6);
+  check(0.0F, 0.0, LinkFormat::reals18, 1e-6);
+  check(0.0F, Fixed16(), LinkFormat::reals8, 1e-4);
+  check(Fixed16(), 0.0, LinkFormat::reals18, 1e-4);
+}
+
 TEST(Dirac, AdjointsAreAdjoint) {
   const Lattice lattice = small_lattice();
   const auto u = noise_links(lattice);

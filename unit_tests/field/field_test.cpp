@@ -42,7 +42,6 @@ TEST(Field, CopiesAreDeepAndConvert) {
   GaugeField<float> compact(lattice, {LinkFormat::reals12, sufficient(lattice, {1, 0, 2, 1})});
   copy(compact, u);
   EXPECT_LT(distance(compact, u), 1e-7);
-  std::swap(changed, changed);
   GaugeField<double> unit(lattice);
   std::swap(changed, unit);
   EXPECT_EQ(plaquette(changed), 1);

@@ -57,6 +57,21 @@ TEST(LogDet, MatchesTheReferenceOnTheFlyAndStored) {
   }
 }
 
+// The first S_ee in the log of Chroma's test t_leapfrog.prec_slrc, for a Schroedinger-functional field.
+TEST(LogDet, MatchesChroma) {
+  GaugeField<double> u(Lattice(Communicator(MPI_COMM_SELF), {{4, 4, 4, 4}}));
+  Global links = gather(u);
+  for (int link = 0; link < 256; ++link) {
+    for (int c = 0; c < 3 && link % 4 != 3; ++c) {
+      links[9 * link + 4 * c] = std::polar(1.0, M_PI * (c - 1) / 12);
+      links[9 * (768 + link) + 4 * c] = std::polar(1.0, M_PI * std::array{-5, 2, 3}[c] / 12);
+    }
+  }
+  scatter(u, links);
+  EXPECT_NEAR(CloverDirac(u, {0.115, 1.2}).log_det_action(Parity::even), -4507.56105492407 - 3072 * std::log(0.23),
+              1e-9);
+}
+
 TEST(LogDet, WorksOnIndefiniteBlocks) {
   constexpr DiracParameters rough{.kappa = 0.125, .csw = 8};
   const CloverDirac m(noise_links(make_lattice()), rough);
@@ -64,10 +79,7 @@ TEST(LogDet, WorksOnIndefiniteBlocks) {
   EXPECT_NEAR(m.log_det_action(Parity::odd) / 8420.4327796083, 1, 1e-9);
   MomentumField<double> force(m.links().lattice());
   add_log_det_force(force, 1, m, Parity::both);
-  const auto action = [&](const GaugeField<double>& links) {
-    return CloverDirac(links, rough).log_det_action(Parity::both);
-  };
-  EXPECT_LT(derivative_error(m.links(), force, action, {.step = 1e-6}), 1e-7);  // some blocks are nearly singular
+  expect_reference("csw=8/log_det/both", m.log_det_action(Parity::both), force, 1e-9);
 }
 
 /// The largest eigenvalue of one chirality of K at a site, by repeated squaring.
@@ -120,8 +132,8 @@ class Pairs : public testing::Test {
 TEST_F(Pairs, SigmaOuterProductMatchesItsDefinition) {
   Global plain(54 * lattice.volume());
   for (const auto& pair : pairs) {
-    const Global x = gather(pair.x);
-    const Global y = gather(pair.y);
+    const Global x = gather(*pair.x);
+    const Global y = gather(*pair.y);
     for (std::size_t k = 0; k < plain.size(); ++k) {
       const std::size_t site = k / 54;
       const auto [mu, nu] =
@@ -148,8 +160,8 @@ TEST_F(Pairs, HopOuterProductIsTheSlopeOfItsAction) {
       auto x = a;
       auto y = a;
       auto hx = a;
-      x.upload(pair.x.download());
-      y.upload(pair.y.download());
+      x.upload(pair.x->download());
+      y.upload(pair.y->download());
       CloverDirac(links, twisted_quarks).hop(hx, x);
       sum += pair.coefficient * inner_product(y, hx).real();
     }
@@ -164,8 +176,8 @@ TEST_F(Pairs, TheFusedForceIsTheSumOfItsPieces) {
   for (int i = 1; i <= 120; ++i) many.push_back({1.0 / i, i % 2 == 0 ? a : b, i % 3 == 0 ? a : b});
   add_bilinear_force(force, m, many, {0.3, Parity::odd});
 
-  std::vector<VectorPair<double>> scaled;
-  for (const auto& pair : many) scaled.push_back({-twisted_quarks.kappa * pair.coefficient, pair.y, pair.x});
+  std::vector<VectorPair<double>> scaled = many;
+  for (auto& pair : scaled) pair.coefficient *= -twisted_quarks.kappa;
   TensorField<double> w(lattice);
   MomentumField<double> pieces(lattice);
   add_sigma_outer_product(w, scaled);

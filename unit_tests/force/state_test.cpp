@@ -36,7 +36,7 @@ TEST_F(Force, AddsToAnUploadedMomentumOrOverwritesIt) {
 
 TEST_F(Force, TakesTheCallersSolutions) {
   auto x = phi;
-  solve_cg(x, m, phi);
+  solve_normal(x, m, phi);
   two_flavour_force_from_solution(p, m, x);
   EXPECT_TRUE(gather(p) == force_of(m));
 
@@ -45,7 +45,7 @@ TEST_F(Force, TakesTheCallersSolutions) {
   const CloverDirac heavy(u, heavier);
   auto source = phi;
   heavy.apply(source, phi, Adjoint::yes);
-  solve_cg(x, m, source);
+  solve_normal(x, m, source);
   ratio_force_from_solution(p, m, heavy, phi, x, {.update = Update::overwrite});
   MomentumField<double> expected(lattice);
   ratio_force(expected, m, heavy, phi);
@@ -75,6 +75,21 @@ TEST_F(Force, FollowsEveryChangeOfLinksAndParameters) {
     EXPECT_TRUE(after == force_of(CloverDirac(GaugeField<double>(u), m.parameters())));
     before = after;
   }
+}
+
+TEST_F(Force, ABatchIsThatManyPseudofermions) {
+  SpinorField<double> x(lattice, {.parity = Parity::even, .batch = 3});
+  draw_gaussian(x, 1);
+  two_flavour_force_from_solution(p, m, x);
+  MomentumField<double> expected(lattice);
+  for (int i = 0; i < 3; ++i) two_flavour_force_from_solution(expected, m, x.member(i));
+  add_log_det_force(expected, -2, m, Parity::both);
+  EXPECT_LT(distance(p, expected), 1e-14);
+}
+
+TEST_F(Force, SwappingLinksAwayFromTheirOperatorIsRefused) {
+  auto backup = u;
+  expect_error("std::swap", [&] { std::swap(backup, u); });
 }
 
 TEST_F(Force, FailsWithoutTouchingTheMomentum) {
@@ -107,6 +122,13 @@ TEST(ForceState, ResultsDoNotDependOnWhatRanBefore) {
         return Global{plaquette(noise_links(lattice, {.radius = {{2, 2, 2, 2}}}))};
       },
       [&](const Lattice& lattice) { return hop(lattice, 0.0F); },
+      [&](const Lattice& lattice) { return hop(lattice, Fixed16()); },
+      [&](const Lattice& lattice) {
+        SpinorField<double> out(lattice);
+        laplacian(out, noise_links(lattice), noise_spinor(lattice), Directions::all);
+        covariant_shift(out, noise_links(lattice), SpinorField<double>(out), 1, Shift::backward);
+        return gather(out);
+      },
       [&](const Lattice& lattice) {
         MomentumField<double> force(lattice);
         two_flavour_force(force, CloverDirac(noise_links(lattice), twisted_quarks), noise_spinor(lattice));
@@ -130,6 +152,7 @@ TEST(ForceState, AllocatesOnlyInItsFirstCall) {
     lattice.reset_peak_memory();
     const MemoryUse start = lattice.memory_use();
     two_flavour_force_from_solution(p, m, psi.part(m.domain()), {.coefficient = 1e-3});
+    ratio_force_from_solution(p, m, m, psi.part(m.domain()), psi.part(m.domain()), {.coefficient = 1e-3});
     if (world().size() == 1) {  // 1 GB at 32^4
       EXPECT_LE(static_cast<double>(lattice.memory_use().peak_bytes - start.bytes),
                 1e9 / (1 << 20) * static_cast<double>(lattice.volume()))

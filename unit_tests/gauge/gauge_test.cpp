@@ -74,6 +74,16 @@ TEST(Observables, AFoldedSignShowsInTheDeterminantAlone) {
   expect_error("boundary sign", [&] { project_su3(u); });
 }
 
+TEST(UpdateLinks, CompressedLinksDoNotDrift) {
+  GaugeField<float> u(small_lattice(), {LinkFormat::reals12});
+  MomentumField<float> p(u.lattice());
+  for (int step = 0; step < 100; ++step) {
+    draw_gaussian(p, step);
+    update_links(u, 0.5, p);
+  }
+  EXPECT_LT(link_deviation(u).unitarity, 1e-6);
+}
+
 TEST(UpdateLinks, IsReversibleAndStaysInSu3) {
   const Lattice lattice = small_lattice();
   auto u = noise_links(lattice);

@@ -16,6 +16,7 @@ const Communicator& world();
 const Coordinates& grid();
 
 // Lattices on the grid of this run. All memory that must not be read before it is written holds NaN.
+// Halos are staged, as on a GPU, unless TREFOIL_TEST_GPU_AWARE_MPI is set in the environment.
 
 inline constexpr Coordinates reference_extents{4, 6, 8, 12};
 Lattice make_lattice(const Coordinates& extents = reference_extents);

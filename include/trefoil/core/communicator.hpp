@@ -17,9 +17,6 @@ class Communicator {
   [[nodiscard]] MPI_Comm handle() const { return *comm_; }
 
  private:
-  friend class Runtime;
-  Communicator(MPI_Comm comm, const std::shared_ptr<void>& runtime);
-
   std::shared_ptr<const MPI_Comm> comm_;
 };
 

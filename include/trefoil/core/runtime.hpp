@@ -6,8 +6,9 @@
 
 namespace trefoil {
 
-/// Starts MPI and Kokkos, unless the caller has. What it started ends once the guard and every object made from
-/// `world()` are gone; neither can be started again in that process.
+/// Starts MPI and Kokkos, unless the caller has. What it started ends once the guard and all of Trefoil's other
+/// objects are gone, and cannot be started again in that process. Ending MPI waits for all ranks, so make the guard
+/// outside the `try` block that reports errors.
 class Runtime {
  public:
   Runtime();

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <array>
 #include <limits>
 #include <memory>
 
+#include "trefoil/lattice/boundary.hpp"
 #include "trefoil/solver/linear_operator.hpp"
 
 namespace trefoil {
@@ -24,15 +24,14 @@ struct DiracParameters {
   double kappa = std::numeric_limits<double>::quiet_NaN();  ///< 1 / (2 m + 8); must be given
   double csw = 0;
   double mu = 0;  ///< the twisted mass
-  /// psi(x + L mu) = exp(i pi theta_mu) psi(x)
-  std::array<double, 4> theta{0, 0, 0, 1};
+  Theta theta = antiperiodic;
   EvenOdd even_odd = EvenOdd::none;
   Parity parity = Parity::even;  ///< of a Schur form
   CloverInverse inverse = CloverInverse::on_the_fly;
 };
 
 namespace detail {
-template <class Real>
+template <class Stored>
 class DiracState;
 }
 
@@ -43,17 +42,22 @@ class DiracState;
 ///
 /// It shares ownership of its links, which need a halo radius of 1, and follows every change to them. All operators
 /// on one gauge field share one clover field. Wherever T^-1 is needed, a singular T is an error that names the site.
-template <FieldReal Real>
-class CloverDirac : public LinearOperator<Real> {
+///
+/// Its kernels read 18 or 12 reals in double and single, and 12 or 8 in 16 bits. Links in any other format or
+/// precision are converted, once after each change.
+template <FieldStorage Stored>
+class CloverDirac : public LinearOperator<Stored> {
  public:
-  CloverDirac(const GaugeField<Real>& u, const DiracParameters& parameters);
+  template <FieldStorage Link>
+  CloverDirac(const GaugeField<Link>& u, const DiracParameters& parameters) : CloverDirac(make_state(u, parameters)) {}
   CloverDirac(const CloverDirac&) = default;
   CloverDirac& operator=(const CloverDirac&) = default;
   ~CloverDirac() override = default;
 
-  /// Not collective, like the next two.
-  [[nodiscard]] const GaugeField<Real>& links() const;
-  [[nodiscard]] const DiracParameters& parameters() const;
+  /// The links as the kernels read them.
+  [[nodiscard]] const GaugeField<Stored>& links() const;
+  /// Not collective, like the next.
+  [[nodiscard]] const DiracParameters& parameters() const { return parameters_; }
   /// The sites that `apply` acts on.
   [[nodiscard]] Parity domain() const;
 
@@ -61,24 +65,37 @@ class CloverDirac : public LinearOperator<Real> {
   void set_parameters(const DiracParameters& parameters);
 
   /// out = M in, or M^dagger in, for fields on `domain()` that do not share storage.
-  void apply(SpinorField<Real>& out, const SpinorField<Real>& in, Adjoint adjoint = Adjoint::no) const override;
+  void apply(SpinorField<Stored>& out, const SpinorField<Stored>& in, Adjoint adjoint = Adjoint::no) const override;
 
   /// out = H in, for fields on opposite parities, or on all sites and not sharing storage.
-  void hop(SpinorField<Real>& out, const SpinorField<Real>& in, Adjoint adjoint = Adjoint::no) const;
+  void hop(SpinorField<Stored>& out, const SpinorField<Stored>& in, Adjoint adjoint = Adjoint::no) const;
 
   /// out = T in, on any sites. `out` may be `in`.
-  void apply_site_term(SpinorField<Real>& out, const SpinorField<Real>& in, Adjoint adjoint = Adjoint::no) const;
+  void apply_site_term(SpinorField<Stored>& out, const SpinorField<Stored>& in, Adjoint adjoint = Adjoint::no) const;
   /// out = T^-1 in, likewise.
-  void apply_site_inverse(SpinorField<Real>& out, const SpinorField<Real>& in, Adjoint adjoint = Adjoint::no) const;
+  void apply_site_inverse(SpinorField<Stored>& out, const SpinorField<Stored>& in, Adjoint adjoint = Adjoint::no) const;
 
   /// -2 sum ln abs(det T(x)) over the given sites.
   [[nodiscard]] double log_det_action(Parity parity) const;
 
+  /// Made on first use, and kept with this operator. They are null where T is singular in that precision, and in
+  /// 16 bits for links that are not in SU(3).
+  [[nodiscard]] const LinearOperator<float>* in_single() const override;
+  [[nodiscard]] const LinearOperator<Fixed16>* in_16bit() const override;
+
   /// Internal.
-  [[nodiscard]] detail::DiracState<Real>& state() const { return *state_; }
+  explicit CloverDirac(std::shared_ptr<detail::DiracState<Stored>> state);
+  [[nodiscard]] detail::DiracState<Stored>& state() const { return *state_; }
 
  private:
-  std::shared_ptr<detail::DiracState<Real>> state_;
+  static std::shared_ptr<detail::DiracState<Stored>> make_state(const Field& u, const DiracParameters& parameters);
+
+  std::shared_ptr<detail::DiracState<Stored>> state_;
+  std::shared_ptr<const GaugeField<Stored>> links_;
+  DiracParameters parameters_;
 };
+
+template <FieldStorage Stored>
+CloverDirac(const GaugeField<Stored>&, const DiracParameters&) -> CloverDirac<Stored>;
 
 }  // namespace trefoil

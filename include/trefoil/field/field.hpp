@@ -14,6 +14,13 @@ namespace trefoil {
 template <class Real>
 concept FieldReal = std::same_as<Real, double> || std::same_as<Real, float>;
 
+/// 16-bit fixed point, with a float scale for each site where the values need one. It is computed with in single.
+struct Fixed16 {};
+
+/// How links and spinors can be stored.
+template <class Stored>
+concept FieldStorage = FieldReal<Stored> || std::same_as<Stored, Fixed16>;
+
 namespace detail {
 struct FieldData;
 }
@@ -25,7 +32,8 @@ struct FieldData;
 /// stencil across ranks is an error; beyond that it changes no result.
 ///
 /// Fields are values: a copy is deep. Assignment writes into the storage that the field has, so operators that were
-/// built on it see the new values. It needs the same lattice and parity.
+/// built on it see the new values. It needs the same lattice and parity. Moving a field takes its operators along,
+/// so std::swap on links that have any is refused.
 class Field {
  public:
   /// Not collective, like the next three.
@@ -43,7 +51,7 @@ class Field {
 
   /// Internal.
   [[nodiscard]] const detail::FieldData& data() const;
-  explicit Field(detail::FieldData data);
+  explicit Field(const detail::FieldData& data);
 
   Field(const Field& other);
   Field(Field&& other) noexcept;
@@ -51,13 +59,15 @@ class Field {
 
  protected:
   Field& operator=(const Field& other);
-  Field& operator=(Field&& other);  // NOLINT(performance-noexcept-move-constructor): it copies into live storage
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor,bugprone-exception-escape): it copies into live storage
+  Field& operator=(Field&& other);
 
  private:
   std::unique_ptr<detail::FieldData> data_;
+  bool lost_operators_ = false;  // by being moved from
 };
 
-/// to = from, for fields of one kind, lattice and parity, but of any precision, link format and radius.
+/// to = from, for fields of one kind, lattice, parity and batch size, but of any precision, link format and radius.
 void copy(Field& to, const Field& from);
 
 /// Sets a field other than links to zero.

@@ -6,11 +6,9 @@
 
 namespace trefoil {
 
-/// How many reals store a link.
-enum class LinkFormat {
-  reals18,  ///< any 3x3 matrix
-  reals12,  ///< two rows. Links must be in SU(3), to 1e-12 in double and 1e-5 in single; see `project_su3`.
-};
+/// How many reals store a link. Fewer than 18 need links in SU(3), to 1e-12 in double, 1e-5 in single and 1e-3 in
+/// 16 bits; see `project_su3`.
+enum class LinkFormat { reals18, reals12, reals8 };
 
 struct GaugeOptions {
   LinkFormat format = LinkFormat::reals18;
@@ -24,8 +22,16 @@ struct FieldOptions {
   std::optional<Coordinates> radius{};
 };
 
+struct SpinorOptions {
+  Parity parity = Parity::both;
+  /// By default 0. The library's own stencils exchange faces, and never need more.
+  std::optional<Coordinates> radius{};
+  /// How many spinors, up to 1024, the field holds on each site. Operators treat them all in one launch.
+  int batch = 1;
+};
+
 /// Links U_mu(x) from x to x + mu, without fermion boundary phases. Site shape [mu][3][3]. Starts as unit links.
-template <FieldReal Real>
+template <FieldStorage Stored>
 class GaugeField : public Field {
  public:
   explicit GaugeField(const Lattice& lattice, const GaugeOptions& options = {});
@@ -42,15 +48,18 @@ class MomentumField : public Field {
   using Field::Field;
 };
 
-/// Site shape [spin][colour], in the DeGrand-Rossi basis. Starts as zero.
-template <FieldReal Real>
+/// Site shape [spin][colour], or [member][spin][colour] for a batch, in the DeGrand-Rossi basis. Starts as zero.
+template <FieldStorage Stored>
 class SpinorField : public Field {
  public:
-  explicit SpinorField(const Lattice& lattice, const FieldOptions& options = {});
+  explicit SpinorField(const Lattice& lattice, const SpinorOptions& options = {});
   using Field::Field;
 
   /// The sites of one parity, not as a copy: writing to the result writes to this field. Not collective.
   [[nodiscard]] SpinorField part(Parity parity) const;
+  /// One member of the batch, likewise.
+  [[nodiscard]] SpinorField member(int i) const;
+  [[nodiscard]] int batch() const;
 };
 
 /// An anti-Hermitian matrix W_mu,nu = -W_nu,mu on each site and plane. Site shape [plane][3][3], with the planes

@@ -1,4 +1,5 @@
-// Sums run over the whole lattice, in double. The fields of one call have the same lattice and parity.
+// Sums run over the whole lattice, and over a batch. The fields of one call have the same lattice, parity and batch
+// size.
 #pragma once
 
 #include <complex>
@@ -8,16 +9,18 @@
 namespace trefoil {
 
 /// y = a x + b y
-template <FieldReal Real>
-void axpby(std::complex<double> a, const SpinorField<Real>& x, std::complex<double> b, SpinorField<Real>& y);
+template <FieldStorage Stored>
+void axpby(std::complex<double> a, const SpinorField<Stored>& x, std::complex<double> b, SpinorField<Stored>& y);
 
 /// x^dagger y
-template <FieldReal Real>
-std::complex<double> inner_product(const SpinorField<Real>& x, const SpinorField<Real>& y);
+template <FieldStorage Stored>
+std::complex<double> inner_product(const SpinorField<Stored>& x, const SpinorField<Stored>& y);
 
 /// x^dagger x
-template <FieldReal Real>
-double norm2(const SpinorField<Real>& x);
+template <FieldStorage Stored>
+double norm2(const SpinorField<Stored>& x) {
+  return inner_product(x, x).real();
+}
 
 /// -sum tr(P Q)
 template <FieldReal Real>

@@ -9,8 +9,8 @@
 namespace trefoil {
 
 /// Draws psi with the weight exp(-psi^dagger psi).
-template <FieldReal Real>
-void draw_gaussian(SpinorField<Real>& psi, std::uint64_t seed);
+template <FieldStorage Stored>
+void draw_gaussian(SpinorField<Stored>& psi, std::uint64_t seed);
 
 /// Draws P with the weight exp(sum tr P^2), so that -tr P^2 averages 4 on a link.
 template <FieldReal Real>

@@ -11,13 +11,18 @@
 
 namespace trefoil {
 
-/// Stands for coefficient Re y^dagger (...) x. It refers to the fields, which must outlive it. A field of one parity
-/// counts as zero on the other.
+/// Stands for coefficient Re y^dagger (...) x, summed over a batch. It shares the storage of the fields rather than
+/// copying them. A field of one parity counts as zero on the other.
 template <FieldReal Real>
 struct VectorPair {
+  VectorPair(double factor, const SpinorField<Real>& left, const SpinorField<Real>& right)
+      : coefficient(factor),
+        y(std::make_shared<SpinorField<Real>>(left.data())),
+        x(std::make_shared<SpinorField<Real>>(right.data())) {}
+
   double coefficient;
-  const SpinorField<Real>& y;
-  const SpinorField<Real>& x;
+  std::shared_ptr<const SpinorField<Real>> y;
+  std::shared_ptr<const SpinorField<Real>> x;
 };
 
 /// Stands for coefficient times -2 sum ln abs(det T(x)) over the given sites.

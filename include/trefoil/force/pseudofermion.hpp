@@ -1,9 +1,9 @@
 // Whole actions and forces, for the full operator or either Schur form. All spinors live on the operator's domain.
-// The sign and norm of a force are those of pieces.hpp.
+// A batch is that many pseudofermions, with one log-determinant. The sign and norm of a force are those of pieces.hpp.
 #pragma once
 
 #include "trefoil/dirac/clover_dirac.hpp"
-#include "trefoil/solver/cg.hpp"
+#include "trefoil/solver/solve.hpp"
 
 namespace trefoil {
 

@@ -8,6 +8,24 @@ namespace trefoil {
 template <FieldReal Real>
 double plaquette(const GaugeField<Real>& u);
 
+/// The mean of Re tr / 3 over all 2x1 rectangles. Needs a halo radius of 1.
+template <FieldReal Real>
+double rectangle(const GaugeField<Real>& u);
+
+/// The mean of tr / 3 over the loops that wind once around direction mu.
+template <FieldReal Real>
+std::complex<double> polyakov_loop(const GaugeField<Real>& u, int mu = 3);
+
+/// From the traceless part F of the clover field strength.
+struct CloverObservables {
+  double topological_charge = 0;  ///< -sum_x tr(F_xy F_zt - F_xz F_yt + F_xt F_yz) / (4 pi^2)
+  double energy_density = 0;      ///< the mean over x of -sum_{mu<nu} tr F_mu,nu^2
+};
+
+/// Needs a halo radius of 1.
+template <FieldReal Real>
+CloverObservables clover_observables(const GaugeField<Real>& u);
+
 /// The mean of Re tr U / 3 over all links.
 template <FieldReal Real>
 double link_trace(const GaugeField<Real>& u);

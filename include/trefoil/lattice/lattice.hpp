@@ -16,10 +16,18 @@ using Coordinates = std::array<int, 4>;
 /// A set of sites. A site is even if the sum of its global coordinates is.
 enum class Parity { even, odd, both };
 
+/// How halos reach MPI.
+enum class Transport {
+  automatic,  ///< staged on a GPU and direct on a CPU, which works with any MPI
+  staged,     ///< through pinned host memory
+  direct,     ///< from device memory; on a GPU, an MPI that is not GPU-aware crashes on this
+};
+
 struct LatticeOptions {
   Coordinates extents{};
   /// Ranks along each direction. By default, the grid that gives a rank the least surface.
   std::optional<Coordinates> ranks{};
+  Transport transport = Transport::automatic;
 };
 
 namespace detail {

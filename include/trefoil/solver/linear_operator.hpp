@@ -7,13 +7,19 @@ namespace trefoil {
 enum class Adjoint { no, yes };
 
 /// What a solver needs of an operator.
-template <FieldReal Real>
+template <FieldStorage Stored>
 class LinearOperator {
  public:
   virtual ~LinearOperator() = default;
 
-  /// out = M in, or M^dagger in. The two fields have the same sites and do not share storage.
-  virtual void apply(SpinorField<Real>& out, const SpinorField<Real>& in, Adjoint adjoint) const = 0;
+  /// out = M in, or M^dagger in, for each member of a batch. The two fields have the same sites and do not share
+  /// storage.
+  virtual void apply(SpinorField<Stored>& out, const SpinorField<Stored>& in, Adjoint adjoint) const = 0;
+
+  /// The same operator in less precision, for the inside of a solver, or null if there is none. It need only be
+  /// close, and need only stay valid until this operator changes.
+  [[nodiscard]] virtual const LinearOperator<float>* in_single() const { return nullptr; }
+  [[nodiscard]] virtual const LinearOperator<Fixed16>* in_16bit() const { return nullptr; }
 };
 
 }  // namespace trefoil

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+#include "trefoil/field/fields.hpp"
+
+namespace trefoil {
+
+struct HeatbathOptions {
+  double beta = -1;  ///< must be given
+  std::uint64_t seed = 1;
+  int over_relaxations = 4;
+};
+
+/// One sweep of the quenched Wilson action, beta sum (1 - Re tr P / 3): a Cabibbo-Marinari heatbath on every link,
+/// and then the over-relaxations. The random numbers depend on the seed and on `sweep`, which must differ from call
+/// to call, but not on the rank grid. The links must be in SU(3) to 1e-3, and need a halo radius of 1.
+template <FieldReal Real>
+void heatbath_sweep(GaugeField<Real>& u, std::uint32_t sweep, const HeatbathOptions& options);
+
+}  // namespace trefoil

@@ -1,0 +1,31 @@
+// Links made of paths. They are computed in double, and `out` may be `u`.
+#pragma once
+
+#include "trefoil/field/fields.hpp"
+
+namespace trefoil {
+
+/// The weight of each single path from x to x + mu. A staple of 2 n + 1 links takes n steps along different
+/// directions other than mu, then the step in mu, then the n steps back. The Lepage term takes one step twice.
+/// For asqtad: {5. / 8, 1. / 16, 1. / 64, 1. / 384, -1. / 16}.
+struct FatLinkWeights {
+  double link = 1;
+  double staple3 = 0;
+  double staple5 = 0;
+  double staple7 = 0;
+  double lepage = 0;
+};
+
+/// The weighted sum of paths. It is not in SU(3), so `out` has 18 reals. Needs a halo radius of 1.
+template <FieldReal Real>
+void fat_links(GaugeField<Real>& out, const GaugeField<Real>& u, const FatLinkWeights& weights);
+
+/// U_mu(x) U_mu(x + mu) U_mu(x + 2 mu). Needs a halo radius of 2.
+template <FieldReal Real>
+void long_links(GaugeField<Real>& out, const GaugeField<Real>& u);
+
+/// Repeats U <- exp(su3_part(rho C U^dagger)) U, with C the sum of the six 3-link staples. Needs a halo radius of 1.
+template <FieldReal Real>
+void stout_smear(GaugeField<Real>& out, const GaugeField<Real>& u, double rho, int steps = 1);
+
+}  // namespace trefoil

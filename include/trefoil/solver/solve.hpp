@@ -1,0 +1,66 @@
+// Krylov solvers. Each member of a batch is a system of its own; the operator is applied to all at once.
+//
+// A solve ends when the residual, recomputed from x in the precision of x, meets the tolerance. If it stalls, breaks
+// down or reaches its iteration limit, the error gives the residual reached, and x is left as it was. The scale of b
+// does not matter, and b = 0 gives x = 0.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "trefoil/solver/linear_operator.hpp"
+
+namespace trefoil {
+
+enum class Method {
+  cg,        ///< conjugate gradients on the normal equations: converges for any invertible operator
+  bicgstab,  ///< usually the fastest without a twist
+  gcr,       ///< restarted and flexible: it takes a preconditioner that may vary
+};
+
+/// The precision of the iterations. Reliable updates carry them on to the precision of x. If the operator does not
+/// offer the one that is asked for, the next higher one is taken.
+enum class InnerPrecision {
+  automatic,  ///< 16 bits on a GPU and single on a CPU, and higher ones if those stall or break down
+  fixed16,
+  single,
+  full,  ///< that of x
+};
+
+enum class Start { zero, guess };
+
+struct SolverReport {
+  int iterations = 0;
+  double residual = 0;  ///< |b - A x| / |b|; the worst of a batch
+};
+
+struct SolverOptions {
+  double tolerance = 1e-10;  ///< of the relative residual; x in single precision reaches about 1e-6
+  int max_iterations = 10000;
+  Method method = Method::cg;
+  InnerPrecision inner = InnerPrecision::automatic;
+  Start start = Start::zero;  ///< `guess` starts from the x that is passed in
+  int restart = 16;           ///< GCR: the most directions that it keeps
+  /// GCR: an approximate inverse of the operator.
+  const LinearOperator<float>* preconditioner = nullptr;
+  /// Called on every rank after each iteration, with the solver's running estimate of the residual.
+  std::function<void(const SolverReport&)> progress{};
+};
+
+/// Solves M x = b.
+template <FieldReal Real>
+SolverReport solve(SpinorField<Real>& x, const LinearOperator<Real>& m, const SpinorField<Real>& b,
+                   const SolverOptions& options = {});
+
+/// Solves M^dagger M x = b. BiCGStab and GCR do it as two solves.
+template <FieldReal Real>
+SolverReport solve_normal(SpinorField<Real>& x, const LinearOperator<Real>& m, const SpinorField<Real>& b,
+                          const SolverOptions& options = {});
+
+/// Solves (M^dagger M + shifts[i]) x_i = b by multi-shift CG, for shifts >= 0, one b, and a batch x with a member for
+/// each shift. In mixed precision, it runs in single as far as that goes, and then refines each x_i by itself.
+template <FieldReal Real>
+SolverReport solve_shifted(SpinorField<Real>& x, const LinearOperator<Real>& m, const std::vector<double>& shifts,
+                           const SpinorField<Real>& b, const SolverOptions& options = {});
+
+}  // namespace trefoil

@@ -1,0 +1,68 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "trefoil/trefoil.hpp"
+
+namespace trefoil::cli {
+namespace {
+
+constexpr int batch = 4;  // sources solved together: they share the links, at a third of the memory of all 12
+
+/// The unit vectors `first` and following, at one site.
+void set_point_sources(SpinorField<double>& b, const Coordinates& point, int first) {
+  const Lattice& lattice = b.lattice();
+  std::vector<std::complex<double>> values(lattice.local_volume() * batch * 12);
+  std::size_t site = 0;
+  bool here = true;
+  for (int mu = 3; mu >= 0; --mu) {
+    const int x = point[mu] - lattice.origin()[mu];
+    here = here && x >= 0 && x < lattice.local_extents()[mu];
+    site = site * lattice.local_extents()[mu] + x;
+  }
+  for (int i = 0; here && i < batch; ++i) values[(site * batch + i) * 12 + first + i] = 1;
+  b.upload(values);
+}
+
+Report solve_point(const CloverDirac<double>& m, const Coordinates& point, const SolverOptions& solver,
+                   Progress& progress) {
+  const Lattice& lattice = m.links().lattice();
+  for (int mu = 0; mu < 4; ++mu) {
+    if (point[mu] < lattice.extents()[mu]) continue;
+    throw Error(fmt::format("--point has {} = {}, beyond the extent {}", "xyzt"[mu], point[mu], lattice.extents()[mu]));
+  }
+  SpinorField<double> b(lattice, {.batch = batch});
+  SpinorField<double> x(lattice, {.batch = batch});
+  const int slices = lattice.extents()[3];
+  std::vector<double> pion(slices);
+  SolverReport worst;
+  for (int first = 0; first < 12; first += batch) {
+    set_point_sources(b, point, first);
+    const std::string label = fmt::format("sources {} to {} of 12", first + 1, first + batch);
+    const SolverReport report = solve_dirac(x, m, b, progress.watching(solver, label));
+    worst = {std::max(worst.iterations, report.iterations), std::max(worst.residual, report.residual)};
+    const std::vector<std::complex<double>> values = x.download();
+    const std::size_t per_slice = values.size() / lattice.local_extents()[3];
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      pion[(k / per_slice + lattice.origin()[3] - point[3] + slices) % slices] += std::norm(values[k]);
+    }
+  }
+  MPI_Allreduce(MPI_IN_PLACE, pion.data(), slices, MPI_DOUBLE, MPI_SUM, lattice.communicator().handle());
+  return {{"iterations", worst.iterations}, {"residual", worst.residual}, {"pion", pion}};
+}
+
+}  // namespace
+
+Report run_solve(const Communicator& comm, const Arguments& arguments) {
+  const CloverDirac m(load_gauge(comm, arguments).u, arguments.dirac);
+  Progress progress(comm, arguments.verbose);
+  if (arguments.point) return solve_point(m, *arguments.point, arguments.solver, progress);
+  SpinorField<double> x(m.links().lattice());
+  read_npy(x, arguments.source);
+  const SolverReport report = solve_dirac(x, m, x, progress.watching(arguments.solver, "solve"));
+  if (!arguments.out.empty()) write_npy(arguments.out, x);
+  return {{"iterations", report.iterations}, {"residual", report.residual}};
+}
+
+}  // namespace trefoil::cli

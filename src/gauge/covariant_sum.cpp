@@ -1,0 +1,94 @@
+#include "gauge/covariant_sum.hpp"
+
+#include "field/faces.hpp"
+#include "lattice/phases.hpp"
+
+namespace trefoil::detail {
+namespace {
+
+/// Slots run over the batch, and then over the parities that `in` holds.
+struct ShiftFaceSources {
+  Location in;
+  int batch;
+
+  [[nodiscard]] TREFOIL_INLINE int slot(int parity, int part) const {
+    return in.even != nullptr ? parity * batch + part : part;
+  }
+  TREFOIL_INLINE FaceSource operator()(int, int slot) const {
+    const int parity = in.even != nullptr ? slot / batch : 1;
+    return {in.begin(parity, slot % batch), parity};
+  }
+};
+
+template <class Stored, class Links, class Real = Computed<Stored>>
+struct ShiftSum {
+  static constexpr LaunchShape shape = shapes::covariant_sum<Real>;
+  Links u;
+  ShiftFaceSources sources;
+  Spinors<Stored> out;
+  RawFaces<Stored> faces;
+  BoundaryPhases<Real> phases;
+  int first, end, first_by, last_by;
+  Real forward, backward, centre;
+  int skipped_faces;
+
+  TREFOIL_INLINE void operator()(const Site& x, int part) const {
+    if (skipped_faces != 0 && (x.faces() & skipped_faces) != 0) return;
+    const Spinors<Stored> in{sources.in};
+    Spinor<Real> sum{};
+    if (centre != 0) sum = centre * in(x, part);
+    TREFOIL_NO_UNROLL
+    for (int mu = first; mu < end; ++mu) {
+      TREFOIL_NO_UNROLL
+      for (int by = first_by; by <= last_by; by += 2) {
+        const Point y = x + x.step(mu, by);
+        const bool remote = faces.holds(y);
+        const auto slab =
+            remote ? faces.face(mu, by > 0 ? 1 : 0, sources.slot(y.parity, part)) : in.slab(y.parity, part);
+        const Spinor<Real> psi = slab[remote ? x.face_index(mu) : y.index()];
+        const ColourMatrix<Real> link = u(by > 0 ? Point(x) : y, mu);
+        add_product(sum, psi, phases(x, mu, by, by > 0 ? forward * transpose(link) : backward * conj(link)));
+      }
+    }
+    out.store(x, part, sum);
+  }
+};
+
+}  // namespace
+
+void launch_covariant_sum(Field& out, const Field& u, const Field& in, const CovariantSum& sum, const Theta& theta) {
+  const Lattice& lattice = out.lattice();
+  const Location links = reading(u, 1, "a covariant shift");
+  const FacePlan& plan = lattice.state().face_plan(links.halo_directions & ((1 << sum.end) - (1 << sum.first)));
+  const Sides sides = sum.backward == 0 ? Sides::upper : sum.forward == 0 ? Sides::lower : Sides::both;
+  const ShiftFaceSources sources{reading(in), in.data().parts};
+  const auto launch = [&]<class Stored, class Links>(Stored, const Links& typed_links) {
+    using Real = Computed<Stored>;
+    const Location result = writing(out);
+    const int slots = sources.batch * (in.parity() == Parity::both ? 2 : 1);
+    const ShiftSum<Stored, Links> shell{typed_links,
+                                        sources,
+                                        {result},
+                                        send_faces<Item::spinor, Stored>(lattice, plan, sides, slots, sources),
+                                        {lattice.state().grid, theta},
+                                        sum.first,
+                                        sum.end,
+                                        sides == Sides::upper ? 1 : -1,
+                                        sides == Sides::lower ? -1 : 1,
+                                        static_cast<Real>(sum.forward),
+                                        static_cast<Real>(sum.backward),
+                                        static_cast<Real>(sum.centre),
+                                        0};
+    ShiftSum<Stored, Links> interior = shell;
+    interior.skipped_faces = plan.directions;
+    for_sites_overlapped("trefoil::gauge::covariant_sum", sites_of(out), plan, interior, shell);
+  };
+  with_storage(out, [&]<class Stored>(Stored stored) {
+    // Without a branch on the format, links and spinors are loaded together. The usual case gets that.
+    if (links.format == Format{Item::link12, precision_of<Stored>})
+      return launch(stored, Accessor<Item::link12, Stored>{links});
+    launch(stored, AnyLinksAs<Computed<Stored>>{links});
+  });
+}
+
+}  // namespace trefoil::detail

@@ -1,0 +1,138 @@
+#include "trefoil/gauge/smearing.hpp"
+
+#include "field/launch.hpp"
+#include "gauge/staples.hpp"
+#include "trefoil/core/error.hpp"
+
+namespace trefoil {
+namespace detail {
+namespace {
+
+/// out_mu = base_weight base_mu + weight (the staples around `middle`, towards nu = mu + turn)
+struct AddStaples {
+  static constexpr LaunchShape shape = shapes::staples;
+  FullLinks u, middle, base, out;
+  double base_weight, weight;
+  int turn, first_by, last_by;
+
+  TREFOIL_INLINE void operator()(const Site& x, int mu) const {
+    ColourMatrix<double> sum{};
+    if (first_by < 0) add_staple(sum, u, middle, x, mu, (mu + turn) % 4, -1);
+    if (last_by > 0) add_staple(sum, u, middle, x, mu, (mu + turn) % 4, +1);
+    out.store(x, mu, base_weight * base(x, mu) + weight * sum);
+  }
+};
+
+struct LongLinks {
+  static constexpr LaunchShape shape = shapes::staples;
+  FullLinks u, out;
+
+  TREFOIL_INLINE void operator()(const Site& x, int mu) const {
+    out.store(x, mu, u(x, mu) * u(x + x.step(mu, 1), mu) * u(x + x.step(mu, 2), mu));
+  }
+};
+
+struct Stout {
+  static constexpr LaunchShape shape = shapes::staples;
+  FullLinks u, out;
+  double rho;
+
+  TREFOIL_INLINE void operator()(const Site& x, int mu) const {
+    const ColourMatrix<double> staples = staple_sum(u, x, mu);
+    out.store(x, mu, exponential(rho * su3_part(staples * dagger(u(x, mu)))) * u(x, mu));
+  }
+};
+
+/// With S_nu the map from a field of links to the sum of its two staples towards nu, the sum is, in Horner's form,
+///
+///     link U + sum_nu S_nu (staple3 U + sum_rho S_rho (staple5 U + staple7 S_sigma U)) + the Lepage term.
+Field sum_of_paths(const Field& u, const FatLinkWeights& weights) {
+  struct Weighted {
+    double weight;
+    const Field& links;
+  };
+  const auto add = [&](Field& out, Weighted base, Weighted middle, int turn, int first_by = -1, int last_by = 1) {
+    for_sites("trefoil::gauge::staples", sites_of(out),
+              AddStaples{{reading(u, 1, "fat_links")},
+                         {reading(middle.links, 1, "fat_links")},
+                         {reading(base.links)},
+                         {writing(out)},
+                         base.weight,
+                         middle.weight,
+                         turn,
+                         first_by,
+                         last_by});
+  };
+  Field sum = scratch_like(u);
+  Field outer = scratch_like(u, thinnest_halo(u));
+  Field inner = scratch_like(u, thinnest_halo(u));
+  for (int nu = 1; nu < 4; ++nu) {
+    const Weighted so_far = nu == 1 ? Weighted{weights.link, u} : Weighted{1, sum};
+    if (weights.staple5 == 0 && weights.staple7 == 0) {
+      add(sum, so_far, {weights.staple3, u}, nu);
+    } else {
+      const int rho = nu % 3 + 1;
+      const int sigma = rho % 3 + 1;
+      add(inner, {weights.staple5, u}, {weights.staple7, u}, sigma);
+      add(outer, {weights.staple3, u}, {1, inner}, rho);
+      add(inner, {weights.staple5, u}, {weights.staple7, u}, rho);
+      add(outer, {1, outer}, {1, inner}, sigma);
+      add(sum, so_far, {1, outer}, nu);
+    }
+    for (int by = -1; by <= 1 && weights.lepage != 0; by += 2) {
+      add(inner, {0, u}, {1, u}, nu, by, by);
+      add(sum, {1, sum}, {weights.lepage, inner}, nu, by, by);
+    }
+  }
+  return sum;
+}
+
+}  // namespace
+}  // namespace detail
+
+using namespace detail;
+
+template <FieldReal Real>
+void fat_links(GaugeField<Real>& out, const GaugeField<Real>& u, const FatLinkWeights& weights) {
+  require_same_lattice("fat_links", out, u);
+  if (out.format() != LinkFormat::reals18) throw Error("fat_links: the result is not in SU(3), so it needs 18 reals");
+  for (const double weight : {weights.link, weights.staple3, weights.staple5, weights.staple7, weights.lepage}) {
+    require_finite(u.lattice().communicator(), "a weight of the fat links", weight);
+  }
+  copy(out, sum_of_paths(full_links(u), weights));
+}
+
+template <FieldReal Real>
+void long_links(GaugeField<Real>& out, const GaugeField<Real>& u) {
+  require_same_lattice("long_links", out, u);
+  const Field links = full_links(u);
+  Field result = scratch_like(links);
+  for_sites("trefoil::gauge::long_links", sites_of(result),
+            LongLinks{{reading(links, 2, "long_links")}, {writing(result)}});
+  copy(out, result);
+}
+
+template <FieldReal Real>
+void stout_smear(GaugeField<Real>& out, const GaugeField<Real>& u, double rho, int steps) {
+  require_same_lattice("stout_smear", out, u);
+  require_finite(u.lattice().communicator(), "rho", rho);
+  if (steps < 0) throw Error("stout_smear: the number of steps is " + std::to_string(steps));
+  std::optional<Field> links(full_links(u));
+  for (int step = 0; step < steps; ++step) {
+    Field next = scratch_like(*links, thinnest_halo(u));
+    for_sites("trefoil::gauge::stout", sites_of(next),
+              Stout{{reading(*links, 1, "stout_smear")}, {writing(next)}, rho});
+    links.emplace(std::move(next));
+  }
+  copy(out, *links);
+}
+
+#define TREFOIL_INSTANTIATE(Real)                                                             \
+  template void fat_links(GaugeField<Real>&, const GaugeField<Real>&, const FatLinkWeights&); \
+  template void long_links(GaugeField<Real>&, const GaugeField<Real>&);                       \
+  template void stout_smear(GaugeField<Real>&, const GaugeField<Real>&, double, int);
+TREFOIL_INSTANTIATE(double)
+TREFOIL_INSTANTIATE(float)
+#undef TREFOIL_INSTANTIATE
+
+}  // namespace trefoil

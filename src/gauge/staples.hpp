@@ -1,0 +1,31 @@
+#pragma once
+
+#include "field/accessor.hpp"
+
+namespace trefoil::detail {
+
+/// Links as 18 reals in double: the field itself, or a temporary copy.
+inline Field full_links(const Field& u) { return in_format(u, {Item::link18, Precision::f64}); }
+
+/// sum += the path that steps by nu, follows `middle` along mu, and steps back.
+TREFOIL_INLINE void add_staple(ColourMatrix<double>& sum, const FullLinks& u, const FullLinks& middle, const Site& x,
+                               int mu, int nu, int by) {
+  const Point side = x + x.step(nu, by);
+  const Point base = by > 0 ? Point(x) : side;
+  const ColourMatrix<double> out = u(base, nu);
+  const ColourMatrix<double> back = u(base + x.step(mu, 1), nu);
+  add_product(sum, (by > 0 ? out : dagger(out)) * middle(side, mu), by > 0 ? dagger(back) : back);
+}
+
+/// The six 3-link staples from x to x + mu.
+TREFOIL_INLINE ColourMatrix<double> staple_sum(const FullLinks& u, const Site& x, int mu) {
+  ColourMatrix<double> sum{};
+  TREFOIL_NO_UNROLL
+  for (int k = 1; k < 4; ++k) {
+    add_staple(sum, u, u, x, mu, (mu + k) % 4, +1);
+    add_staple(sum, u, u, x, mu, (mu + k) % 4, -1);
+  }
+  return sum;
+}
+
+}  // namespace trefoil::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cmath>
+#include <numbers>
+
+#include "algebra/complex.hpp"
+#include "lattice/rank_grid.hpp"
+#include "trefoil/lattice/boundary.hpp"
+
+namespace trefoil::detail {
+
+/// The boundary phases that a step meets on this rank.
+template <class Real>
+class BoundaryPhases {
+ public:
+  BoundaryPhases() = default;
+  BoundaryPhases(const RankGrid& grid, const Theta& theta) {
+    for (int mu = 0; mu < 4; ++mu) {
+      const double turn = std::remainder(theta[mu], 2.0);
+      if (turn == 0) continue;
+      const double sine = std::abs(turn) == 1 ? 0 : std::sin(std::numbers::pi * turn);
+      phase_[mu] = {static_cast<Real>(std::cos(std::numbers::pi * turn)), static_cast<Real>(sine)};
+      if (grid.position[mu] == 0) lower_ |= 1 << mu;
+      if (grid.position[mu] == grid.ranks[mu] - 1) upper_ |= 1 << mu;
+    }
+  }
+
+  /// `m` times the phase that a spinor gains when it is fetched from x + by mu.
+  template <class Value>
+  TREFOIL_INLINE Value operator()(const Site& x, int mu, int by, const Value& m) const {
+    if ((x.step(mu, by).crossed & (by > 0 ? upper_ : lower_)) == 0) return m;
+    return (by > 0 ? pick(phase_, mu) : conj(pick(phase_, mu))) * m;
+  }
+
+ private:
+  // Bit mu is set if leaving the block through that side of direction mu gains a phase.
+  int lower_ = 0;
+  int upper_ = 0;
+  Array<Complex<Real>, 4> phase_{};  // on going up
+};
+
+}  // namespace trefoil::detail

@@ -1,0 +1,81 @@
+// Flexible GCR: the least residual over directions z_k = K r, whose images w_k = M z_k are made orthogonal.
+// Each reliable update is a restart.
+#include "solver/krylov.hpp"
+
+namespace trefoil::detail {
+namespace {
+
+class Gcr : public Krylov {
+ public:
+  Gcr(Iteration& iteration, const SolverOptions& options)
+      : it_(iteration), members_(iteration.r2.size(), std::vector<Direction>(options.restart)) {
+    for (int k = 0; k < options.restart; ++k) {
+      z_.push_back(it_.vector());
+      w_.push_back(it_.vector());
+      for (auto& directions : members_) directions[k].overlaps.resize(k);
+    }
+    if (options.preconditioner != nullptr) preconditioner_ = level_of(*options.preconditioner);
+  }
+
+  bool step() override {
+    const int k = count_++;
+    precondition(z_[k].all);
+    it_.level.apply(w_[k].all, z_[k].all, it_.system.adjoint());
+    for (const int i : it_.active) {
+      Direction& direction = members_[i][k];
+      Field& w = w_[k][i];
+      // Modified Gram-Schmidt. Each pass also takes the product that the next needs, and the last that with r.
+      const auto partner = [&](int j) -> const Field& { return j < k ? w_[j][i] : it_.r[i]; };
+      Products next = products(partner(0), w);
+      for (int j = 0; j < k; ++j) {
+        direction.overlaps[j] = next.inner / members_[i][j].w2;
+        next = combine(w, {{1, w}, {-direction.overlaps[j], w_[j][i]}}, partner(j + 1));
+      }
+      direction.w2 = next.y2;
+      direction.step = std::conj(next.inner) / next.y2;
+      it_.r2[i] = combine(it_.r[i], {{1, it_.r[i]}, {-direction.step, w}}, w).y2;
+    }
+    return count_ == static_cast<int>(z_.size());
+  }
+
+  /// The z_k were not orthogonalised along with the w_k, so their coefficients come by back substitution.
+  void flush() override {
+    for (const int i : it_.active) {
+      std::vector<Direction>& directions = members_[i];
+      for (int k = count_ - 1; k >= 0; --k) {
+        for (int j = 0; j < k; ++j) directions[j].step -= directions[k].overlaps[j] * directions[k].step;
+        combine(it_.correction[i], {{1, it_.correction[i]}, {directions[k].step, z_[k][i]}});
+      }
+    }
+    count_ = 0;
+  }
+
+ private:
+  struct Direction {
+    std::vector<Scalar> overlaps;  ///< of M z with the earlier w
+    double w2 = 0;
+    Scalar step;
+  };
+
+  void precondition(Field& z) const {
+    if (!preconditioner_) return copy(z, it_.r.all);
+    Field result = it_.level.precision == Precision::f32 ? share(z) : scratch_like(z, Precision::f32);
+    preconditioner_->apply(result, in_format(it_.r.all, result.data().format), it_.system.adjoint());
+    copy(z, result);
+  }
+
+  Iteration& it_;
+  std::vector<std::vector<Direction>> members_;
+  std::optional<Level> preconditioner_;
+  std::vector<Batch> z_;
+  std::vector<Batch> w_;
+  int count_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Krylov> make_gcr(Iteration& iteration, const SolverOptions& options) {
+  return std::make_unique<Gcr>(iteration, options);
+}
+
+}  // namespace trefoil::detail

@@ -1,0 +1,86 @@
+// Multi-shift CG (Jegerlehner). The residual of each shift is zeta times that of the smallest, so one Krylov space
+// serves all. That proportion does not survive a reliable update, which is why the shifts are refined afterwards.
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "solver/system.hpp"
+
+namespace trefoil::detail {
+namespace {
+
+struct ShiftedSystem {
+  double excess;  ///< over the smallest shift
+  double zeta = 1;
+  double old_zeta = 1;
+  bool active = true;
+};
+
+/// Sets x, in the precision of the level. Returns the number of iterations.
+int multi_shift_cg(Field& solutions, const Level& level, const std::vector<double>& shifts, const Field& b,
+                   const SolverOptions& options) {
+  const auto base = static_cast<int>(std::min_element(shifts.begin(), shifts.end()) - shifts.begin());
+  Batch x(solutions);
+  Batch p(solutions, level.precision);
+  Field r = scratch_like(b, level.precision);
+  Field mp = scratch_like(r);
+  Field ap = scratch_like(r);
+  set_zero(x.all);
+  copy(r, b);
+  std::vector<ShiftedSystem> systems;
+  for (int i = 0; i < x.size(); ++i) {
+    systems.push_back({shifts[i] - shifts[base]});
+    copy(p[i], r);
+  }
+  const double b2 = squared_norm(r);
+  const double goal =
+      std::pow(std::max(options.tolerance / 2, level.precision == Precision::f64 ? 1e-16 : 1e-7), 2) * b2;
+  double alpha = 1;
+  double beta = 0;
+  int iterations = 0;
+  for (double r2 = b2; r2 > goal && iterations < options.max_iterations;) {
+    level.apply(mp, p[base], Adjoint::no);
+    level.apply(ap, mp, Adjoint::yes);
+    const double curvature = combine(ap, {{1, ap}, {shifts[base], p[base]}}, p[base]).inner.real();
+    if (!(curvature > 0)) break;  // the refinement reports it
+    const double old_alpha = std::exchange(alpha, r2 / curvature);
+    const double old_r2 = std::exchange(r2, combine(r, {{1, r}, {-alpha, ap}}, ap).y2);
+    const double old_beta = std::exchange(beta, r2 / old_r2);
+    for (int i = 0; i < x.size(); ++i) {
+      ShiftedSystem& s = systems[i];
+      if (!s.active) continue;
+      const double ratio = 1 / (1 + alpha * s.excess + alpha * old_beta / old_alpha * (1 - s.zeta / s.old_zeta));
+      s.old_zeta = std::exchange(s.zeta, ratio * s.zeta);
+      combine(x[i], {{1, x[i]}, {alpha * ratio, p[i]}});
+      combine(p[i], {{s.zeta, r}, {beta * ratio * ratio, p[i]}});
+      s.active = s.zeta * s.zeta * r2 > goal;
+    }
+    ++iterations;
+    if (options.progress) options.progress({iterations, std::sqrt(r2 / b2)});
+  }
+  return iterations;
+}
+
+}  // namespace
+
+Attempt iterate_shifted(Field& x, System system, const std::vector<double>& shifts, const Field& b,
+                        const SolverOptions& options) {
+  Attempt total;
+  if (options.start == Start::zero) {
+    const auto single = options.inner == InnerPrecision::full ? std::nullopt : system.in_precision(Precision::f32);
+    total.iterations = multi_shift_cg(x, single.value_or(system.outer), shifts, b, options);
+  }
+  Batch solutions(x);
+  for (int i = 0; i < solutions.size(); ++i) {
+    system.shift = shifts[i];
+    SolverOptions part = for_part(options, total.iterations);
+    part.start = Start::guess;
+    const Attempt attempt = iterate(solutions[i], system, b, part);
+    total.iterations += attempt.iterations;
+    if (!(attempt.residual <= total.residual)) total.residual = attempt.residual;
+    if (attempt.outcome != Outcome::converged) return {total, attempt.outcome};
+  }
+  return total;
+}
+
+}  // namespace trefoil::detail

@@ -1,0 +1,144 @@
+// The loop around every Krylov method. The method iterates in low precision. Whenever its residual has fallen by a
+// set factor, the correction is added to x and the true residual takes the place of the iterated one, while the
+// method keeps its search directions.
+#include <algorithm>
+#include <cmath>
+
+#include "solver/krylov.hpp"
+
+namespace trefoil::detail {
+namespace {
+
+/// The fall of |r|^2, from its peak since the last update, that calls for the next.
+double update_threshold(Precision inner, Precision outer) {
+  if (inner == outer) return inner == Precision::f64 ? 1e-28 : 1e-12;
+  return inner == Precision::fixed16 ? 1e-2 : 1e-4;
+}
+
+class ReliableUpdates {
+ public:
+  ReliableUpdates(Field& x, const System& system, const Field& b, const SolverOptions& options)
+      : x_(x), b_(b), system_(system), options_(options), r_(scratch_like(b)), b2_(squared_norms(b)), true2_(b2_) {
+    if (options.start == Start::guess) {
+      recompute();
+    } else {
+      set_zero(x);
+      copy(r_, b);
+    }
+  }
+
+  [[nodiscard]] SolverReport report() const { return {iterations_, worst_residual(true2_, b2_)}; }
+
+  /// `patience` is the number of iterations without a new least residual that counts as a stall.
+  Outcome run(const Level& level, int patience) {
+    const bool mixed = level.precision != system_.outer.precision;
+    Iteration it{system_, level, mixed ? Batch(b_, level.precision) : Batch(r_),
+                 mixed ? Batch(b_, Precision::f32) : Batch(x_), true2_};
+    const auto method = options_.method == Method::cg    ? make_cg(it)
+                        : options_.method == Method::gcr ? make_gcr(it, options_)
+                                                         : make_bicgstab(it);
+    std::vector<double> best2 = true2_;
+    std::vector<int> setbacks(b2_.size());
+    Record record{report().residual, iterations_, patience};
+    for (;;) {
+      it.active = unconverged();
+      if (it.active.empty()) return Outcome::converged;
+      if (iterations_ >= options_.max_iterations) return Outcome::limit;
+      if (record.is_old(iterations_) || *std::max_element(setbacks.begin(), setbacks.end()) >= 3)
+        return Outcome::stalled;
+      copy(it.r.all, r_);
+      if (mixed) set_zero(it.correction.all);
+      it.r2 = true2_;
+      it.replaced = true;
+      if (!advance(*method, it, record)) return Outcome::breakdown;
+      method->flush();
+      if (mixed) combine(x_, {{1, x_}, {1, it.correction.all}});
+      recompute();
+      if (!std::isfinite(report().residual)) return Outcome::breakdown;
+      for (const int i : it.active) {
+        // Rounding errors have the upper hand if the method sees progress and the true residual does not.
+        const bool promised = it.r2[i] < best2[i] / 2 || options_.method == Method::gcr;
+        const bool kept = true2_[i] < (it.r2[i] < best2[i] / 2 ? 0.8 : 1 - 1e-6) * best2[i];
+        setbacks[i] = kept ? 0 : setbacks[i] + (promised ? 1 : 0);
+        best2[i] = std::min(best2[i], true2_[i]);
+      }
+    }
+  }
+
+ private:
+  /// The least iterated residual so far.
+  struct Record {
+    double residual;
+    int iteration;
+    int patience;
+
+    [[nodiscard]] bool is_old(int now) const { return now - iteration >= patience; }
+  };
+
+  [[nodiscard]] bool is_done(double r2, int i) const { return std::sqrt(r2) <= options_.tolerance * std::sqrt(b2_[i]); }
+
+  [[nodiscard]] std::vector<int> unconverged() const {
+    std::vector<int> members;
+    for (int i = 0; i < static_cast<int>(b2_.size()); ++i) {
+      if (!is_done(true2_[i], i)) members.push_back(i);
+    }
+    return members;
+  }
+
+  void recompute() {
+    system_.residual(r_, x_, b_);
+    true2_ = squared_norms(r_);
+  }
+
+  /// Iterates until an update is due. Returns false on a breakdown.
+  bool advance(Krylov& method, Iteration& it, Record& record) {
+    const double threshold = update_threshold(it.level.precision, system_.outer.precision);
+    std::vector<double> peak2 = it.r2;
+    for (bool due = false; !due;) {
+      due = method.step();
+      it.replaced = false;
+      ++iterations_;
+      const double residual = worst_residual(it.r2, b2_);
+      if (!(residual < 1e10 * std::max(record.residual, 1.0))) return false;
+      if (options_.progress) options_.progress({iterations_, residual});
+      if (residual < record.residual) record = {residual, iterations_, record.patience};
+      due = due || iterations_ >= options_.max_iterations || record.is_old(iterations_);
+      for (const int i : it.active) {
+        peak2[i] = std::max(peak2[i], it.r2[i]);
+        due = due || it.r2[i] < threshold * peak2[i] || is_done(it.r2[i], i);
+      }
+    }
+    return true;
+  }
+
+  Field& x_;
+  const Field& b_;
+  const System& system_;
+  const SolverOptions& options_;
+  Field r_;
+  std::vector<double> b2_;
+  std::vector<double> true2_;
+  int iterations_ = 0;
+};
+
+}  // namespace
+
+Attempt iterate(Field& x, const System& system, const Field& b, const SolverOptions& options) {
+  ReliableUpdates solver(x, system, b, options);
+  if (solver.report().residual <= options.tolerance) return {solver.report()};
+  const bool automatic = options.inner == InnerPrecision::automatic;
+  const bool in_16bit = options.inner == InnerPrecision::fixed16 ||
+                        (automatic && !Device::is_host() && options.preconditioner == nullptr);
+  for (const Precision precision : {Precision::fixed16, Precision::f32, Precision::f64}) {
+    const bool full = precision == system.outer.precision;
+    if (!full && (options.inner == InnerPrecision::full || (precision == Precision::fixed16 && !in_16bit))) continue;
+    const std::optional<Level> level = system.in_precision(precision);
+    if (!level) continue;
+    const bool last = full || !automatic;
+    const Outcome outcome = solver.run(*level, last ? options.max_iterations : 1000);
+    if (last || outcome == Outcome::converged || outcome == Outcome::limit) return {solver.report(), outcome};
+  }
+  return {solver.report(), Outcome::breakdown};
+}
+
+}  // namespace trefoil::detail

@@ -1,0 +1,78 @@
+#include "trefoil/solver/solve.hpp"
+
+#include "core/collective.hpp"
+#include "core/fail.hpp"
+#include "solver/system.hpp"
+
+namespace trefoil {
+namespace {
+
+using namespace detail;
+
+/// M^dagger y = b, then M x = y.
+Solve by_two_solves(const System& normal) {
+  return [normal](Field& x, const Field& b, SolverOptions options) {
+    options.tolerance /= 10;  // the second residual is magnified by |y| / |b|
+    System system = normal;
+    Field y = scratch_like(b);
+    system.equation = Equation::adjoint;
+    const Attempt first = iterate(y, system, b, options);
+    system.equation = Equation::linear;
+    Attempt both = at_unit_scale(x, y, for_part(options, first.iterations), by_iteration(system));
+    both.iterations += first.iterations;
+    return both;
+  };
+}
+
+}  // namespace
+
+template <FieldReal Real>
+SolverReport solve(SpinorField<Real>& x, const LinearOperator<Real>& m, const SpinorField<Real>& b,
+                   const SolverOptions& options) {
+  require_same_sites("solve", x, b);
+  return guarded(x, b, options, by_iteration(system_of(m, Equation::linear)));
+}
+
+template <FieldReal Real>
+SolverReport solve_normal(SpinorField<Real>& x, const LinearOperator<Real>& m, const SpinorField<Real>& b,
+                          const SolverOptions& options) {
+  require_same_sites("solve_normal", x, b);
+  const System system = system_of(m, Equation::normal);
+  if (options.method == Method::cg) return guarded(x, b, options, by_iteration(system));
+  return guarded(x, b, options, [&](Field& solution, const Field& source, const SolverOptions& given) {
+    return refine(solution, system, source, given, by_two_solves(system));
+  });
+}
+
+template <FieldReal Real>
+SolverReport solve_shifted(SpinorField<Real>& x, const LinearOperator<Real>& m, const std::vector<double>& shifts,
+                           const SpinorField<Real>& b, const SolverOptions& options) {
+  agree(b.lattice().communicator(), [&] {
+    if (b.batch() != 1 || x.batch() != static_cast<int>(shifts.size())) {
+      fail("solve_shifted: it needs one source and a solution for each of the {} shifts, but has {} and {}",
+           shifts.size(), b.batch(), x.batch());
+    }
+    require_same_sites("solve_shifted", x.member(0), b);
+    for (const double shift : shifts) {
+      if (!(shift >= 0 && std::isfinite(shift))) fail("solve_shifted: the shift {} is negative or not finite", shift);
+    }
+    if (options.method != Method::cg) fail("solve_shifted: only CG takes shifts");
+  });
+  return guarded(x, b, options, [&](Field& solutions, const Field& source, const SolverOptions& given) {
+    if (largest_entry(source) == 0) set_zero(solutions);
+    return iterate_shifted(solutions, system_of(m, Equation::normal), shifts, source, given);
+  });
+}
+
+#define TREFOIL_INSTANTIATE(Real)                                                                                  \
+  template SolverReport solve(SpinorField<Real>&, const LinearOperator<Real>&, const SpinorField<Real>&,           \
+                              const SolverOptions&);                                                               \
+  template SolverReport solve_normal(SpinorField<Real>&, const LinearOperator<Real>&, const SpinorField<Real>&,    \
+                                     const SolverOptions&);                                                        \
+  template SolverReport solve_shifted(SpinorField<Real>&, const LinearOperator<Real>&, const std::vector<double>&, \
+                                      const SpinorField<Real>&, const SolverOptions&);
+TREFOIL_INSTANTIATE(double)
+TREFOIL_INSTANTIATE(float)
+#undef TREFOIL_INSTANTIATE
+
+}  // namespace trefoil

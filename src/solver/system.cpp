@@ -1,0 +1,150 @@
+#include "solver/system.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/collective.hpp"
+#include "core/fail.hpp"
+
+namespace trefoil::detail {
+namespace {
+
+void check_options(const SolverOptions& options) {
+  if (!(options.tolerance > 0 && options.tolerance < 1)) fail("tolerance {} is not between 0 and 1", options.tolerance);
+  if (options.max_iterations < 1) fail("max_iterations is {}, and must be at least 1", options.max_iterations);
+  if (options.restart < 1 || options.restart > 1000) fail("restart is {}, not between 1 and 1000", options.restart);
+  if (options.preconditioner != nullptr && options.method != Method::gcr) fail("only GCR takes a preconditioner");
+}
+
+const char* method_name(Method method) {
+  return method == Method::cg ? "CG" : method == Method::gcr ? "GCR" : "BiCGStab";
+}
+
+const char* outcome_text(Outcome outcome) {
+  if (outcome == Outcome::limit) return "reached the iteration limit";
+  return outcome == Outcome::stalled ? "stalled" : "broke down";
+}
+
+}  // namespace
+
+void System::residual(Field& r, const Field& x, const Field& b) const {
+  if (equation == Equation::normal) {
+    Field mx = scratch_like(x);
+    outer.apply(mx, x, Adjoint::no);
+    outer.apply(r, mx, Adjoint::yes);
+  } else {
+    outer.apply(r, x, adjoint());
+  }
+  if (shift == 0) return combine(r, {{1, b}, {-1, r}});
+  combine(r, {{1, b}, {-1, r}, {-shift, x}});
+}
+
+Batch::Batch(const Field& field) : all(field.data()) {
+  for (int i = 0; i < field.data().parts; ++i) members_.emplace_back(member_of(field.data(), i));
+}
+
+std::vector<double> squared_norms(const Field& batch) {
+  const Batch members(batch);
+  std::vector<double> norms(members.size());
+  for (int i = 0; i < members.size(); ++i) norms[i] = squared_norm(members[i]);
+  return norms;
+}
+
+double worst_residual(const std::vector<double>& r2, const std::vector<double>& b2) {
+  double worst = 0;
+  for (std::size_t i = 0; i < r2.size(); ++i) {
+    if (std::isnan(r2[i])) return r2[i];
+    if (b2[i] > 0) worst = std::max(worst, r2[i] / b2[i]);
+  }
+  return std::sqrt(worst);
+}
+
+SolverOptions for_part(const SolverOptions& options, int done, double residual) {
+  SolverOptions part = options;
+  part.max_iterations -= done;
+  if (!options.progress) return part;
+  part.progress = [show = options.progress, done, residual](const SolverReport& state) {
+    show({done + state.iterations, residual * state.residual});
+  };
+  return part;
+}
+
+Solve by_iteration(const System& system) {
+  return [system](Field& x, const Field& b, const SolverOptions& options) { return iterate(x, system, b, options); };
+}
+
+Attempt at_unit_scale(Field& x, const Field& b, const SolverOptions& options, const Solve& solve) {
+  const Batch sources(b);
+  Batch solutions(x);
+  const int range = b.data().format.precision == Precision::f64 ? 1020 : 126;
+  std::vector<int> exponents(sources.size());
+  for (int i = 0; i < sources.size(); ++i) {
+    const double largest = largest_entry(sources[i]);
+    if (!std::isfinite(largest)) return {{0, NAN}, Outcome::breakdown};
+    if (largest == 0) set_zero(solutions[i]);
+    if (largest > 0 && std::abs(std::ilogb(largest)) > 8) exponents[i] = std::clamp(std::ilogb(largest), -range, range);
+  }
+  if (std::all_of(exponents.begin(), exponents.end(), [](int e) { return e == 0; })) return solve(x, b, options);
+
+  const auto scale = [&](Batch& to, const Batch& from, int sign) {
+    for (int i = 0; i < to.size(); ++i) {  // with shifts, several x share one b
+      combine(to[i], {{std::ldexp(1.0, sign * exponents[i % exponents.size()]), from[i]}});
+    }
+  };
+  Batch scaled(scratch_like(b));
+  scale(scaled, sources, -1);
+  if (options.start == Start::guess) scale(solutions, solutions, -1);
+  const Attempt attempt = solve(x, scaled.all, options);
+  scale(solutions, solutions, 1);
+  return attempt;
+}
+
+Attempt refine(Field& x, const System& system, const Field& b, const SolverOptions& options, const Solve& solve) {
+  const std::vector<double> b2 = squared_norms(b);
+  Field r = scratch_like(b);
+  Field correction = scratch_like(b);
+  if (options.start == Start::zero) {
+    set_zero(x);
+    copy(r, b);
+  } else {
+    system.residual(r, x, b);
+  }
+  Attempt total{{0, worst_residual(squared_norms(r), b2)}};
+  while (!(total.residual <= options.tolerance)) {
+    SolverOptions part = for_part(options, total.iterations, total.residual);
+    part.tolerance = std::min(options.tolerance / total.residual, 0.1);
+    part.start = Start::zero;
+    const Attempt attempt = at_unit_scale(correction, r, part, solve);
+    total.iterations += attempt.iterations;
+    if (!std::isfinite(attempt.residual)) return {total, Outcome::breakdown};
+    combine(x, {{1, x}, {1, correction}});
+    system.residual(r, x, b);
+    const double before = std::exchange(total.residual, worst_residual(squared_norms(r), b2));
+    if (total.residual <= options.tolerance) break;
+    if (total.iterations >= options.max_iterations) return {total, Outcome::limit};
+    if (!(total.residual < before / 2)) {
+      return {total, attempt.outcome == Outcome::breakdown ? Outcome::breakdown : Outcome::stalled};
+    }
+  }
+  return total;
+}
+
+SolverReport guarded(Field& x, const Field& b, const SolverOptions& options, const Solve& solve) {
+  agree(b.lattice().communicator(), [&] { check_options(options); });
+  if (!std::isfinite(largest_entry(b))) fail("the source holds a NaN or an infinity");
+  Field solution = scratch_like(x);
+  if (options.start == Start::guess) {
+    if (!std::isfinite(largest_entry(x))) fail("the initial guess holds a NaN or an infinity");
+    copy(solution, x);
+  }
+  const Attempt attempt = at_unit_scale(solution, b, options, solve);
+  if (attempt.outcome != Outcome::converged) {
+    fail("{} did not converge: it {} after {} iterations at residual {:.3e}, above the tolerance {}",
+         method_name(options.method), outcome_text(attempt.outcome), attempt.iterations, attempt.residual,
+         options.tolerance);
+  }
+  copy(x, solution);
+  return {attempt.iterations, attempt.residual};
+}
+
+}  // namespace trefoil::detail

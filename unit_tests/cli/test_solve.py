@@ -1,0 +1,81 @@
+"""trefoil solve and trefoil heatbath."""
+
+import unittest
+
+import numpy as np
+
+from support import EXTENTS, CommandTest, plaquette, random_links
+
+PAULI = np.array([[[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
+QUATERNIONS = [1j * PAULI[0], -1j * PAULI[1], 1j * PAULI[2], np.eye(2)]
+GAMMA = [np.block([[0 * e, e], [e.conj().T, 0 * e]]) for e in QUATERNIONS]
+U, KAPPA, MU = random_links(), 0.12, 0.3
+
+
+def twisted_wilson(psi):
+    u = U.copy()
+    u[-1, ..., 3, :, :] *= -1
+    out = psi + 2j * KAPPA * MU * np.diag([1, 1, -1, -1]) @ psi
+    for mu, gamma in enumerate(GAMMA):
+        link = u[..., mu, :, :]
+        out -= KAPPA * (np.eye(4) - gamma) @ np.roll(psi, -1, 3 - mu) @ link.swapaxes(-1, -2)
+        out -= KAPPA * (np.eye(4) + gamma) @ np.roll(psi @ link.conj(), 1, 3 - mu)
+    return out
+
+
+class Solve(CommandTest):
+    def operator(self, u=U):
+        return ["solve", "--gauge", self.file(u), "--kappa", KAPPA, "--mu", MU]
+
+    def test_the_residual_is_that_of_an_independent_operator(self):
+        b = np.random.default_rng(2).normal(size=(*EXTENTS[::-1], 4, 6)).view(complex)
+        out = self.folder / "x.npy"
+        for solver, scheme, inner, ranks in [("cg", "asymmetric", "16bit", 1), ("bicgstab", "symmetric", "single", 2),
+                                             ("gcr", "none", "double", 1)]:
+            with self.subTest(solver):
+                result = self.result(*self.operator(), "--source", self.file(b, "b"), "--out", out, "--solver", solver,
+                                     "--even-odd", scheme, "--inner", inner, ranks=ranks)
+                residual = np.linalg.norm(twisted_wilson(np.load(out)) - b) / np.linalg.norm(b)
+                self.assertLessEqual(result["residual"], 1e-10)
+                self.assertAlmostEqual(residual / result["residual"], 1, delta=1e-3)
+
+    def test_the_pion_starts_at_the_source(self):
+        moved = np.roll(U, (5, 1, 2, 3), axis=(0, 1, 2, 3))
+        first = self.result(*self.operator(), "--point", "0,0,0,0", "--even-odd", "none", "--solver", "bicgstab")
+        second = self.result(*self.operator(moved), "--point", "3,2,1,5", "--ranks", "1,1,1,2", ranks=2)
+        np.testing.assert_allclose(second["pion"], first["pion"], rtol=1e-7)
+        self.assertEqual((len(first["pion"]), np.argmax(first["pion"])), (8, 0))
+
+    def test_the_force_takes_any_solver(self):
+        force = ["force", *self.operator()[1:], "--csw", 1]
+        expected = self.result(*force)
+        for solver in ("bicgstab", "gcr"):
+            result = self.result(*force, "--solver", solver)
+            self.assertLessEqual(result["residual"], 1e-10)
+            self.assertAlmostEqual(result["force_norm2"] / expected["force_norm2"], 1, delta=1e-8)
+
+    def test_failures(self):
+        point = [*self.operator(), "--point", "0,0,0,0"]
+        self.assert_fails("after 3 iterations at residual", *point, "--max-iterations", 3)
+        self.assert_fails("stalled", *point, "--tolerance", 1e-30)
+        self.assert_fails("beyond the extent 2", *self.operator(), "--point", "0,0,2,0")
+        spoilt = self.file(np.full((8, 2, 6, 4, 4, 3), np.nan), "b")
+        self.assert_fails("not a finite", *self.operator(), "--source", spoilt)
+        self.assert_fails("--source or --point", *self.operator(), status=2)
+        self.assert_fails("--out", *point, "--out", self.folder / "x", status=2)
+
+
+class Heatbath(CommandTest):
+    def test_writes_the_links_that_it_reports(self):
+        out = self.folder / "u.npy"
+        command = ["heatbath", "--extents", "4,4,4,4", "--beta", 6, "--seed", 3]
+        result = self.result(*command, "--sweeps", 80, "--out", out)
+        self.assertAlmostEqual(result["plaquette"], plaquette(np.load(out)), delta=1e-14)
+        self.assertAlmostEqual(result["mean_plaquette"], 0.596, delta=0.005)
+        alone, split = (self.result(*command, "--sweeps", 2, ranks=ranks)["plaquette"] for ranks in (1, 2))
+        self.assertAlmostEqual(alone, split, delta=1e-13)
+        self.assert_fails("--beta", *command[:3], "--beta", -1, "--sweeps", 1, status=2)
+
+
+if __name__ == "__main__":
+    unittest.main()
