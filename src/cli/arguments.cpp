@@ -107,6 +107,7 @@ void add_operator(CLI::App& sub, Arguments& a) {
 void check_output(const Arguments& a) {
   if (a.out.empty()) return;
   std::error_code ignored;
+  if (std::filesystem::is_directory(a.out, ignored)) throw CLI::ValidationError("--out", a.out + " is a folder");
   const std::filesystem::path folder = std::filesystem::absolute(a.out, ignored).parent_path();
   if (access(folder.c_str(), W_OK) != 0)
     throw CLI::ValidationError("--out", "cannot write to the folder " + folder.string());
@@ -156,7 +157,7 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) throw CLI::RequiredError("A command");
     if (solve.parsed() && !a.point && a.source.empty()) throw CLI::RequiredError("--source or --point");
-    check_output(a);
+    if (speak) check_output(a);
   } catch (const CLI::Success& success) {
     if (speak) app.exit(success);
     return done;

@@ -36,6 +36,7 @@ struct Arguments {
 };
 
 /// The arguments, or the status to end with after help or an error, which is printed if `speak` is set.
+/// Only then is the output file checked.
 std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool speak);
 
 }  // namespace trefoil::cli

@@ -22,7 +22,9 @@ Report dispatch(const trefoil::Communicator& comm, const Arguments& arguments) {
 
 Status run(int argc, char** argv, bool speak) {
   const auto parsed = parse_arguments(argc, argv, speak);
-  if (const auto* status = std::get_if<Status>(&parsed)) return *status;
+  int status = std::holds_alternative<Status>(parsed) ? std::get<Status>(parsed) : -1;
+  MPI_Allreduce(MPI_IN_PLACE, &status, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+  if (status >= 0) return static_cast<Status>(status);
   const auto& arguments = std::get<Arguments>(parsed);
   try {
     const trefoil::Runtime runtime;

@@ -9,7 +9,8 @@ namespace {
 using namespace detail;
 
 /// With a basis v whose images w = M v are orthonormal, the best x is sum v (w^dagger b), and for the normal equations
-/// sum v (v^dagger b). Successive solutions are nearly parallel, so each is orthogonalised twice.
+/// sum v (v^dagger b). Successive solutions are nearly parallel, so each is orthogonalised twice, and its
+/// image is taken anew in between.
 template <class Real>
 void extrapolate(Field& x, const std::list<SpinorField<Real>>& solutions, const LinearOperator<Real>& m, const Field& b,
                  Equation equation) {
@@ -20,8 +21,12 @@ void extrapolate(Field& x, const std::list<SpinorField<Real>>& solutions, const 
     require_same_sites("guess", solution, b);
     v.emplace_back(scratch_like(b));
     w.emplace_back(scratch_like(b));
-    copy(v.back().all, solution);
-    level_of(m).apply(w.back().all, solution, Adjoint::no);
+    for (int i = 0; i < solution.batch(); ++i) {
+      const auto member = solution.member(i);
+      const double largest = largest_entry(member);
+      combine(v.back()[i], {{largest > 0 ? 1 / largest : 0, member}});
+    }
+    level_of(m).apply(w.back().all, v.back().all, Adjoint::no);
   }
   const Batch sources(b);
   Batch sum(scratch_like(b));
@@ -31,6 +36,7 @@ void extrapolate(Field& x, const std::list<SpinorField<Real>>& solutions, const 
     for (std::size_t k = 0; k < v.size(); ++k) {
       const double before = squared_norm(w[k][i]);
       for (std::size_t pass = 0; pass < 2 * k; ++pass) {
+        if (pass == k) level_of(m).apply(w[k][i], v[k][i], Adjoint::no);
         const std::size_t j = pass % k;
         const Scalar overlap = products(w[j][i], w[k][i]).inner;
         for (std::vector<Batch>* basis : {&v, &w})

@@ -70,15 +70,17 @@ Attempt iterate_shifted(Field& x, System system, const std::vector<double>& shif
     const auto single = options.inner == InnerPrecision::full ? std::nullopt : system.in_precision(Precision::f32);
     total.iterations = multi_shift_cg(x, single.value_or(system.outer), shifts, b, options);
   }
+  const int shared = total.iterations;
   Batch solutions(x);
   for (int i = 0; i < solutions.size(); ++i) {
     system.shift = shifts[i];
     SolverOptions part = for_part(options, total.iterations);
+    part.max_iterations = options.max_iterations - shared;
     part.start = Start::guess;
     const Attempt attempt = iterate(solutions[i], system, b, part);
     total.iterations += attempt.iterations;
     if (!(attempt.residual <= total.residual)) total.residual = attempt.residual;
-    if (attempt.outcome != Outcome::converged) return {total, attempt.outcome};
+    if (attempt.outcome != Outcome::converged) total.outcome = attempt.outcome;
   }
   return total;
 }

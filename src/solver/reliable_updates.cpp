@@ -11,29 +11,28 @@ namespace {
 
 /// The fall of |r|^2, from its peak since the last update, that calls for the next.
 double update_threshold(Precision inner, Precision outer) {
-  if (inner == outer) return inner == Precision::f64 ? 1e-28 : 1e-12;
+  if (inner == outer) return inner == Precision::f64 ? 1e-12 : 1e-6;
   return inner == Precision::fixed16 ? 1e-2 : 1e-4;
 }
 
 class ReliableUpdates {
  public:
   ReliableUpdates(Field& x, const System& system, const Field& b, const SolverOptions& options)
-      : x_(x), b_(b), system_(system), options_(options), r_(scratch_like(b)), b2_(squared_norms(b)), true2_(b2_) {
-    if (options.start == Start::guess) {
-      recompute();
-    } else {
-      set_zero(x);
-      copy(r_, b);
-    }
-  }
+      : x_(x),
+        b_(b),
+        system_(system),
+        options_(options),
+        r_(scratch_like(b)),
+        b2_(squared_norms(b)),
+        true2_(start(x, r_, system, b, options.start)) {}
 
   [[nodiscard]] SolverReport report() const { return {iterations_, worst_residual(true2_, b2_)}; }
 
   /// `patience` is the number of iterations without a new least residual that counts as a stall.
   Outcome run(const Level& level, int patience) {
+    const Precision wide = level.precision == Precision::f64 ? Precision::f64 : Precision::f32;
     const bool mixed = level.precision != system_.outer.precision;
-    Iteration it{system_, level, mixed ? Batch(b_, level.precision) : Batch(r_),
-                 mixed ? Batch(b_, Precision::f32) : Batch(x_), true2_};
+    Iteration it{system_, level, mixed ? Batch(b_, level.precision) : Batch(r_), Batch(b_, wide), true2_};
     const auto method = options_.method == Method::cg    ? make_cg(it)
                         : options_.method == Method::gcr ? make_gcr(it, options_)
                                                          : make_bicgstab(it);
@@ -47,17 +46,17 @@ class ReliableUpdates {
       if (record.is_old(iterations_) || *std::max_element(setbacks.begin(), setbacks.end()) >= 3)
         return Outcome::stalled;
       copy(it.r.all, r_);
-      if (mixed) set_zero(it.correction.all);
+      set_zero(it.correction.all);
       it.r2 = true2_;
       it.replaced = true;
       if (!advance(*method, it, record)) return Outcome::breakdown;
       method->flush();
-      if (mixed) combine(x_, {{1, x_}, {1, it.correction.all}});
+      combine(x_, {{1, x_}, {1, it.correction.all}});
       recompute();
       if (!std::isfinite(report().residual)) return Outcome::breakdown;
       for (const int i : it.active) {
         // Rounding errors have the upper hand if the method sees progress and the true residual does not.
-        const bool promised = it.r2[i] < best2[i] / 2 || options_.method == Method::gcr;
+        const bool promised = it.r2[i] < best2[i] / 2 || is_done(it.r2[i], i) || options_.method == Method::gcr;
         const bool kept = true2_[i] < (it.r2[i] < best2[i] / 2 ? 0.8 : 1 - 1e-6) * best2[i];
         setbacks[i] = kept ? 0 : setbacks[i] + (promised ? 1 : 0);
         best2[i] = std::min(best2[i], true2_[i]);
@@ -137,6 +136,7 @@ Attempt iterate(Field& x, const System& system, const Field& b, const SolverOpti
     const bool last = full || !automatic;
     const Outcome outcome = solver.run(*level, last ? options.max_iterations : 1000);
     if (last || outcome == Outcome::converged || outcome == Outcome::limit) return {solver.report(), outcome};
+    b.lattice().release_scratch();  // the next precision cannot use the vectors of this one
   }
   return {solver.report(), Outcome::breakdown};
 }

@@ -59,7 +59,6 @@ SolverReport solve_shifted(SpinorField<Real>& x, const LinearOperator<Real>& m, 
     if (options.method != Method::cg) fail("solve_shifted: only CG takes shifts");
   });
   return guarded(x, b, options, [&](Field& solutions, const Field& source, const SolverOptions& given) {
-    if (largest_entry(source) == 0) set_zero(solutions);
     return iterate_shifted(solutions, system_of(m, Equation::normal), shifts, source, given);
   });
 }

@@ -69,6 +69,25 @@ SolverOptions for_part(const SolverOptions& options, int done, double residual) 
   return part;
 }
 
+std::vector<double> start(Field& x, Field& r, const System& system, const Field& b, Start from) {
+  const std::vector<double> b2 = squared_norms(b);
+  std::vector<double> r2(b2.size(), NAN);
+  if (from == Start::guess) {
+    system.residual(r, x, b);
+    r2 = squared_norms(r);
+  }
+  Batch solutions(x);
+  Batch residuals(r);
+  const Batch sources(b);
+  for (int i = 0; i < sources.size(); ++i) {
+    if (r2[i] <= 1e4 * b2[i]) continue;  // on the normal equations, a good guess can have a residual above |b|
+    set_zero(solutions[i]);
+    copy(residuals[i], sources[i]);
+    r2[i] = b2[i];
+  }
+  return r2;
+}
+
 Solve by_iteration(const System& system) {
   return [system](Field& x, const Field& b, const SolverOptions& options) { return iterate(x, system, b, options); };
 }
@@ -81,7 +100,6 @@ Attempt at_unit_scale(Field& x, const Field& b, const SolverOptions& options, co
   for (int i = 0; i < sources.size(); ++i) {
     const double largest = largest_entry(sources[i]);
     if (!std::isfinite(largest)) return {{0, NAN}, Outcome::breakdown};
-    if (largest == 0) set_zero(solutions[i]);
     if (largest > 0 && std::abs(std::ilogb(largest)) > 8) exponents[i] = std::clamp(std::ilogb(largest), -range, range);
   }
   if (std::all_of(exponents.begin(), exponents.end(), [](int e) { return e == 0; })) return solve(x, b, options);
@@ -103,13 +121,7 @@ Attempt refine(Field& x, const System& system, const Field& b, const SolverOptio
   const std::vector<double> b2 = squared_norms(b);
   Field r = scratch_like(b);
   Field correction = scratch_like(b);
-  if (options.start == Start::zero) {
-    set_zero(x);
-    copy(r, b);
-  } else {
-    system.residual(r, x, b);
-  }
-  Attempt total{{0, worst_residual(squared_norms(r), b2)}};
+  Attempt total{{0, worst_residual(start(x, r, system, b, options.start), b2)}};
   while (!(total.residual <= options.tolerance)) {
     SolverOptions part = for_part(options, total.iterations, total.residual);
     part.tolerance = std::min(options.tolerance / total.residual, 0.1);
@@ -142,6 +154,11 @@ SolverReport guarded(Field& x, const Field& b, const SolverOptions& options, con
     fail("{} did not converge: it {} after {} iterations at residual {:.3e}, above the tolerance {}",
          method_name(options.method), outcome_text(attempt.outcome), attempt.iterations, attempt.residual,
          options.tolerance);
+  }
+  const double largest = largest_entry(solution);
+  const double spacing = b.data().format.precision == Precision::f64 ? 0x1p-1074 : 0x1p-149;
+  if (!std::isfinite(largest) || (largest > 0 && spacing / largest > options.tolerance)) {
+    fail("the solution is beyond the range of its precision: rescale the source");
   }
   copy(x, solution);
   return {attempt.iterations, attempt.residual};

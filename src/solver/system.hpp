@@ -82,6 +82,9 @@ struct Attempt : SolverReport {
 /// The largest |r| / |b| over members whose b is not zero; NaN if any is.
 double worst_residual(const std::vector<double>& r2, const std::vector<double>& b2);
 
+/// Sets x to zero unless it is a guess of any use, and r = b - A x. Returns the squared norms of r.
+std::vector<double> start(Field& x, Field& r, const System& system, const Field& b, Start from);
+
 /// Improves x, or sets it if `options.start` is zero, by the Krylov method of the options. b has entries of order 1.
 Attempt iterate(Field& x, const System& system, const Field& b, const SolverOptions& options);
 

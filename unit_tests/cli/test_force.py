@@ -86,7 +86,7 @@ class Force(CommandTest):
                 self.assert_fails(text, *self.operator(), "--out", out, *options, ranks=ranks)
                 self.assertEqual(out.read_bytes(), b"earlier")
         self.assert_fails("extent 7 in direction t is odd", "force", "--extents", "4,4,4,7")
-        self.assert_fails("not a regular file", *self.operator(), "--out", self.folder)
+        self.assert_fails("is a folder", *self.operator(), "--out", self.folder, status=2, ranks=2)
 
     def test_wrong_usage(self):
         gauge = self.operator()[2]

@@ -169,6 +169,38 @@ TEST_F(Solver, AGuessSavesIterations) {
   EXPECT_LE(residual(x, b), 1e-10);
 }
 
+TEST_F(Solver, NearlyEqualSolutionsKeepTheirDigitsInAGuess) {
+  SolutionHistory<double> history(4);
+  for (int k = 0; k < 4; ++k) {
+    solve_normal(x, m, b, {.tolerance = 1e-14});
+    axpby(1e-12, noise_spinor(lattice, Parity::odd, 10 + k), 1, x);
+    history.add(x);
+  }
+  history.guess_normal(x, m, b);
+  EXPECT_LT(residual(x, b, 0), 1e-11);
+}
+
+TEST_F(Solver, DropsAGuessOfAnotherScaleAndRefusesAnOverflow) {
+  auto tiny = b;
+  axpby(1e-200, b, 0, tiny);
+  solve(x, m, tiny, {.start = Start::guess});
+  axpby(1e200, x, 0, x);
+  EXPECT_LE(residual(x, b), 1.001e-10);
+  axpby(1.7e308, b, 0, b);
+  expect_error("beyond the range", [&] { solve_normal(x, m, b); });
+}
+
+TEST_F(Solver, NoticesAStallJustAboveTheTolerance) {
+  for (int k = 0; k < 12; ++k) {
+    const double tolerance = 3e-17 * std::pow(1.3, k);
+    try {
+      EXPECT_LE(solve(x, m, b, {.tolerance = tolerance, .max_iterations = 1000}).residual, tolerance);
+    } catch (const Error& error) {
+      EXPECT_PRED_FORMAT2(testing::IsSubstring, "stalled", error.what());
+    }
+  }
+}
+
 TEST_F(Solver, RepeatsBitForBitAndKeepsItsSource) {
   for (const Method method : {Method::cg, Method::bicgstab, Method::gcr}) {
     solve(x, m, b, {.method = method});

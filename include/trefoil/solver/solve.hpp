@@ -41,7 +41,7 @@ struct SolverOptions {
   InnerPrecision inner = InnerPrecision::automatic;
   Start start = Start::zero;  ///< `guess` starts from the x that is passed in
   int restart = 16;           ///< GCR: the most directions that it keeps
-  /// GCR: an approximate inverse of the operator.
+  /// GCR: an approximate inverse of the operator. `solve_normal` applies its adjoint too.
   const LinearOperator<float>* preconditioner = nullptr;
   /// Called on every rank after each iteration, with the solver's running estimate of the residual.
   std::function<void(const SolverReport&)> progress{};
@@ -59,6 +59,7 @@ SolverReport solve_normal(SpinorField<Real>& x, const LinearOperator<Real>& m, c
 
 /// Solves (M^dagger M + shifts[i]) x_i = b by multi-shift CG, for shifts >= 0, one b, and a batch x with a member for
 /// each shift. In mixed precision, it runs in single as far as that goes, and then refines each x_i by itself.
+/// The report counts all iterations; the limit holds for each shift.
 template <FieldReal Real>
 SolverReport solve_shifted(SpinorField<Real>& x, const LinearOperator<Real>& m, const std::vector<double>& shifts,
                            const SpinorField<Real>& b, const SolverOptions& options = {});
