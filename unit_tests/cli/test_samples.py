@@ -25,7 +25,8 @@ class Samples(CommandTest):
                 if sample["checksum"] == "wrong":
                     self.assert_fails("wrong checksum", *command)
                     command.append("--ignore-checksum")
-                info = self.result(*command, "--extents", commas(sample["extents"]), ranks=2)
+                ranks = 2 if sample["extents"][3] % 4 == 0 else 3
+                info = self.result(*command, "--extents", commas(sample["extents"]), ranks=ranks)
                 for key in ("format", "extents", "precision", "checksum"):
                     self.assertEqual(info[key], sample[key])
                 for key in ("plaquette", "link_trace"):

@@ -54,6 +54,14 @@ class Solve(CommandTest):
             self.assertLessEqual(result["residual"], 1e-10)
             self.assertAlmostEqual(result["force_norm2"] / expected["force_norm2"], 1, delta=1e-8)
 
+    def test_a_second_process_repeats_the_bits(self):
+        out, source = self.folder / "out.npy", self.file(np.ones((*EXTENTS[::-1], 4, 3)), "b")
+        options = [*self.operator()[1:], "--csw", 1, "--tolerance", 1e-4, "--out", out]
+        for command in (["solve", "--source", source], ["force"]):
+            for ranks in (1, 3):
+                first, second = ((self.result(*command, *options, ranks=ranks), out.read_bytes()) for _ in range(2))
+                self.assertTrue(first == second, (command, ranks))
+
     def test_failures(self):
         point = [*self.operator(), "--point", "0,0,0,0"]
         self.assert_fails("after 3 iterations at residual", *point, "--max-iterations", 3)

@@ -20,14 +20,14 @@ std::vector<T> to_host(const Lattice& lattice, const T* from, std::size_t count)
   return values;
 }
 
-// Each site holds its global number in all entries. Then, whatever the layout, a halo is right if the table and the
-// data agree on how often each number occurs.
+// Each site holds its global number, from 1, in all entries. Whatever the layout, the storage must then hold each
+// number as often as the extended block holds that site.
 TEST(Halo, HoldsEverySiteWithinItsRadiusCornersIncluded) {
   const Lattice lattice = make_lattice();
   Global numbers(12 * lattice.volume());
   for (std::size_t k = 0; k < numbers.size(); ++k) {
     const std::size_t site = k / 12;
-    numbers[k] = std::complex<double>(1, 1) * static_cast<double>(site);
+    numbers[k] = std::complex<double>(1, 1) * static_cast<double>(site + 1);
   }
   for (const Coordinates& radius : radii(lattice, 0)) {
     SpinorField<double> psi(lattice, {.radius = radius});
@@ -37,7 +37,7 @@ TEST(Halo, HoldsEverySiteWithinItsRadiusCornersIncluded) {
     for (int parity = 0; parity < 2; ++parity) {
       const auto* reals = reinterpret_cast<const double*>(location.begin(parity, 0));
       for (const double value : to_host(lattice, reals, location.part_bytes / sizeof(double))) {
-        if (!std::isnan(value)) ++surplus.at(static_cast<std::size_t>(value));
+        if (value > 0) ++surplus.at(static_cast<std::size_t>(value) - 1);  // padding is 0 or NaN
       }
     }
     Coordinates extended = lattice.local_extents();
