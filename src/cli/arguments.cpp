@@ -109,8 +109,9 @@ void check_output(const Arguments& a) {
   std::error_code ignored;
   if (std::filesystem::is_directory(a.out, ignored)) throw CLI::ValidationError("--out", a.out + " is a folder");
   const std::filesystem::path folder = std::filesystem::absolute(a.out, ignored).parent_path();
-  if (access(folder.c_str(), W_OK) != 0)
+  if (access(folder.c_str(), W_OK) != 0) {
     throw CLI::ValidationError("--out", "cannot write to the folder " + folder.string());
+  }
   for (const std::string& input : {a.gauge, a.source}) {
     if (std::filesystem::equivalent(a.out, input, ignored)) throw CLI::ValidationError("--out", a.out + " is an input");
   }

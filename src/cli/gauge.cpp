@@ -17,8 +17,9 @@ LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments) {
   }
 
   gauge.file = read_gauge(gauge.u, path, {arguments.ignore_checksum});
-  if (gauge.file.checksum == Checksum::wrong)
+  if (gauge.file.checksum == Checksum::wrong) {
     warn(comm, path + ": the links do not match the file's checksum or plaquette");
+  }
   constexpr double rounding = 1e-4;  // sound 32-bit files are off by a few 1e-6
   const LinkDeviation off = link_deviation(gauge.u);
   if (off.unitarity > rounding) {

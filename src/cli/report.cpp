@@ -39,8 +39,9 @@ void print(const Report& report, bool json) {
         row.second);
   }
   const std::string output = json ? object.dump() + '\n' : table;
-  if (std::fputs(output.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
+  if (std::fputs(output.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     throw Error("cannot write to standard output");
+  }
 }
 
 void warn(const Communicator& comm, const std::string& message) {

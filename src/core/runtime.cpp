@@ -17,8 +17,9 @@ class Started {
     MPI_Initialized(&started);
     MPI_Finalized(&ended);
     if (ended != 0) throw Error("MPI has been finalised and cannot start again: keep one Runtime for the whole run");
-    if (kokkos_ended)
+    if (kokkos_ended) {
       throw Error("Kokkos has been finalised and cannot start again: keep one Runtime for the whole run");
+    }
     owns_mpi_ = started == 0;
     int provided = 0;
     if (owns_mpi_) MPI_Init_thread(argc, argc != nullptr ? &argv : nullptr, MPI_THREAD_FUNNELED, &provided);

@@ -1,4 +1,4 @@
-// The one table of launch shapes. They were measured on an H100 and change no result but the order of sums.
+// The one table of launch shapes. They are chosen for an H100, and change no result but the order of sums.
 #pragma once
 
 namespace trefoil::detail {

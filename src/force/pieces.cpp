@@ -17,8 +17,9 @@ std::vector<Pair> checked_pairs(std::string_view user, const Field& out, const s
       require_finite(fmt::format("the coefficient of pair {}", table.size()), coefficient);
       require_same_lattice(user, out, *x);
       require_same_lattice(user, out, *y);
-      if (x->batch() != y->batch())
+      if (x->batch() != y->batch()) {
         fail("{}: the batches of a pair differ in size, {} and {}", user, y->batch(), x->batch());
+      }
       for (int i = 0; i < x->batch(); ++i) table.push_back({coefficient, halves(*y, i), halves(*x, i)});
     }
   });

@@ -51,8 +51,9 @@ struct Solution {
 template <class Real>
 Solution<Real> solve_for_action(const CloverDirac<Real>& m, const SpinorField<Real>& source,
                                 const SolverOptions& options) {
-  if (options.start == Start::guess)
+  if (options.start == Start::guess) {
     fail("to start from a guess, call solve_normal and take the force from its solution");
+  }
   Solution<Real> solution{scratch_spinor(source, source.parity()), {}};
   solution.report.solve = solve_normal(solution.x, m, source, options);
   auto mx = scratch_spinor(source, source.parity());

@@ -66,27 +66,28 @@ void launch_covariant_sum(Field& out, const Field& u, const Field& in, const Cov
     using Real = Computed<Stored>;
     const Location result = writing(out);
     const int slots = sources.batch * (in.parity() == Parity::both ? 2 : 1);
-    const ShiftSum<Stored, Links> shell{typed_links,
-                                        sources,
-                                        {result},
-                                        send_faces<Item::spinor, Stored>(lattice, plan, sides, slots, sources),
-                                        {lattice.state().grid, theta},
-                                        sum.first,
-                                        sum.end,
-                                        sides == Sides::upper ? 1 : -1,
-                                        sides == Sides::lower ? -1 : 1,
-                                        static_cast<Real>(sum.forward),
-                                        static_cast<Real>(sum.backward),
-                                        static_cast<Real>(sum.centre),
-                                        0};
+    const ShiftSum<Stored, Links> shell{.u = typed_links,
+                                        .sources = sources,
+                                        .out = {result},
+                                        .faces = send_faces<Item::spinor, Stored>(lattice, plan, sides, slots, sources),
+                                        .phases = {lattice.state().grid, theta},
+                                        .first = sum.first,
+                                        .end = sum.end,
+                                        .first_by = sides == Sides::upper ? 1 : -1,
+                                        .last_by = sides == Sides::lower ? -1 : 1,
+                                        .forward = static_cast<Real>(sum.forward),
+                                        .backward = static_cast<Real>(sum.backward),
+                                        .centre = static_cast<Real>(sum.centre),
+                                        .skipped_faces = 0};
     ShiftSum<Stored, Links> interior = shell;
     interior.skipped_faces = plan.directions;
     for_sites_overlapped("trefoil::gauge::covariant_sum", sites_of(out), plan, interior, shell);
   };
   with_storage(out, [&]<class Stored>(Stored stored) {
     // Without a branch on the format, links and spinors are loaded together. The usual case gets that.
-    if (links.format == Format{Item::link12, precision_of<Stored>})
+    if (links.format == Format{Item::link12, precision_of<Stored>}) {
       return launch(stored, Accessor<Item::link12, Stored>{links});
+    }
     launch(stored, AnyLinksAs<Computed<Stored>>{links});
   });
 }

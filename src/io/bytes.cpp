@@ -30,8 +30,9 @@ InputFile::InputFile(const std::filesystem::path& path) : size_(size_of(path)), 
 }
 
 std::string InputFile::read(std::uint64_t offset, std::size_t count) {
-  if (offset > size_ || count > size_ - offset)
+  if (offset > size_ || count > size_ - offset) {
     fail("the file is cut short: it ends in a header, after {} bytes", size_);
+  }
   std::string bytes(count, '\0');
   stream_.seekg(static_cast<std::streamoff>(offset));
   if (!stream_.read(bytes.data(), static_cast<std::streamsize>(count))) fail("reading failed at byte {}", offset);

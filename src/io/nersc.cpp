@@ -18,8 +18,9 @@ class Header {
       const std::string_view value = trimmed(line.substr(equals + 1));
       if (!value.empty()) values_.emplace(trimmed(line.substr(0, equals)), value);
     }
-    if (file.size() > max_header_bytes)
+    if (file.size() > max_header_bytes) {
       fail("the NERSC header has no END_HEADER in its first {} bytes", max_header_bytes);
+    }
     fail("the file is cut short: the NERSC header has no END_HEADER");
   }
 

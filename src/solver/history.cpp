@@ -39,8 +39,9 @@ void extrapolate(Field& x, const std::list<SpinorField<Real>>& solutions, const 
         if (pass == k) level_of(m).apply(w[k][i], v[k][i], Adjoint::no);
         const std::size_t j = pass % k;
         const Scalar overlap = products(w[j][i], w[k][i]).inner;
-        for (std::vector<Batch>* basis : {&v, &w})
+        for (std::vector<Batch>* basis : {&v, &w}) {
           combine((*basis)[k][i], {{1, (*basis)[k][i]}, {-overlap, (*basis)[j][i]}});
+        }
       }
       const double after = squared_norm(w[k][i]);
       const double scale = after > negligible * before ? 1 / std::sqrt(after) : 0;

@@ -43,8 +43,8 @@ class ReliableUpdates {
       it.active = unconverged();
       if (it.active.empty()) return Outcome::converged;
       if (iterations_ >= options_.max_iterations) return Outcome::limit;
-      if (record.is_old(iterations_) || *std::max_element(setbacks.begin(), setbacks.end()) >= 3)
-        return Outcome::stalled;
+      const int most_setbacks = *std::max_element(setbacks.begin(), setbacks.end());
+      if (most_setbacks >= 3 || record.is_old(iterations_)) return Outcome::stalled;
       copy(it.r.all, r_);
       set_zero(it.correction.all);
       it.r2 = true2_;

@@ -24,8 +24,9 @@ class Force : public testing::Test {
 TEST_F(Force, AddsToAnUploadedMomentumOrOverwritesIt) {
   const Global force = force_of(m);
   Global momentum = noise(7, force.size());
-  for (std::int64_t i = 0; i < 4 * lattice.volume(); ++i)
+  for (std::int64_t i = 0; i < 4 * lattice.volume(); ++i) {
     set_matrix(momentum, i, to_matrix(su3_part(matrix_at(momentum, i))));
+  }
   scatter(p, momentum);
   two_flavour_force(p, m, phi, {.coefficient = -0.25});
   for (std::size_t k = 0; k < force.size(); ++k) momentum[k] -= 0.25 * force[k];

@@ -63,8 +63,9 @@ TEST(Loops, RectanglesAndPolyakovLoopsMatchPlainResults) {
       detail::Complex<double> sum{};
       for (std::int64_t site = 0; site < lattice.volume(); ++site) {
         Matrix3 line = detail::identity<double, 3>();
-        for (int k = 0; k < lattice.extents()[mu]; ++k)
+        for (int k = 0; k < lattice.extents()[mu]; ++k) {
           line = line * matrix_at(links, 4 * neighbour(lattice, site, mu, k) + mu);
+        }
         sum = sum + trace(line);
       }
       EXPECT_LT(std::abs(polyakov_loop(u, mu) - std::complex(sum.re, sum.im) / (3 * volume)), 1e-14);

@@ -40,8 +40,9 @@ Lattice small_lattice() {
 }
 
 Coordinates sufficient(const Lattice& lattice, Coordinates radius, int depth) {
-  for (int mu = 0; mu < 4; ++mu)
+  for (int mu = 0; mu < 4; ++mu) {
     radius[mu] = std::clamp(radius[mu], grid()[mu] > 1 ? depth : 0, lattice.local_extents()[mu]);
+  }
   return radius;
 }
 
@@ -153,8 +154,9 @@ std::vector<Variant> all_operators() {
                                                          {"twisted wilson", {0.12, 0, 0.07, twisted_quarks.theta}},
                                                          {"clover", {0.125, 1.3}},
                                                          {"twisted clover", twisted_quarks}}) {
-    for (const auto& [scheme, parameters] : in_all_schemes(quarks))
+    for (const auto& [scheme, parameters] : in_all_schemes(quarks)) {
       all.push_back({(kind + ' ').append(scheme), parameters});
+    }
   }
   return all;
 }
