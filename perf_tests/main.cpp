@@ -80,8 +80,8 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
     auto* entry =
         benchmark::RegisterBenchmark(name.c_str(), [&setup, row](benchmark::State& state) { row(Row(setup, state)); });
     entry->UseManualTime()->Unit(benchmark::kMillisecond);
-    if (name == "cg_iteration")
-      entry->Iterations(1);  // it reports a fraction of its time, so it would run for too long
+    // This row reports a fraction of its time, so it would otherwise run for very long.
+    if (name == "cg_iteration") entry->Iterations(1);
   };
   add_force_rows(add);
   add_operator_rows(add);
