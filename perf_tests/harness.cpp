@@ -44,12 +44,14 @@ void Row::measure_solver(const Cost& cost, Per per, const std::function<int()>& 
   }
   const MemoryUse after = lattice().memory_use();
   const double sites_per_second = static_cast<double>(lattice().volume() * state_.max_iterations) * steps / seconds;
-  state_.counters = {{"GFLOP/s", cost.flops * sites_per_second / 1e9},
-                     {"GB/s", cost.bytes * sites_per_second / 1e9},
-                     {"copy_share", cost.bytes * sites_per_second / setup_.copy_bytes_per_second},
-                     {"peak_MB", static_cast<double>(after.peak_bytes) / 1e6},
+  state_.counters = {{"peak_MB", static_cast<double>(after.peak_bytes) / 1e6},
                      {"scratch_MB", static_cast<double>(after.peak_bytes - before.bytes) / 1e6},
                      {"allocations", static_cast<double>(after.allocations - warm.allocations)}};
+  if (cost.bytes > 0) {
+    state_.counters.insert({{"GFLOP/s", cost.flops * sites_per_second / 1e9},
+                            {"GB/s", cost.bytes * sites_per_second / 1e9},
+                            {"copy_share", cost.bytes * sites_per_second / setup_.copy_bytes_per_second}});
+  }
   if (steps > 1) state_.counters["solver_iterations"] = steps;
 }
 

@@ -19,6 +19,7 @@ constexpr const char* usage =
     "  --radius X,Y,Z,T   halo radius of the links; above 0 it runs the halo path even in an unsplit direction\n"
     "  --sweeps N         of the heatbath at beta 6.2 that makes the links (default 200 on a GPU, 2 on a CPU)\n"
     "  --kappa K          (default 0.1356 after 50 sweeps or more, else 0.12)\n"
+    "  --mass-scan K,...  in place of the usual rows, CG, BiCGStab and multigrid at each of these kappas\n"
     "  --gpu-aware-mpi    hands device memory to MPI\n";
 
 class Silent : public benchmark::BenchmarkReporter {
@@ -31,6 +32,13 @@ std::istream& operator>>(std::istream& in, Coordinates& x) {
   for (int mu = 1; mu < 4; ++mu) {
     if (in.get() != ',') in.setstate(std::ios::failbit);
     in >> x[mu];
+  }
+  return in;
+}
+
+std::istream& operator>>(std::istream& in, std::vector<double>& numbers) {
+  while (in >> numbers.emplace_back() && !in.eof()) {
+    if (in.get() != ',') in.setstate(std::ios::failbit);
   }
   return in;
 }
@@ -57,6 +65,7 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
   const auto radius = take_flag(arguments, "--radius");
   const int sweeps = take_flag<int>(arguments, "--sweeps").value_or(detail::Device::is_host() ? 2 : 200);
   const double kappa = take_flag<double>(arguments, "--kappa").value_or(sweeps >= 50 ? 0.1356 : 0.12);
+  const auto scan = take_flag<std::vector<double>>(arguments, "--mass-scan");
   const bool direct = std::erase(arguments, std::string_view("--gpu-aware-mpi")) > 0;
   const bool speak = comm.rank() == 0;
   std::erase_if(arguments, [&](std::string_view argument) {
@@ -83,11 +92,15 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
     // This row reports a fraction of its time, so it would otherwise run for very long.
     if (name == "cg_iteration") entry->Iterations(1);
   };
-  add_force_rows(add);
-  add_operator_rows(add);
-  add_solver_rows(add);
+  if (scan) {
+    add_mass_scan_rows(add, *scan);
+  } else {
+    for (const auto add_rows : {add_force_rows, add_operator_rows, add_solver_rows, add_multigrid_rows}) add_rows(add);
+  }
   Silent silent;
-  return benchmark::RunSpecifiedBenchmarks(speak ? nullptr : &silent) > 0 ? 0 : 1;
+  const std::size_t rows = benchmark::RunSpecifiedBenchmarks(speak ? nullptr : &silent);
+  benchmark::ClearRegisteredBenchmarks();  // they may hold fields
+  return rows > 0 ? 0 : 1;
 }
 
 }  // namespace

@@ -7,12 +7,8 @@ namespace {
 /// Two Schur operators, and passes over vectors.
 Cost iteration_cost(int vector_passes) { return {2 * schur_flops, 2 * schur_bytes<Fixed16>(1) + vector_passes * 26.0}; }
 
-CloverDirac<double> symmetric_form(const Row& row) {
-  return {row.links<double>(LinkFormat::reals12), row.quarks(EvenOdd::symmetric)};
-}
-
 void cg_iteration(const Row& row) {
-  const auto m = symmetric_form(row);
+  const auto m = row.symmetric_form();
   const auto b = row.spinor<double>(m.domain(), 1);
   auto x = b;
   const SolverOptions options{.max_iterations = 100000, .inner = InnerPrecision::fixed16};
@@ -20,7 +16,7 @@ void cg_iteration(const Row& row) {
 }
 
 void bicgstab_solve(const Row& row) {
-  const auto m = symmetric_form(row);
+  const auto m = row.symmetric_form();
   const auto b = row.spinor<double>(Parity::both, 1);
   auto x = b;
   const SolverOptions options{.method = Method::bicgstab, .inner = InnerPrecision::fixed16};

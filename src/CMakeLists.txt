@@ -21,6 +21,15 @@ add_library(trefoil_kernels OBJECT
   gauge/smearing.cpp
   gauge/observables.cpp
   gauge/update.cpp
+  multigrid/apply.cpp
+  multigrid/coarsen_dirac.cpp
+  multigrid/coarsen_stencil.cpp
+  multigrid/galerkin.cpp
+  multigrid/invert.cpp
+  multigrid/orthonormalise.cpp
+  multigrid/rearrange.cpp
+  multigrid/restrict.cpp
+  multigrid/vectors.cpp
   dirac/site_kernels.cpp)
 foreach(real double float Fixed16)
   set(links link12 link18)
@@ -33,7 +42,7 @@ foreach(real double float Fixed16)
   endforeach()
 endforeach()
 target_include_directories(trefoil_kernels SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
-target_link_libraries(trefoil_kernels PRIVATE trefoil_internal Kokkos::kokkos)
+target_link_libraries(trefoil_kernels PRIVATE trefoil_internal Kokkos::kokkos Kokkos::kokkoskernels)
 if(Kokkos_ENABLE_CUDA)
   # Kokkos redirects these files to nvcc only if no launcher, such as ccache, stands before the compiler.
   set_target_properties(trefoil_kernels PROPERTIES CXX_COMPILER_LAUNCHER "")
@@ -74,10 +83,22 @@ add_library(trefoil_host OBJECT
   io/milc.cpp
   io/nersc.cpp
   io/npy.cpp
+  io/vector_file.cpp
   dirac/clover_dirac.cpp
   dirac/derived.cpp
   dirac/solve.cpp
   dirac/state.cpp
+  multigrid/checks.cpp
+  multigrid/coarse_field.cpp
+  multigrid/coarse_operator.cpp
+  multigrid/cycle.cpp
+  multigrid/grid.cpp
+  multigrid/hierarchy.cpp
+  multigrid/matrices.cpp
+  multigrid/multigrid.cpp
+  multigrid/null_vectors.cpp
+  multigrid/plan.cpp
+  multigrid/transfer.cpp
   force/check.cpp
   force/force_sum.cpp
   force/pieces.cpp
@@ -89,4 +110,4 @@ add_library(trefoil $<TARGET_OBJECTS:trefoil_kernels> $<TARGET_OBJECTS:trefoil_h
 add_library(Trefoil::trefoil ALIAS trefoil)
 target_compile_features(trefoil PUBLIC cxx_std_20)
 target_include_directories(trefoil PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(trefoil PUBLIC MPI::MPI_CXX PRIVATE Kokkos::kokkos fmt::fmt ZLIB::ZLIB)
+target_link_libraries(trefoil PUBLIC MPI::MPI_CXX PRIVATE Kokkos::kokkoskernels Kokkos::kokkos fmt::fmt ZLIB::ZLIB)

@@ -16,6 +16,11 @@ add_executable(unit_tests
   gauge/gauge_test.cpp
   io/io_test.cpp
   dirac/dirac_test.cpp
+  multigrid/transfer_test.cpp
+  multigrid/coarse_operator_test.cpp
+  multigrid/coarsen_test.cpp
+  multigrid/solver_test.cpp
+  multigrid/quenched_test.cpp
   force/force_test.cpp
   force/pieces_test.cpp
   force/state_test.cpp)
@@ -32,13 +37,21 @@ file(CONFIGURE OUTPUT reference_values.inc CONTENT "R\"(@reference_values@)\"\n"
 
 set(TREFOIL_TEST_GRIDS "1,1,1,1;2,1,1,1;1,3,1,1;1,1,4,1;1,1,1,3;1,1,2,2;2,1,2,2" CACHE STRING
   "The rank grids on which the unit tests run; each must leave 4,6,8,12 even local extents")
-foreach(grid IN LISTS TREFOIL_TEST_GRIDS)
+function(add_unit_tests name grid filter)
   string(REPLACE "," "*" product ${grid})
   math(EXPR ranks ${product})
-  add_test(NAME ranks/${grid}
-    COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS} $<TARGET_FILE:unit_tests> ${grid})
-  set_tests_properties(ranks/${grid} PROPERTIES PROCESSORS ${ranks} TIMEOUT 1200)
+  add_test(NAME ${name}/${grid} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
+    $<TARGET_FILE:unit_tests> ${grid} --gtest_filter=${filter})
+  set_tests_properties(${name}/${grid} PROPERTIES PROCESSORS ${ranks} TIMEOUT 1200)
+endfunction()
+foreach(grid IN LISTS TREFOIL_TEST_GRIDS)
+  add_unit_tests(ranks ${grid} -*Quenched.*)
 endforeach()
+foreach(grid 1,1,1,1 1,1,2,2 1,1,1,4)
+  add_unit_tests(quenched ${grid} Quenched.Coarse*:Quenched.ThreeLevels*)
+endforeach()
+add_unit_tests(quenched 2,1,1,2 Quenched.AnyNumber*:Quenched.Aged*)
+add_unit_tests(quenched 1,1,1,2 LargeQuenched.*)
 
 add_executable(runtime_test core/runtime_test.cpp)
 target_link_libraries(runtime_test PRIVATE Trefoil::trefoil GTest::gtest_main)

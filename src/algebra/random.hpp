@@ -11,7 +11,7 @@
 namespace trefoil::detail {
 
 /// Keeps fields apart that are drawn with one seed for different ends. The values are part of every stream.
-enum class Purpose : std::uint32_t { spinor = 1, momentum = 2, links = 3, heatbath = 4 };
+enum class Purpose : std::uint32_t { spinor = 1, momentum = 2, links = 3, heatbath = 4, replacement = 5 };
 
 /// Counter-based random numbers (Philox-4x32-10). They depend on the seed, the purpose, the global site, the part
 /// of the site, the step of the simulation and the number of earlier draws alone, so every rank grid and backend draws

@@ -1,7 +1,8 @@
 find_package(CLI11 2 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 
-add_executable(trefoil_command arguments.cpp force.cpp gauge.cpp heatbath.cpp main.cpp report.cpp solve.cpp)
+add_executable(trefoil_command arguments.cpp force.cpp gauge.cpp heatbath.cpp main.cpp report.cpp solve.cpp
+  solver.cpp)
 set_target_properties(trefoil_command PROPERTIES OUTPUT_NAME trefoil)
 target_compile_options(trefoil_command PRIVATE -O1) # the work is in the library, and CLI11 compiles slowly
 target_include_directories(trefoil_command PRIVATE ..)

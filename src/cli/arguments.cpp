@@ -27,6 +27,12 @@ struct Allowed {
     if (error == std::errc() && end == last && value >= least && value <= most) return value;
     throw CLI::ValidationError(option, fmt::format("\"{}\" is not {}", text, description));
   }
+
+  [[nodiscard]] std::array<T, 4> parse_four(const std::string& option, const std::string& text) const {
+    const std::vector<std::string> words = CLI::detail::split(text, ',');
+    if (words.size() != 4) throw CLI::ValidationError(option, fmt::format("\"{}\" is not four numbers X,Y,Z,T", text));
+    return {parse(option, words[0]), parse(option, words[1]), parse(option, words[2]), parse(option, words[3])};
+  }
 };
 
 const Allowed<double> finite{"a finite number"};
@@ -44,13 +50,7 @@ CLI::Option* add_number(CLI::App& app, const std::string& name, T& target, Allow
 template <class T, class Target>
 CLI::Option* add_four(CLI::App& app, const std::string& name, Target& target, Allowed<T> allowed,
                       const std::string& help) {
-  const auto store = [&target, name, allowed](const std::string& text) {
-    const std::vector<std::string> words = CLI::detail::split(text, ',');
-    if (words.size() != 4) throw CLI::ValidationError(name, fmt::format("\"{}\" is not four numbers X,Y,Z,T", text));
-    std::array<T, 4> values{};
-    for (int mu = 0; mu < 4; ++mu) values[mu] = allowed.parse(name, words[mu]);
-    target = values;
-  };
+  const auto store = [&target, name, allowed](const std::string& text) { target = allowed.parse_four(name, text); };
   return app.add_option_function<std::string>(name, store, help)->type_name("X,Y,Z,T");
 }
 
@@ -79,6 +79,24 @@ CLI::App& add_command(CLI::App& app, Arguments& a, Command command, const std::s
   return sub;
 }
 
+/// An option that is given once for each coarse level.
+CLI::Option* add_per_level(CLI::App& app, const std::string& name, const std::function<void(const std::string&)>& store,
+                           const std::string& help) {
+  return app.add_option(name, help)->expected(1)->take_all()->each(store)->group("Multigrid");
+}
+
+void add_multigrid(CLI::App& sub, Arguments& a) {
+  MultigridOptions& options = a.multigrid;
+  const auto block = [&](const std::string& text) { options.blocks.push_back(positive.parse_four("--block", text)); };
+  const auto count = [&](const std::string& text) { options.vectors.push_back(positive.parse("--vectors", text)); };
+  add_per_level(sub, "--block", block, "Once for each coarse level (default: chosen)")->type_name("X,Y,Z,T");
+  add_per_level(sub, "--vectors", count, "Once for each coarse level (default 24)")->type_name("N");
+  add_number(sub, "--setup-rounds", options.setup_rounds, natural, "Of inverse iteration (default 5)")
+      ->group("Multigrid");
+  add_file(sub, "--save-vectors", a.save_vectors, "Write the vectors after the set-up")->group("Multigrid");
+  add_file(sub, "--load-vectors", a.load_vectors, "Take saved vectors in place of a set-up")->group("Multigrid");
+}
+
 void add_operator(CLI::App& sub, Arguments& a) {
   CLI::Option* kappa = add_number(sub, "--kappa", a.dirac.kappa, finite, "Hopping parameter");
   add_file(sub, "--gauge", a.gauge, "Gauge file")->needs(kappa);
@@ -94,7 +112,9 @@ void add_operator(CLI::App& sub, Arguments& a) {
              "Relative residual to reach (default 1e-10)");
   add_number(sub, "--max-iterations", a.solver.max_iterations, positive, "Iteration limit (default 10000)");
   add_choice(sub, "--solver", a.solver.method,
-             {{"cg", Method::cg}, {"bicgstab", Method::bicgstab}, {"gcr", Method::gcr}}, "Solver (default cg)");
+             {{"cg", Method::cg}, {"bicgstab", Method::bicgstab}, {"gcr", Method::gcr}, {"multigrid", Method::gcr}},
+             "Solver (default cg)");
+  add_multigrid(sub, a);
   add_choice(sub, "--inner", a.solver.inner,
              {{"automatic", InnerPrecision::automatic},
               {"16bit", InnerPrecision::fixed16},
@@ -104,17 +124,34 @@ void add_operator(CLI::App& sub, Arguments& a) {
 }
 
 /// A long run must not end by failing to save, or by replacing an input.
-void check_output(const Arguments& a) {
-  if (a.out.empty()) return;
+void check_output(const std::string& option, const std::string& path, const std::vector<std::string>& inputs) {
+  if (path.empty()) return;
   std::error_code ignored;
-  if (std::filesystem::is_directory(a.out, ignored)) throw CLI::ValidationError("--out", a.out + " is a folder");
-  const std::filesystem::path folder = std::filesystem::absolute(a.out, ignored).parent_path();
+  if (std::filesystem::is_directory(path, ignored)) throw CLI::ValidationError(option, path + " is a folder");
+  const std::filesystem::path folder = std::filesystem::absolute(path, ignored).parent_path();
   if (access(folder.c_str(), W_OK) != 0) {
-    throw CLI::ValidationError("--out", "cannot write to the folder " + folder.string());
+    throw CLI::ValidationError(option, "cannot write to the folder " + folder.string());
   }
-  for (const std::string& input : {a.gauge, a.source}) {
-    if (std::filesystem::equivalent(a.out, input, ignored)) throw CLI::ValidationError("--out", a.out + " is an input");
+  for (const std::string& input : inputs) {
+    if (std::filesystem::equivalent(path, input, ignored)) throw CLI::ValidationError(option, path + " is an input");
   }
+}
+
+void check_outputs(const Arguments& a) {
+  check_output("--out", a.out, {a.gauge, a.source, a.load_vectors});
+  check_output("--save-vectors", a.save_vectors, {a.gauge, a.source});
+  if (!a.out.empty() && a.out == a.save_vectors) throw CLI::ValidationError("--out", a.out + " is also --save-vectors");
+}
+
+/// Whether the command asks for multigrid. Its options are refused without it.
+bool asks_for_multigrid(const CLI::App& sub) {
+  const CLI::Option* solver = sub.get_option_no_throw("--solver");
+  if (solver != nullptr && solver->count() > 0 && solver->as<std::string>() == "multigrid") return true;
+  for (const CLI::Option* option : sub.get_options()) {
+    if (option->get_group() != "Multigrid" || option->count() == 0) continue;
+    throw CLI::ValidationError(option->get_name(), "it needs --solver multigrid");
+  }
+  return false;
 }
 
 }  // namespace
@@ -158,7 +195,8 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) throw CLI::RequiredError("A command");
     if (solve.parsed() && !a.point && a.source.empty()) throw CLI::RequiredError("--source or --point");
-    if (speak) check_output(a);
+    a.use_multigrid = asks_for_multigrid(*app.get_subcommands().front());
+    if (speak) check_outputs(a);
   } catch (const CLI::Success& success) {
     if (speak) app.exit(success);
     return done;

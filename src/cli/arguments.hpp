@@ -7,6 +7,7 @@
 
 #include "trefoil/dirac/clover_dirac.hpp"
 #include "trefoil/gauge/heatbath.hpp"
+#include "trefoil/multigrid/multigrid.hpp"
 #include "trefoil/solver/solve.hpp"
 
 namespace trefoil::cli {
@@ -26,6 +27,10 @@ struct Arguments {
   bool ignore_checksum = false;
   DiracParameters dirac{.even_odd = EvenOdd::asymmetric};
   SolverOptions solver;
+  bool use_multigrid = false;
+  MultigridOptions multigrid;
+  std::string load_vectors;
+  std::string save_vectors;
   HeatbathOptions heatbath;
   int sweeps = 0;
   std::string source;  ///< or the pseudofermion

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "cli/solver.hpp"
 #include "trefoil/trefoil.hpp"
 
 namespace trefoil::cli {
@@ -40,18 +41,18 @@ Report run_force(const Communicator& comm, const Arguments& arguments) {
     if (norm2(phi) == 0) warn(comm, arguments.source + ": phi is zero on the sites that the operator acts on");
   }
 
-  Progress progress(comm, arguments.verbose);
+  Solver solver(m, arguments);
   MomentumField<double> force(lattice);
-  const ActionReport result =
-      two_flavour_force(force, m, phi, {.solver = progress.watching(arguments.solver, "force")});
+  const ActionReport result = two_flavour_force(force, m, phi, {.solver = solver.options("force")});
   Report report{{"backend", backend_name()},        {"extents", lattice.extents()},
                 {"ranks", lattice.ranks()},         {"kappa", arguments.dirac.kappa},
                 {"csw", arguments.dirac.csw},       {"mu", arguments.dirac.mu},
                 {"plaquette", plaquette(u)},        {"action", result.action},
                 {"force_norm2", norm2(force)},      {"iterations", result.solve.iterations},
                 {"residual", result.solve.residual}};
+  solver.describe(report);
   if (arguments.check) {
-    report.emplace_back("derivative_error", check(m, phi, force, progress.watching(arguments.solver, "check")));
+    report.emplace_back("derivative_error", check(m, phi, force, solver.options("check")));
   }
   if (!arguments.out.empty()) write_npy(arguments.out, force);
   return report;

@@ -24,6 +24,12 @@ std::string text(const std::vector<double>& numbers) {
   for (const double number : numbers) lines += fmt::format("{:<19}{:.10e}", "\n", number);
   return lines.substr(19);
 }
+template <class T>
+std::string text(const std::vector<T>& items) {
+  std::string line;
+  for (const T& item : items) line += (line.empty() ? "" : "  ") + text(item);
+  return line;
+}
 
 }  // namespace
 

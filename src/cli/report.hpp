@@ -12,7 +12,8 @@
 
 namespace trefoil::cli {
 
-using Value = std::variant<std::string, int, double, Coordinates, std::vector<double>>;
+using Value = std::variant<std::string, int, double, Coordinates, std::vector<double>, std::vector<int>,
+                           std::vector<Coordinates>>;
 using Report = std::vector<std::pair<std::string, Value>>;
 
 /// To standard output, as one JSON object or as a table.

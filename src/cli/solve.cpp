@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "cli/solver.hpp"
 #include "trefoil/trefoil.hpp"
 
 namespace trefoil::cli {
@@ -25,13 +26,17 @@ void set_point_sources(SpinorField<double>& b, const Coordinates& point, int fir
   b.upload(values);
 }
 
-Report solve_point(const CloverDirac<double>& m, const Coordinates& point, const SolverOptions& solver,
-                   Progress& progress) {
-  const Lattice& lattice = m.links().lattice();
+void require_inside(const Lattice& lattice, const Coordinates& point) {
   for (int mu = 0; mu < 4; ++mu) {
     if (point[mu] < lattice.extents()[mu]) continue;
     throw Error(fmt::format("--point has {} = {}, beyond the extent {}", "xyzt"[mu], point[mu], lattice.extents()[mu]));
   }
+}
+
+Report solve_point(const CloverDirac<double>& m, const Coordinates& point, const Arguments& arguments) {
+  const Lattice& lattice = m.links().lattice();
+  require_inside(lattice, point);
+  Solver solver(m, arguments);
   SpinorField<double> b(lattice, {.batch = batch});
   SpinorField<double> x(lattice, {.batch = batch});
   const int slices = lattice.extents()[3];
@@ -40,8 +45,8 @@ Report solve_point(const CloverDirac<double>& m, const Coordinates& point, const
   for (int first = 0; first < 12; first += batch) {
     set_point_sources(b, point, first);
     const std::string label = fmt::format("sources {} to {} of 12", first + 1, first + batch);
-    const SolverReport report = solve_dirac(x, m, b, progress.watching(solver, label));
-    worst = {std::max(worst.iterations, report.iterations), std::max(worst.residual, report.residual)};
+    const SolverReport solved = solve_dirac(x, m, b, solver.options(label));
+    worst = {std::max(worst.iterations, solved.iterations), std::max(worst.residual, solved.residual)};
     const std::vector<std::complex<double>> values = x.download();
     const std::size_t per_slice = values.size() / lattice.local_extents()[3];
     for (std::size_t k = 0; k < values.size(); ++k) {
@@ -49,20 +54,25 @@ Report solve_point(const CloverDirac<double>& m, const Coordinates& point, const
     }
   }
   MPI_Allreduce(MPI_IN_PLACE, pion.data(), slices, MPI_DOUBLE, MPI_SUM, lattice.communicator().handle());
-  return {{"iterations", worst.iterations}, {"residual", worst.residual}, {"pion", pion}};
+  Report report{{"iterations", worst.iterations}, {"residual", worst.residual}};
+  solver.describe(report);
+  report.emplace_back("pion", pion);
+  return report;
 }
 
 }  // namespace
 
 Report run_solve(const Communicator& comm, const Arguments& arguments) {
   const CloverDirac m(load_gauge(comm, arguments).u, arguments.dirac);
-  Progress progress(comm, arguments.verbose);
-  if (arguments.point) return solve_point(m, *arguments.point, arguments.solver, progress);
+  if (arguments.point) return solve_point(m, *arguments.point, arguments);
   SpinorField<double> x(m.links().lattice());
   read_npy(x, arguments.source);
-  const SolverReport report = solve_dirac(x, m, x, progress.watching(arguments.solver, "solve"));
+  Solver solver(m, arguments);
+  const SolverReport solved = solve_dirac(x, m, x, solver.options("solve"));
   if (!arguments.out.empty()) write_npy(arguments.out, x);
-  return {{"iterations", report.iterations}, {"residual", report.residual}};
+  Report report{{"iterations", solved.iterations}, {"residual", solved.residual}};
+  solver.describe(report);
+  return report;
 }
 
 }  // namespace trefoil::cli

@@ -1,5 +1,7 @@
 #include "core/device.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "core/collective.hpp"
@@ -71,6 +73,22 @@ Buffer Device::borrow(const std::string& label, std::size_t bytes) {
 }
 
 void Device::release_scratch() { scratch_.clear(); }
+
+std::byte* Device::mailbox(std::size_t bytes) {
+  if (mailbox_.bytes < bytes) mailbox_ = {bytes, allocate("results", bytes, Memory::pinned)};
+  return mailbox_.buffer.get();
+}
+
+std::size_t Device::available_bytes() {
+#ifdef KOKKOS_ENABLE_CUDA
+  std::size_t free = 0;
+  std::size_t total = 0;
+  cudaMemGetInfo(&free, &total);
+  return free;
+#else
+  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+#endif
+}
 
 void Device::copy(void* to, const void* from, std::size_t bytes, Route route, Queue queue) const {
   const ExecutionSpace& instance = instances()[queue];

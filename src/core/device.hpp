@@ -34,6 +34,10 @@ class Device {
   /// Like `allocate`, but the memory is kept for the next request of that size when the buffer is dropped.
   Buffer borrow(const std::string& label, std::size_t bytes);
   void release_scratch();
+  /// Pinned memory, through which a kernel hands small results to the host. It is valid until the next call.
+  std::byte* mailbox(std::size_t bytes);
+  /// What the GPU has free, or all the memory of the host.
+  static std::size_t available_bytes();
 
   /// Asynchronous, in the order of the queue.
   void copy(void* to, const void* from, std::size_t bytes, Route route, Queue queue = Queue::main) const;
@@ -64,6 +68,7 @@ class Device {
   MemoryUse use_;
   std::unique_ptr<Instances> instances_;
   std::vector<Scratch> scratch_;
+  Scratch mailbox_{};
   bool poisoning_ = false;
 };
 

@@ -48,11 +48,7 @@ auto with_links(const Field& u, std::string_view user, const Launch& launch) {
 /// Calls `use` with a value of the type that a field is stored as.
 template <class Use>
 auto with_storage(const Field& field, const Use& use) {
-  switch (field.data().format.precision) {
-    case Precision::f64: return use(double{});
-    case Precision::f32: return use(float{});
-    default: return use(Fixed16{});
-  }
+  return with_stored(field.data().format.precision, use);
 }
 
 /// A field of any precision and of any of the given items. It branches on the format at each access, so that a

@@ -19,6 +19,24 @@ inline constexpr Precision precision_of = std::is_same_v<Stored, double>  ? Prec
 template <class Stored>
 using Computed = std::conditional_t<std::is_same_v<Stored, double>, double, float>;
 
+constexpr Precision computed(Precision stored) { return stored == Precision::f64 ? stored : Precision::f32; }
+
+/// Calls `use` with a value of the type that has this precision.
+template <class Use>
+auto with_stored(Precision precision, const Use& use) {
+  switch (precision) {
+    case Precision::f64: return use(double{});
+    case Precision::f32: return use(float{});
+    default: return use(Fixed16{});
+  }
+}
+
+/// Calls `use` with a value of the type that is computed with.
+template <class Use>
+auto with_real(Precision precision, const Use& use) {
+  return precision == Precision::f64 ? use(double{}) : use(float{});
+}
+
 TREFOIL_INLINE constexpr int stored_reals(Item item) {
   switch (item) {
     case Item::link18: return 18;

@@ -35,6 +35,10 @@ inline constexpr LaunchShape clover_derivative = by_precision<Real>({128, 2, 409
 /// A block of 256 holds the links of both parities of a tile, which read the same vectors.
 template <class Real>
 inline constexpr LaunchShape link_force = by_precision<Real>({256, 1, 4096}, {128, 3, 8192});
+/// Multigrid's kernels run in teams of four warps.
+inline constexpr LaunchShape teams{128, 4};
+template <class Real>
+inline constexpr LaunchShape tiles = by_precision<Real>({128, 2}, {128, 4});
 
 }  // namespace shapes
 }  // namespace trefoil::detail

@@ -84,12 +84,12 @@ Coordinates thinnest_halo(const Field& field) {
   return radius;
 }
 
-FieldData member_of(const FieldData& batch, int i) {
+FieldData member_of(const FieldData& batch, int i, int count) {
   if (i < 0 || i >= batch.parts) fail("a batch of {} has no member {}", batch.parts, i);
   FieldData member = batch;
   member.first_part += i;
-  member.parts = 1;
-  if (batch.parts > 1) member.radius = {};  // a halo is refreshed for all members or for none
+  member.parts = count;
+  if (batch.parts > count) member.radius = {};  // a halo is refreshed for all members or for none
   return member;
 }
 

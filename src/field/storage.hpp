@@ -88,7 +88,8 @@ F share(const F& field) {
 /// The same storage, on the given sites alone.
 FieldData restricted(const FieldData& field, Parity parity);
 
-FieldData member_of(const FieldData& batch, int i);
+/// `count` members of a batch, from member i on.
+FieldData member_of(const FieldData& batch, int i, int count = 1);
 
 /// For a kernel that reads each site by itself.
 Location reading(const Field& field);

@@ -51,9 +51,10 @@ class SharedFile {
     check("write", MPI_File_write_all(file_, from, elements, element_, &status), &status, element_, elements);
   }
 
-  /// Empties the file first. To be called before `view`.
+  void empty() { check("write", MPI_File_set_size(file_, 0)); }
+
   void write_header(std::string_view header) {
-    check("write", MPI_File_set_size(file_, 0));
+    check("seek in", MPI_File_set_view(file_, 0, MPI_BYTE, MPI_BYTE, "native", MPI_INFO_NULL));
     const int bytes = lattice_.communicator().rank() == 0 ? static_cast<int>(header.size()) : 0;
     MPI_Status status;
     check("write", MPI_File_write_at(file_, 0, header.data(), bytes, MPI_BYTE, &status), &status, MPI_BYTE, bytes);
@@ -113,6 +114,17 @@ std::int64_t site_number(const Coordinates& x, const Coordinates& extents) {
   return x[0] + extents[0] * (x[1] + extents[1] * (x[2] + std::int64_t{extents[2]} * x[3]));
 }
 
+std::int64_t global_number(const Lattice& lattice, Coordinates local) {
+  for (int mu = 0; mu < 4; ++mu) local[mu] += lattice.origin()[mu];
+  return site_number(local, lattice.extents());
+}
+
+Sums over_ranks(Sums sums, const Lattice& lattice, const Layout& layout) {
+  MPI_Allreduce(MPI_IN_PLACE, sums.data(), 2, MPI_UINT32_T, layout.checksum == ChecksumKind::nersc ? MPI_SUM : MPI_BXOR,
+                lattice.communicator().handle());
+  return sums;
+}
+
 /// Calls `visit(local coordinates, bytes)` for each element of this rank's block of one array.
 template <class Visit>
 void read_array(SharedFile& file, const Lattice& lattice, std::uint64_t offset, int element_bytes, bool reversed,
@@ -162,19 +174,27 @@ Block read_block(const Lattice& lattice, const std::filesystem::path& path, cons
     return block;
   }
 
-  read_array(file, lattice, layout.offset, layout.site_bytes(), false, [&](Coordinates x, std::string_view bytes) {
-    std::complex<double>* values = values_at(x);
-    for (std::size_t at = 0; at < bytes.size(); at += value_bytes) *values++ = decode_value(layout, &bytes[at]);
-    for (int mu = 0; mu < 4; ++mu) x[mu] += lattice.origin()[mu];
-    add_to_checksum(block.sums, layout, site_number(x, lattice.extents()), bytes);
-  });
-  MPI_Allreduce(MPI_IN_PLACE, block.sums.data(), 2, MPI_UINT32_T,
-                layout.checksum == ChecksumKind::nersc ? MPI_SUM : MPI_BXOR, lattice.communicator().handle());
+  read_array(file, lattice, layout.offset, layout.site_bytes(), false,
+             [&](const Coordinates& x, std::string_view bytes) {
+               std::complex<double>* values = values_at(x);
+               for (std::size_t at = 0; at < bytes.size(); at += value_bytes)
+                 *values++ = decode_value(layout, &bytes[at]);
+               add_to_checksum(block.sums, layout, global_number(lattice, x), bytes);
+             });
+  block.sums = over_ranks(block.sums, lattice, layout);
   return block;
 }
 
-void write_blocks(const Lattice& lattice, const std::filesystem::path& path, std::string_view header,
-                  std::span<const std::byte> block) {
+Sums checksum_of(const Lattice& lattice, const Layout& layout, std::string_view block) {
+  Sums sums{};
+  for (std::int64_t n = 0; n < lattice.local_volume(); ++n) {
+    add_to_checksum(sums, layout, global_number(lattice, coordinates_of(n, lattice.local_extents())),
+                    block.substr(n * layout.site_bytes(), layout.site_bytes()));
+  }
+  return over_ranks(sums, lattice, layout);
+}
+
+void write_blocks(const Lattice& lattice, const std::filesystem::path& path, const FileContents& contents) {
   const Communicator& comm = lattice.communicator();
   const auto on_first_rank = [&](const auto& work) {
     agree(comm, [&] {
@@ -189,12 +209,17 @@ void write_blocks(const Lattice& lattice, const std::filesystem::path& path, std
   const std::filesystem::path partial = path.string() + ".partial";
   try {
     SharedFile file(lattice, partial, MPI_MODE_CREATE | MPI_MODE_WRONLY);
-    file.write_header(header);
-    file.view(header.size(), static_cast<int>(block.size() / lattice.local_volume()), false);
-    const int slices = lattice.local_extents()[3];
-    for (std::size_t at = 0; at < block.size(); at += block.size() / slices) {
-      file.write(&block[at], static_cast<int>(lattice.local_volume() / slices));
+    file.empty();
+    for (int array = 0; array < contents.arrays; ++array) {
+      const std::span<const std::byte> block = contents.block(array);
+      file.view(contents.header_bytes + block.size() * comm.size() * array,
+                static_cast<int>(block.size() / lattice.local_volume()), false);
+      const int slices = lattice.local_extents()[3];
+      for (std::size_t at = 0; at < block.size(); at += block.size() / slices) {
+        file.write(&block[at], static_cast<int>(lattice.local_volume() / slices));
+      }
     }
+    file.write_header(contents.header());
     file.flush_and_close();
     on_first_rank([&] {
       std::filesystem::rename(partial, path, error);

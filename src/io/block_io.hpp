@@ -2,6 +2,7 @@
 #pragma once
 
 #include <complex>
+#include <functional>
 #include <span>
 
 #include "io/layout.hpp"
@@ -16,8 +17,20 @@ struct Block {
 /// Collective. The layout's extents are those of the lattice.
 Block read_block(const Lattice& lattice, const std::filesystem::path& path, const Layout& layout);
 
-/// Collective. Writes `header`, then the blocks of all ranks in natural order, to a temporary name, and renames it.
-void write_blocks(const Lattice& lattice, const std::filesystem::path& path, std::string_view header,
-                  std::span<const std::byte> block);
+/// Collective. The checksum of an array, of which `block` is this rank's part as it is stored.
+Sums checksum_of(const Lattice& lattice, const Layout& layout, std::string_view block);
+
+/// A header, and arrays over the lattice that follow it.
+struct FileContents {
+  std::size_t header_bytes;
+  int arrays;
+  /// This rank's block of each array in turn. It need only stay valid until the next call.
+  std::function<std::span<const std::byte>(int)> block;
+  /// Asked for last, so that it can hold checksums.
+  std::function<std::string()> header;
+};
+
+/// Collective. Writes the blocks of all ranks in natural order, to a temporary name, and renames it.
+void write_blocks(const Lattice& lattice, const std::filesystem::path& path, const FileContents& contents);
 
 }  // namespace trefoil::detail

@@ -93,7 +93,10 @@ void write_npy(const std::filesystem::path& path, const Field& field) {
   text.resize(length - 1, ' ');
   const std::string header = std::string(npy_magic) + std::string{1, 0, length, 0} + text + '\n';
   const std::vector<std::complex<double>> values = field.download();
-  naming(path, [&] { write_blocks(field.lattice(), path, header, std::as_bytes(std::span(values))); });
+  const auto block = [&](int) { return std::as_bytes(std::span(values)); };
+  naming(path, [&] {
+    write_blocks(field.lattice(), path, {header.size(), 1, block, [&] { return std::string(header); }});
+  });
 }
 
 }  // namespace trefoil

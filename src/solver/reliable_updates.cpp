@@ -4,14 +4,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "solver/adaptive.hpp"
 #include "solver/krylov.hpp"
 
 namespace trefoil::detail {
 namespace {
 
 /// The fall of |r|^2, from its peak since the last update, that calls for the next.
-double update_threshold(Precision inner, Precision outer) {
+double update_threshold(Precision inner, Precision outer, Method method) {
   if (inner == outer) return inner == Precision::f64 ? 1e-12 : 1e-6;
+  if (inner == Precision::f32 && method == Method::gcr) return 1e-8;  // an update costs GCR its directions
   return inner == Precision::fixed16 ? 1e-2 : 1e-4;
 }
 
@@ -91,7 +93,7 @@ class ReliableUpdates {
 
   /// Iterates until an update is due. Returns false on a breakdown.
   bool advance(Krylov& method, Iteration& it, Record& record) {
-    const double threshold = update_threshold(it.level.precision, system_.outer.precision);
+    const double threshold = update_threshold(it.level.precision, system_.outer.precision, options_.method);
     std::vector<double> peak2 = it.r2;
     for (bool due = false; !due;) {
       due = method.step();
@@ -120,11 +122,9 @@ class ReliableUpdates {
   int iterations_ = 0;
 };
 
-}  // namespace
-
-Attempt iterate(Field& x, const System& system, const Field& b, const SolverOptions& options) {
-  ReliableUpdates solver(x, system, b, options);
-  if (solver.report().residual <= options.tolerance) return {solver.report()};
+/// Runs the solver in the precision that the options ask for, and then in higher ones if they allow.
+Attempt in_rising_precision(ReliableUpdates& solver, const System& system, const Field& b,
+                            const SolverOptions& options) {
   const bool automatic = options.inner == InnerPrecision::automatic;
   const bool in_16bit = options.inner == InnerPrecision::fixed16 ||
                         (automatic && !Device::is_host() && options.preconditioner == nullptr);
@@ -139,6 +139,26 @@ Attempt iterate(Field& x, const System& system, const Field& b, const SolverOpti
     b.lattice().release_scratch();  // the next precision cannot use the vectors of this one
   }
   return {solver.report(), Outcome::breakdown};
+}
+
+}  // namespace
+
+Attempt iterate(Field& x, const System& system, const Field& b, const SolverOptions& options) {
+  Adaptive* preconditioner = options.multigrid != nullptr ? &adaptive(*options.multigrid) : nullptr;
+  SolverOptions used = options;
+  if (preconditioner != nullptr) {
+    used.method = Method::gcr;
+    used.preconditioner = preconditioner;
+    preconditioner->prepare(system.in_single());
+  }
+  ReliableUpdates solver(x, system, b, used);
+  const double first = solver.report().residual;
+  if (first <= options.tolerance) return {solver.report()};
+  const Attempt attempt = in_rising_precision(solver, system, b, used);
+  if (preconditioner != nullptr && attempt.outcome == Outcome::converged) {
+    preconditioner->converged(attempt.iterations, attempt.residual / first);
+  }
+  return attempt;
 }
 
 }  // namespace trefoil::detail

@@ -38,7 +38,7 @@ SolverReport solve_normal(SpinorField<Real>& x, const LinearOperator<Real>& m, c
                           const SolverOptions& options) {
   require_same_sites("solve_normal", x, b);
   const System system = system_of(m, Equation::normal);
-  if (options.method == Method::cg) return guarded(x, b, options, by_iteration(system));
+  if (options.method == Method::cg && options.multigrid == nullptr) return guarded(x, b, options, by_iteration(system));
   return guarded(x, b, options, [&](Field& solution, const Field& source, const SolverOptions& given) {
     return refine(solution, system, source, given, by_two_solves(system));
   });
@@ -56,7 +56,7 @@ SolverReport solve_shifted(SpinorField<Real>& x, const LinearOperator<Real>& m, 
     for (const double shift : shifts) {
       if (!(shift >= 0 && std::isfinite(shift))) fail("solve_shifted: the shift {} is negative or not finite", shift);
     }
-    if (options.method != Method::cg) fail("solve_shifted: only CG takes shifts");
+    if (options.method != Method::cg || options.multigrid != nullptr) fail("solve_shifted: only CG takes shifts");
   });
   return guarded(x, b, options, [&](Field& solutions, const Field& source, const SolverOptions& given) {
     return iterate_shifted(solutions, system_of(m, Equation::normal), shifts, source, given);

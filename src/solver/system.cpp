@@ -5,6 +5,7 @@
 
 #include "core/collective.hpp"
 #include "core/fail.hpp"
+#include "solver/adaptive.hpp"
 
 namespace trefoil::detail {
 namespace {
@@ -14,16 +15,22 @@ void check_options(const SolverOptions& options) {
   if (options.max_iterations < 1) fail("max_iterations is {}, and must be at least 1", options.max_iterations);
   if (options.restart < 1 || options.restart > 1000) fail("restart is {}, not between 1 and 1000", options.restart);
   if (options.preconditioner != nullptr && options.method != Method::gcr) fail("only GCR takes a preconditioner");
+  if (options.preconditioner != nullptr && options.multigrid != nullptr)
+    fail("multigrid takes no other preconditioner");
 }
 
-const char* method_name(Method method) {
-  return method == Method::cg ? "CG" : method == Method::gcr ? "GCR" : "BiCGStab";
+const char* method_name(const SolverOptions& options) {
+  if (options.multigrid != nullptr) return "multigrid";
+  return options.method == Method::cg ? "CG" : options.method == Method::gcr ? "GCR" : "BiCGStab";
 }
 
 const char* outcome_text(Outcome outcome) {
   if (outcome == Outcome::limit) return "reached the iteration limit";
   return outcome == Outcome::stalled ? "stalled" : "broke down";
 }
+
+/// Multigrid that needs more iterations than this has failed, and does better to set up anew.
+constexpr int multigrid_patience = 200;
 
 }  // namespace
 
@@ -145,15 +152,25 @@ SolverReport guarded(Field& x, const Field& b, const SolverOptions& options, con
   agree(b.lattice().communicator(), [&] { check_options(options); });
   if (!std::isfinite(largest_entry(b))) fail("the source holds a NaN or an infinity");
   Field solution = scratch_like(x);
-  if (options.start == Start::guess) {
-    if (!std::isfinite(largest_entry(x))) fail("the initial guess holds a NaN or an infinity");
-    copy(solution, x);
+  if (options.start == Start::guess && !std::isfinite(largest_entry(x))) {
+    fail("the initial guess holds a NaN or an infinity");
   }
-  const Attempt attempt = at_unit_scale(solution, b, options, solve);
+  const auto run = [&](int done, int most) {
+    if (options.start == Start::guess) copy(solution, x);
+    SolverOptions part = for_part(options, done);
+    part.max_iterations = std::min(options.max_iterations, most);
+    Attempt result = at_unit_scale(solution, b, part, solve);
+    result.iterations += done;
+    return result;
+  };
+  Attempt attempt = run(0, options.multigrid != nullptr ? multigrid_patience : options.max_iterations);
+  if (attempt.outcome != Outcome::converged && options.multigrid != nullptr) {
+    adaptive(*options.multigrid).set_up();
+    attempt = run(attempt.iterations, options.max_iterations);
+  }
   if (attempt.outcome != Outcome::converged) {
     fail("{} did not converge: it {} after {} iterations at residual {:.3e}, above the tolerance {}",
-         method_name(options.method), outcome_text(attempt.outcome), attempt.iterations, attempt.residual,
-         options.tolerance);
+         method_name(options), outcome_text(attempt.outcome), attempt.iterations, attempt.residual, options.tolerance);
   }
   const double largest = largest_entry(solution);
   const double spacing = b.data().format.precision == Precision::f64 ? 0x1p-1074 : 0x1p-149;

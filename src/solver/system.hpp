@@ -31,6 +31,8 @@ struct System {
   Level outer;
   /// The operator in the given precision, if there is one. It is asked for only when it is needed.
   std::function<std::optional<Level>(Precision)> in_precision;
+  /// The same in single precision, as its owner knows it; null if there is none.
+  std::function<const LinearOperator<float>*()> in_single;
   Equation equation = Equation::linear;
   double shift = 0;
 
@@ -45,11 +47,18 @@ System system_of(const LinearOperator<Real>& m, Equation equation) {
   const auto offered = [](const auto* lower) {
     return lower != nullptr ? std::optional(level_of(*lower)) : std::nullopt;
   };
+  const auto in_single = [&m]() -> const LinearOperator<float>* {
+    if constexpr (std::is_same_v<Real, float>) {
+      return &m;
+    } else {
+      return m.in_single();
+    }
+  };
   const auto in_precision = [&m, offered](Precision precision) -> std::optional<Level> {
     if (precision == precision_of<Real>) return level_of(m);
     return precision == Precision::f32 ? offered(m.in_single()) : offered(m.in_16bit());
   };
-  return {level_of(m), in_precision, equation};
+  return {level_of(m), in_precision, in_single, equation};
 }
 
 /// A field together with handles on its members.

@@ -50,6 +50,7 @@ TEST(Elimination, DependentRowsAreSingular) {
 
 TEST(EightReals, HaveNoSingularPoint) {
   std::vector<Matrix3> links;
+  links.reserve(296);
   const Global rough = noise_matrices(4, 200, 10);
   for (int k = 0; k < 200; ++k) links.push_back(matrix_at(rough, k));
   const std::array<Complex<double>, 4> units{{{1, 0}, {-1, 0}, {0, 1}, {0, -1}}};

@@ -39,6 +39,23 @@ class Solve(CommandTest):
                 self.assertLessEqual(result["residual"], 1e-10)
                 self.assertAlmostEqual(residual / result["residual"], 1, delta=1e-3)
 
+    def test_multigrid_reports_its_levels_and_keeps_its_vectors(self):
+        b = np.random.default_rng(2).normal(size=(*EXTENTS[::-1], 4, 6)).view(complex)
+        out, saved = self.folder / "x.npy", self.folder / "vectors"
+        solve = [*self.operator(), "--source", self.file(b, "b"), "--out", out, "--solver", "multigrid"]
+        levels = ["--block", "2,2,2,2", "--block", "1,1,1,2", "--vectors", 6, "--vectors", 5]
+        first = self.result(*solve, *levels, "--save-vectors", saved, ranks=3)
+        self.assertEqual((first["blocks"], first["vectors"]), ([[2, 2, 2, 2], [1, 1, 1, 2]], [6, 5]))
+        self.assertEqual(np.fromfile(saved, "<u4", 6, offset=8).tolist(), [1, 6, *EXTENTS])
+        vectors = np.fromfile(saved, "<c8", offset=32 + 6 * 8).reshape(6, -1)
+        np.testing.assert_allclose(vectors.conj() @ vectors.T, np.eye(6), atol=1e-3)
+        second = self.result(*solve, "--load-vectors", saved)
+        self.assertEqual((second["blocks"], second["vectors"]), ([[4, 3, 2, 4]], [6]))
+        self.assertLessEqual(np.linalg.norm(twisted_wilson(np.load(out)) - b), 1e-10 * np.linalg.norm(b))
+        self.assert_fails("in direction x, 5 does not divide", *solve, "--block", "5,2,2,2")
+        self.assert_fails("needs --solver multigrid", *solve[:-2], "--vectors", 4, status=2)
+        self.assert_fails("is an input", *solve, "--save-vectors", solve[2], status=2)
+
     def test_the_pion_starts_at_the_source(self):
         moved = np.roll(U, (5, 1, 2, 3), axis=(0, 1, 2, 3))
         first = self.result(*self.operator(), "--point", "0,0,0,0", "--even-odd", "none", "--solver", "bicgstab")
@@ -49,7 +66,7 @@ class Solve(CommandTest):
     def test_the_force_takes_any_solver(self):
         force = ["force", *self.operator()[1:], "--csw", 1]
         expected = self.result(*force)
-        for solver in ("bicgstab", "gcr"):
+        for solver in ("bicgstab", "gcr", "multigrid"):
             result = self.result(*force, "--solver", solver)
             self.assertLessEqual(result["residual"], 1e-10)
             self.assertAlmostEqual(result["force_norm2"] / expected["force_norm2"], 1, delta=1e-8)

@@ -1,6 +1,4 @@
 // The formats and their oddities are tested through the command, on files that Python writes.
-#include <unistd.h>
-
 #include <filesystem>
 
 #include "support/support.hpp"
@@ -8,22 +6,8 @@
 namespace trefoil::test {
 namespace {
 
-class Npy : public testing::Test {
- protected:
-  Npy() {
-    int process = getpid();
-    MPI_Bcast(&process, 1, MPI_INT, 0, world().handle());
-    path = testing::TempDir() + "trefoil 12:00 " + std::to_string(process) + ".npy";
-  }
-  ~Npy() override {
-    MPI_Barrier(world().handle());
-    std::error_code ignored;
-    if (world().rank() == 0) std::filesystem::remove(path, ignored);
-    MPI_Barrier(world().handle());
-  }
-
+struct Npy : testing::Test, TemporaryFile {
   Lattice lattice = make_lattice();
-  std::filesystem::path path;
 };
 
 TEST_F(Npy, WrittenOnThisGridReadsBackOnItAndOnOneRank) {

@@ -30,14 +30,14 @@ int main(int argc, char** argv) try {
   testing::InitGoogleTest(&argc, argv);
   const trefoil::Runtime runtime(argc, argv);
   all_ranks = &runtime.world();
-  trefoil::LatticeOptions options{reference_extents};
   if (argc > 1) {
-    auto& ranks = options.ranks.emplace();
     std::istringstream text(argv[1]);
     char comma = 0;
-    text >> ranks[0] >> comma >> ranks[1] >> comma >> ranks[2] >> comma >> ranks[3];
+    text >> rank_grid[0] >> comma >> rank_grid[1] >> comma >> rank_grid[2] >> comma >> rank_grid[3];
+    small_lattice();  // refuses a grid that does not fit the ranks
+  } else {
+    rank_grid = trefoil::Lattice(world(), {reference_extents}).ranks();
   }
-  rank_grid = trefoil::Lattice(world(), options).ranks();
   if (world().rank() != 0) {
     testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();
     delete listeners.Release(listeners.default_result_printer());

@@ -1,5 +1,7 @@
 #include "support/support.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "lattice/state.hpp"
@@ -123,6 +125,19 @@ double distance(const Global& a, const Global& b) {
     size += std::norm(b[k]);
   }
   return gap == 0 ? 0 : std::sqrt(gap / size);
+}
+
+TemporaryFile::TemporaryFile() {
+  int process = getpid();
+  MPI_Bcast(&process, 1, MPI_INT, 0, world().handle());
+  path = testing::TempDir() + "trefoil 12:00 " + std::to_string(process) + ".npy";
+}
+
+TemporaryFile::~TemporaryFile() {
+  MPI_Barrier(world().handle());
+  std::error_code ignored;
+  if (world().rank() == 0) std::filesystem::remove(path, ignored);
+  MPI_Barrier(world().handle());
 }
 
 void expect_error(const std::string& text, const std::function<void()>& work) {

@@ -61,6 +61,16 @@ std::complex<double> gamma_product(int mu, int nu, int row, int column);
 double distance(const Global& a, const Global& b);
 inline double distance(const Field& a, const Field& b) { return distance(gather(a), gather(b)); }
 
+/// A name that all ranks share. The file is removed at the end.
+struct TemporaryFile {
+  TemporaryFile();
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile();
+
+  std::filesystem::path path;
+};
+
 /// Expects an Error whose message holds `text`.
 void expect_error(const std::string& text, const std::function<void()>& work);
 

@@ -12,6 +12,8 @@
 
 namespace trefoil {
 
+class Multigrid;
+
 enum class Method {
   cg,        ///< conjugate gradients on the normal equations: converges for any invertible operator
   bicgstab,  ///< usually the fastest without a twist
@@ -43,6 +45,8 @@ struct SolverOptions {
   int restart = 16;           ///< GCR: the most directions that it keeps
   /// GCR: an approximate inverse of the operator. `solve_normal` applies its adjoint too.
   const LinearOperator<float>* preconditioner = nullptr;
+  /// Solves by GCR with this as its preconditioner, whatever the method. The operator must be a CloverDirac.
+  Multigrid* multigrid = nullptr;
   /// Called on every rank after each iteration, with the solver's running estimate of the residual.
   std::function<void(const SolverReport&)> progress{};
 };

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "trefoil/field/field.hpp"
+
+namespace trefoil {
+
+namespace detail {
+class Blocking;
+struct Matrices;
+}  // namespace detail
+
+/// The blocks of a lattice, or of another coarse lattice, as sites. Any block that divides the local extents will do:
+/// coarse extents may be odd, and 1. Two that cut one lattice into the same pieces have the same sites.
+class CoarseLattice {
+ public:
+  /// Collective, like the next. No other member is.
+  CoarseLattice(const Lattice& fine, const Coordinates& block);
+  CoarseLattice(const CoarseLattice& fine, const Coordinates& block);
+  CoarseLattice(const CoarseLattice&) = default;
+  CoarseLattice& operator=(const CoarseLattice&) = default;
+  ~CoarseLattice() = default;
+
+  [[nodiscard]] const Coordinates& extents() const;
+  [[nodiscard]] const Coordinates& local_extents() const;
+  [[nodiscard]] const Coordinates& origin() const;
+  /// Whether all extents are even, as a Schur form needs.
+  [[nodiscard]] bool is_checkerboard() const;
+
+  /// Internal.
+  [[nodiscard]] const detail::Blocking& blocking() const { return *blocking_; }
+
+ private:
+  std::shared_ptr<const detail::Blocking> blocking_;
+};
+
+struct CoarseFieldOptions {
+  int colours = 0;  ///< of each chirality, 1 to 128: the number of vectors of the transfer
+  int batch = 1;    ///< up to 1024
+};
+
+/// A vector on a coarse lattice. Site shape [member][chirality][colour]. Starts as zero. As with other fields, a copy
+/// is deep, and assignment needs the same sites and shape.
+template <FieldReal Real>
+class CoarseField {
+ public:
+  CoarseField(const CoarseLattice& lattice, const CoarseFieldOptions& options);
+  CoarseField(const CoarseField& other);
+  CoarseField& operator=(const CoarseField& other);
+  ~CoarseField();
+
+  /// Not collective, like the next four.
+  [[nodiscard]] int colours() const;
+  [[nodiscard]] int batch() const;
+  [[nodiscard]] Parity parity() const;
+  /// The sites of one parity, not as a copy: writing to the result writes to this field.
+  [[nodiscard]] CoarseField part(Parity parity) const;
+  /// One member of the batch, likewise.
+  [[nodiscard]] CoarseField member(int i) const;
+
+  /// Sets the field from this rank's sites, an array [t][z][y][x][site shape...] in C order. Sites of a parity that
+  /// the field lacks are ignored.
+  void upload(std::span<const std::complex<double>> values);
+  /// This rank's sites, as `upload` takes them. Sites of a parity that the field lacks are zero.
+  [[nodiscard]] std::vector<std::complex<double>> download() const;
+
+  /// Internal.
+  explicit CoarseField(const detail::Matrices& data);
+  [[nodiscard]] const detail::Matrices& data() const { return *data_; }
+
+ private:
+  std::unique_ptr<detail::Matrices> data_;
+};
+
+/// y = a x + b y
+template <FieldReal Real>
+void axpby(std::complex<double> a, const CoarseField<Real>& x, std::complex<double> b, CoarseField<Real>& y);
+
+/// x^dagger y, summed over a batch
+template <FieldReal Real>
+std::complex<double> inner_product(const CoarseField<Real>& x, const CoarseField<Real>& y);
+
+template <FieldReal Real>
+double norm2(const CoarseField<Real>& x) {
+  return inner_product(x, x).real();
+}
+
+/// Draws x with the weight exp(-x^dagger x), the same on every rank grid.
+template <FieldReal Real>
+void draw_gaussian(CoarseField<Real>& x, std::uint64_t seed);
+
+}  // namespace trefoil

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "trefoil/field/fields.hpp"
+#include "trefoil/multigrid/coarse_field.hpp"
+#include "trefoil/multigrid/tile_product.hpp"
+
+namespace trefoil {
+
+namespace detail {
+struct Basis;
+}
+
+/// The prolongator P: N vectors, made orthonormal on each block and chirality, so that P^dagger P = 1 and gamma_5
+/// commutes with P. Where a vector depends on those before it, a random one takes its place on that block.
+///
+/// The fine fields are spinors if the coarse lattice was made from a Lattice, and else coarse fields. Copies share
+/// the vectors, which never change.
+template <FieldStorage Stored>
+class Transfer {
+ public:
+  using Real = std::conditional_t<std::same_as<Stored, double>, double, float>;
+
+  /// `vectors` is a batch of N, up to 128, on all sites.
+  Transfer(const CoarseLattice& coarse, const SpinorField<Real>& vectors, TileProduct product = TileProduct::best);
+  Transfer(const CoarseLattice& coarse, const CoarseField<Real>& vectors, TileProduct product = TileProduct::best);
+  Transfer(const Transfer&) = default;
+  Transfer& operator=(const Transfer&) = default;
+  ~Transfer() = default;
+
+  /// N. Not collective.
+  [[nodiscard]] int colours() const;
+
+  /// coarse = P^dagger fine, on all coarse sites. `fine` counts as zero on a parity that it lacks.
+  void restrict(CoarseField<Real>& coarse, const SpinorField<Real>& fine) const;
+  void restrict(CoarseField<Real>& coarse, const CoarseField<Real>& fine) const;
+
+  /// fine = P coarse, on the sites that `fine` has.
+  void prolong(SpinorField<Real>& fine, const CoarseField<Real>& coarse) const;
+  void prolong(CoarseField<Real>& fine, const CoarseField<Real>& coarse) const;
+
+  /// Internal.
+  [[nodiscard]] const detail::Basis& basis() const { return *basis_; }
+
+ private:
+  std::shared_ptr<const detail::Basis> basis_;
+};
+
+template <FieldReal Real>
+Transfer(const CoarseLattice&, const SpinorField<Real>&, TileProduct = TileProduct::best) -> Transfer<Real>;
+template <FieldReal Real>
+Transfer(const CoarseLattice&, const CoarseField<Real>&, TileProduct = TileProduct::best) -> Transfer<Real>;
+
+}  // namespace trefoil

@@ -1,0 +1,142 @@
+#include "multigrid/hierarchy.hpp"
+
+#include "dirac/kernels.hpp"
+#include "multigrid/tune.hpp"
+
+namespace trefoil::detail {
+namespace {
+
+template <class Stored>
+Stage<Field> stage_of(const CloverDirac<Stored>& m, Adjoint adjoint, int smoothing_steps) {
+  using Spinors = SpinorField<Stored>;
+  const auto on_sites = [&m, adjoint](auto apply) {
+    return [&m, adjoint, apply](Field& out, const Field& in) {
+      Spinors result(out.data());
+      (m.*apply)(result, Spinors(in.data()), adjoint);
+    };
+  };
+  const auto hop = [&m, adjoint](Field& out, const Field& in, double factor, const Field* addend) {
+    Spinors result(out.data());
+    const Spinors x((addend != nullptr ? *addend : in).data());
+    hop_step(m.state(), result, Spinors(in.data()),
+             {Fused::inverse, factor * m.parameters().kappa, adjoint, addend != nullptr ? &x : nullptr});
+  };
+  return {m.domain() == Parity::both ? Parity::even : m.domain(),
+          smoothing_steps,
+          hop,
+          on_sites(&CloverDirac<Stored>::apply_site_term),
+          on_sites(&CloverDirac<Stored>::apply_site_inverse),
+          {}};
+}
+
+}  // namespace
+
+Hierarchy::Hierarchy(const CloverDirac<float>& m, const MultigridPlan& plan, const MultigridOptions& options)
+    : reference(m), product_(options.product), smoothing_steps_(options.smoothing_steps) {
+  GridPtr grid = std::make_shared<Grid>(m.state().source.lattice(), Coordinates{1, 1, 1, 1});
+  int colours = 0;
+  for (const MultigridLevel& level : plan.levels) {
+    const Blocking blocking(grid, level.block);
+    grid = blocking.coarse;
+    const int n = level.vectors;
+    levels_.push_back({Basis(blocking, colours, n, colours == 0 ? cycle_precision() : Precision::f32),
+                       Stencil(grid, n, Precision::f32), level.mu_factor,
+                       Matrices(grid, operator_shape(n, 1, Precision::f32), "coarse site term", Lifetime::own),
+                       Stencil(grid, n, cycle_precision())});
+    colours = n;
+  }
+}
+
+Matrices Hierarchy::coarse_vectors(int l, int batch, Lifetime lifetime) const {
+  return {basis(l).coarse, vector_shape(basis(l).v.colours, batch, Precision::f32), "coarse vectors", lifetime};
+}
+
+void Hierarchy::coarsen(int l) {
+  CoarseLevel& level = levels_[l];
+  level.shift.reset();
+  if (l > 0) return coarsen_stencil(level.m, levels_[l - 1].m, level.p, {.product = product_});
+  coarsen_dirac(level.m, reference.state(), level.p, {.product = product_});
+  version_ = reference.state().source.data().version();
+}
+
+Precision Hierarchy::spinor_precision(const CloverDirac<float>& m) {
+  return cycle_precision() == Precision::fixed16 && m.in_16bit() != nullptr ? Precision::fixed16 : Precision::f32;
+}
+
+Stage<Field> Hierarchy::fine_stage(const CloverDirac<float>& m, Adjoint adjoint) {
+  Stage<Field> stage = spinor_precision(m) == Precision::f32
+                           ? stage_of(m, adjoint, smoothing_steps_)
+                           : stage_of(*m.state().lowered<Fixed16>(), adjoint, smoothing_steps_);
+  // M^dagger is gamma_5 M gamma_5 at the opposite mu.
+  const double sign = adjoint == Adjoint::yes ? -1 : 1;
+  DiracParameters mass = m.parameters();
+  mass.mu *= sign;
+  const double ratio = reference.parameters().kappa / mass.kappa;
+  stage.coarse_correction = [this, mass, sign, ratio](Field& x, const Field& b) {
+    correct(0, x, b, mass, {1, sign}, {ratio, sign * ratio});
+  };
+  return stage;
+}
+
+Stage<Matrices> Hierarchy::coarse_stage(int l, const DiracParameters& mass) {
+  CoarseLevel& level = levels_[l];
+  const double kappa = reference.parameters().kappa;
+  const Scalar shift(kappa / mass.kappa - 1, 2 * kappa * (level.mu_factor * mass.mu - reference.parameters().mu));
+  if (level.shift != shift) {
+    level.shift.reset();
+    shift_site_term(level.shifted, level.m.site, shift);
+    detail::precondition(level.inverted, {level.shifted, level.m.links}, product_);
+    level.shift = shift;
+  }
+  const auto on_sites = [this](const Matrices& x) {
+    return [this, &x](Matrices& out, const Matrices& in) { apply_stencil(out, in, {&x}, product_); };
+  };
+  return {level.p.coarse->is_checkerboard() ? Parity::even : Parity::both,
+          static_cast<int>(knob("SMOOTH1", 4)),
+          [this, &level](Matrices& out, const Matrices& in, double factor, const Matrices* addend) {
+            apply_stencil(out, in, {nullptr, &level.inverted.links, -factor, addend}, product_);
+          },
+          on_sites(level.shifted),
+          on_sites(level.inverted.site),
+          [this, l, mass](Matrices& x, const Matrices& b) {
+            correct(l + 1, x, b, mass, {1, 1}, {1, 1});
+          }};
+}
+
+template <class Vector>
+void Hierarchy::correct(int l, Vector& x, const Vector& b, const DiracParameters& mass, const Chiral& before,
+                        const Chiral& after) {
+  const Matrices source = coarse_vectors(l, batch_of(b));
+  Matrices solution = coarse_vectors(l, batch_of(b));
+  restrict_field(source, basis(l), b, before);
+  const Stage<Matrices> stage = coarse_stage(l, mass);
+  stage.solve_on_all_sites(solution, source, [&](Matrices& out, const Matrices& in) {
+    if (l + 1 < depth()) return stage.solve_by_cycles(out, in, knob("TOL1", 0.25));
+    stage.solve_directly(out, in, knob("TOL2", 0.15));
+  });
+  prolong_field(x, basis(l), solution, after);
+}
+
+void Hierarchy::precondition(Field& out, const Field& in, const CloverDirac<float>& m, Adjoint adjoint) {
+  const Stage<Field> stage = fine_stage(m, adjoint);
+  const auto cycle = [&](Field& x, const Field& b) { stage.cycle(x, b); };
+  const EvenOdd form = m.parameters().even_odd;
+  for_groups(batch_of(in), [&](int first, int count) {
+    Field b = scratch_like(members_of(in, first, count), spinor_precision(m));
+    Field x = scratch_like(b);
+    copy(b, members_of(in, first, count));
+    if (form == EvenOdd::none) {
+      stage.solve_on_all_sites(x, b, cycle);
+    } else {
+      // The asymmetric form is T D. The adjoint of the symmetric one is T D T^-1, in the terms of M^dagger.
+      const bool similar = form == EvenOdd::symmetric && adjoint == Adjoint::yes;
+      if (similar || form == EvenOdd::asymmetric) stage.site_inverse(b, b);
+      cycle(x, b);
+      if (similar) stage.site_term(x, x);
+    }
+    Field result = members_of(out, first, count);
+    copy(result, x);
+  });
+}
+
+}  // namespace trefoil::detail

@@ -1,0 +1,174 @@
+// Decides when to rebuild, to refresh and to set up anew.
+#include "trefoil/multigrid/multigrid.hpp"
+
+#include <map>
+
+#include "core/collective.hpp"
+#include "core/fail.hpp"
+#include "multigrid/checks.hpp"
+#include "multigrid/null_vectors.hpp"
+#include "solver/adaptive.hpp"
+
+namespace trefoil {
+namespace detail {
+namespace {
+
+/// The symmetric Schur form in single precision.
+template <class Real>
+CloverDirac<float> reference_of(const CloverDirac<Real>& m, double kappa, double mu) {
+  const Field& links = m.state().source;
+  const DiracParameters parameters{kappa, m.parameters().csw, mu, m.parameters().theta, EvenOdd::symmetric};
+  return CloverDirac<float>(std::make_shared<DiracState<float>>(links, parameters));
+}
+
+MultigridPlan checked_plan(const CloverDirac<float>& m, const MultigridOptions& options) {
+  const Lattice& lattice = m.state().source.lattice();
+  lattice.release_scratch();
+  MultigridPlan plan;
+  agree(lattice.communicator(), [&] {
+    if (m.parameters().kappa == 0) fail("multigrid needs a kappa other than 0");
+    plan = plan_multigrid(lattice, options);
+    const std::size_t limit = options.memory_limit.value_or(Device::available_bytes());
+    if (plan.bytes <= limit) return;
+    fail(
+        "too little memory for multigrid: rank {} needs about {} bytes and has {}; take fewer vectors, larger blocks "
+        "or more ranks",
+        lattice.communicator().rank(), plan.bytes, limit);
+  });
+  return plan;
+}
+
+}  // namespace
+
+class MultigridState : public Adaptive {
+ public:
+  MultigridState(const CloverDirac<float>& m, const MultigridOptions& options)
+      : plan(checked_plan(m, options)),
+        options_(options),
+        hierarchy_(m, plan, options),
+        vectors_(hierarchy_, options) {}
+
+  void set_up() override {
+    renew(counts.setups, options_.setup_rounds, [&] { vectors_.draw(); });
+  }
+
+  void start_from(const Field& vectors) {
+    renew(counts.setups, 0, [&] { vectors_.adopt(vectors); });
+  }
+
+  void refresh() {
+    if (broken_) return set_up();
+    if (stale_ || hierarchy_.is_stale()) rebuild();
+    renew(counts.refreshes, options_.refresh_rounds, [] {});
+  }
+
+  void rebuild() {
+    if (broken_) return set_up();
+    stale_ = true;
+    for (int l = 0; l < hierarchy_.depth(); ++l) hierarchy_.coarsen(l);
+    for (int l = 0; l < hierarchy_.depth(); ++l) hierarchy_.coarse_stage(l);
+    stale_ = false;
+    moved_ = true;
+    ++counts.rebuilds;
+  }
+
+  void prepare(const LinearOperator<float>* given) override {
+    target_ = dynamic_cast<const CloverDirac<float>*>(given);
+    if (target_ == nullptr) fail("multigrid needs a CloverDirac whose clover term is invertible in single precision");
+    const DiracParameters& wanted = target_->parameters();
+    const DiracParameters held = hierarchy_.reference.parameters();
+    const Field& links = hierarchy_.reference.state().source;
+    require_same_lattice("multigrid", links, target_->state().source);
+    if (wanted.kappa == 0) fail("multigrid needs a kappa other than 0");
+    if (!overlap(links, target_->state().source) || wanted.csw != held.csw || wanted.theta != held.theta) {
+      hierarchy_.reference = reference_of(*target_, held.kappa, held.mu);
+      stale_ = true;
+    }
+    if (broken_ || stale_ || hierarchy_.is_stale()) rebuild();
+    if (aged_) refresh();
+  }
+
+  void apply(SpinorField<float>& out, const SpinorField<float>& in, Adjoint adjoint) const override {
+    hierarchy_.precondition(out, in, *target_, adjoint);
+  }
+
+  void converged(int iterations, double reduction) override {
+    const double digits = -std::log10(reduction);
+    if (!(digits >= 3 && std::isfinite(digits))) return;  // too short a solve to judge by
+    const DiracParameters& p = target_->parameters();
+    const double fresh = rates_.try_emplace({p.kappa, p.mu, p.even_odd}, iterations / digits).first->second;
+    if (moved_ && iterations > options_.refresh_factor * fresh * digits + 1) aged_ = true;
+  }
+
+  [[nodiscard]] SpinorField<float> vectors() {
+    if (broken_) set_up();
+    SpinorField<float> v(hierarchy_.basis(0).fine->lattice, {.batch = plan.levels[0].vectors});
+    vectors_.get(v);
+    return v;
+  }
+
+  const MultigridPlan plan;
+  MultigridCounts counts;
+
+ private:
+  template <class Start>
+  void renew(int& count, int rounds, const Start& start) {
+    broken_ = true;
+    start();
+    for (int round = 0; round < rounds; ++round) vectors_.improve();
+    hierarchy_.basis(0).fine->lattice.release_scratch();
+    rates_.clear();
+    broken_ = stale_ = moved_ = aged_ = false;
+    ++count;
+  }
+
+  MultigridOptions options_;
+  mutable Hierarchy hierarchy_;
+  NullVectors vectors_;
+  const CloverDirac<float>* target_ = nullptr;  ///< of the solve that is running
+  /// For each operator, the iterations for a digit in its first solve with these vectors.
+  std::map<std::tuple<double, double, EvenOdd>, double> rates_;
+  bool broken_ = true;  ///< an error has left the vectors half made
+  bool stale_ = false;  ///< the coarse operators are not those of the reference
+  bool moved_ = false;  ///< the vectors were made for other links
+  bool aged_ = false;
+};
+
+Adaptive& adaptive(const Multigrid& multigrid) { return multigrid.state(); }
+
+}  // namespace detail
+
+using namespace detail;
+
+template <FieldReal Real>
+Multigrid::Multigrid(const CloverDirac<Real>& m, const MultigridOptions& options)
+    : state_(std::make_shared<MultigridState>(reference_of(m, m.parameters().kappa, m.parameters().mu), options)) {
+  state_->set_up();
+}
+
+template <FieldReal Real>
+Multigrid::Multigrid(const CloverDirac<Real>& m, const SpinorField<float>& vectors, const MultigridOptions& options) {
+  require_same_lattice("Multigrid", m.state().source, vectors);
+  require_all_sites("Multigrid", vectors.parity());
+  MultigridOptions given = options;
+  if (given.vectors.empty()) given.vectors = {vectors.batch()};
+  if (given.vectors[0] != vectors.batch()) {
+    fail("Multigrid: the options ask for {} vectors, but {} were given", given.vectors[0], vectors.batch());
+  }
+  state_ = std::make_shared<MultigridState>(reference_of(m, m.parameters().kappa, m.parameters().mu), given);
+  state_->start_from(vectors);
+}
+
+const MultigridPlan& Multigrid::plan() const { return state_->plan; }
+const MultigridCounts& Multigrid::counts() const { return state_->counts; }
+void Multigrid::rebuild() { state_->rebuild(); }
+void Multigrid::refresh() { state_->refresh(); }
+void Multigrid::set_up() { state_->set_up(); }
+SpinorField<float> Multigrid::vectors() const { return state_->vectors(); }
+
+template Multigrid::Multigrid(const CloverDirac<double>&, const MultigridOptions&);
+template Multigrid::Multigrid(const CloverDirac<float>&, const MultigridOptions&);
+template Multigrid::Multigrid(const CloverDirac<double>&, const SpinorField<float>&, const MultigridOptions&);
+template Multigrid::Multigrid(const CloverDirac<float>&, const SpinorField<float>&, const MultigridOptions&);
+
+}  // namespace trefoil

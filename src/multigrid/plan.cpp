@@ -1,0 +1,109 @@
+// Chooses the levels of multigrid, and estimates their memory.
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "multigrid/checks.hpp"
+#include "multigrid/hierarchy.hpp"
+
+namespace trefoil {
+namespace {
+
+using namespace detail;
+
+constexpr std::size_t max_depth = 3;
+/// A level with more sites than this gets a coarser one.
+constexpr int max_coarsest_volume = 512;
+
+/// The first of `preferred` that leaves an even extent, else the first of all that divides the local one.
+int choose_extent(int extent, int local, const std::vector<int>& preferred, const std::vector<int>& others) {
+  for (const int size : preferred) {
+    if (local % size == 0 && extent / size % 2 == 0) return size;
+  }
+  for (const std::vector<int>& sizes : {preferred, others}) {
+    for (const int size : sizes) {
+      if (local % size == 0) return size;
+    }
+  }
+  return 1;
+}
+
+Coordinates choose_block(const Coordinates& extents, const Coordinates& local, bool first) {
+  Coordinates block{};
+  for (int mu = 0; mu < 4; ++mu) {
+    block[mu] = first ? choose_extent(extents[mu], local[mu], {4, 3, 5, 6}, {7, 2})
+                      : choose_extent(extents[mu], local[mu], {2, 3}, {5});
+  }
+  return block;
+}
+
+void check_options(const MultigridOptions& options) {
+  require_product(options.product);
+  if (options.setup_rounds < 0 || options.refresh_rounds < 0) fail("setup_rounds or refresh_rounds is negative");
+  if (!(options.refresh_factor >= 1)) fail("refresh_factor is {}, and must be at least 1", options.refresh_factor);
+  if (options.smoothing_steps < 1 || options.smoothing_steps >= max_spinor_span) {
+    fail("smoothing_steps is {}, not between 1 and {}", options.smoothing_steps, max_spinor_span - 1);
+  }
+  for (const double factor : options.mu_factors) require_finite("a mu factor", factor);
+}
+
+/// What the hierarchy keeps, and the temporaries of its set-up.
+std::size_t estimate_bytes(const Lattice& lattice, const std::vector<MultigridLevel>& levels) {
+  const Precision narrow = cycle_precision();
+  const bool rounded = narrow == Precision::fixed16;
+  auto sites = static_cast<std::size_t>(lattice.local_volume());
+  const int n = levels[0].vectors;
+  const int group = std::min(n, group_size) + (n > group_size ? n % group_size : 0);
+  const std::size_t spinor = Format{Item::spinor, narrow}.bytes();
+  constexpr std::size_t links_and_clover = 1200;  // in single and in 16 bits, and a clover term in double
+  std::size_t bytes = sites * (links_and_clover + spinor * n + spinor * group * (max_spinor_span + 3) / 2);
+  int rows = spinor_rows;
+  for (const MultigridLevel& level : levels) {
+    const bool first = &level == levels.data();
+    const MatrixShape basis = basis_shape(rows, level.vectors, Precision::f32);
+    bytes += basis.bytes(sites) + (first && rounded ? basis.in(narrow).bytes(sites) : 0);
+    for (int mu = 0; mu < 4; ++mu) {  // faces, out and in
+      if (first && lattice.ranks()[mu] > 1) bytes += 2 * basis.bytes(sites / lattice.local_extents()[mu]);
+    }
+    sites /= product(level.block);
+    bytes += operator_shape(level.vectors, 3 + (rounded ? 2 : 1) * ways, Precision::f32).bytes(sites);
+    bytes += operator_shape(level.vectors, ways, narrow).bytes(sites);
+    bytes += vector_shape(level.vectors, 3 * level.vectors + 32 * group, Precision::f32).bytes(sites);
+    rows = padded(level.vectors);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+MultigridPlan plan_multigrid(const Lattice& lattice, const MultigridOptions& options) {
+  check_options(options);
+  const std::size_t asked = std::max({options.blocks.size(), options.vectors.size(), options.mu_factors.size()});
+  if (asked > max_depth) fail("multigrid has 1 to {} coarse levels, not {}", max_depth, asked);
+
+  MultigridPlan plan;
+  Coordinates extents = lattice.extents();
+  Coordinates local = lattice.local_extents();
+  int entries = spinor_rows;
+  for (std::size_t l = 0; l < max_depth; ++l) {
+    const Coordinates block = l < options.blocks.size() ? options.blocks[l] : choose_block(extents, local, l == 0);
+    const bool worthwhile = options.blocks.empty() && product(extents) > max_coarsest_volume && product(block) >= 4;
+    if (l > 0 && l >= asked && !worthwhile) break;
+    require_block(local, block);
+    const std::int64_t room = std::max<std::int64_t>(entries * product(block) / 2, 1);
+    const int vectors = l < options.vectors.size()
+                            ? options.vectors[l]
+                            : static_cast<int>(std::min<std::int64_t>(l == 0 ? 24 : entries, room));
+    require_vectors(vectors, entries, block);
+    for (int mu = 0; mu < 4; ++mu) {
+      extents[mu] /= block[mu];
+      local[mu] /= block[mu];
+    }
+    plan.levels.push_back({block, extents, vectors, l < options.mu_factors.size() ? options.mu_factors[l] : 1});
+    entries = vectors;
+  }
+  if (plan.levels.size() > std::max<std::size_t>(options.mu_factors.size(), 1)) plan.levels.back().mu_factor = 4;
+  plan.bytes = estimate_bytes(lattice, plan.levels);
+  return plan;
+}
+
+}  // namespace trefoil

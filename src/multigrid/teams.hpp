@@ -1,0 +1,98 @@
+// Runs a kernel in Kokkos teams: four warps on a GPU, and one thread, which counts as one warp, on a CPU.
+// A kernel is a functor with a `shape` and `operator()(Team& team)`.
+#pragma once
+
+#include "field/launch.hpp"
+
+namespace trefoil::detail {
+
+inline constexpr int warp_size = on_gpu ? 32 : 1;
+inline constexpr int team_warps = on_gpu ? 4 : 1;
+inline constexpr int team_size = team_warps * warp_size;
+/// Kokkos offers a team 48 KiB of shared memory, and takes some of it itself.
+inline constexpr std::size_t max_shared_bytes = 46 << 10;
+
+class Team {
+ public:
+  using Member = Kokkos::TeamPolicy<ExecutionSpace>::member_type;
+
+  TREFOIL_INLINE Team(const Member& handle, char* scratch) : member(handle), scratch_(scratch) {}
+
+  [[nodiscard]] TREFOIL_INLINE int index() const { return member.league_rank(); }
+  [[nodiscard]] TREFOIL_INLINE int rank() const { return on_gpu ? member.team_rank() : 0; }
+  [[nodiscard]] TREFOIL_INLINE int warp() const { return rank() / warp_size; }
+  [[nodiscard]] TREFOIL_INLINE int lane() const { return rank() % warp_size; }
+  TREFOIL_INLINE void barrier() const {
+    if (on_gpu) member.team_barrier();
+  }
+
+  /// Shares out `body(i)` for each i below `count`, with no barrier. A thread gets the same i at each call.
+  template <class Body>
+  TREFOIL_INLINE void for_threads(int count, const Body& body) const {
+    for (int i = rank(); i < count; i += team_size) body(i);
+  }
+
+  /// The largest `value(i)`, which is not negative, for all threads. A NaN counts as infinite.
+  template <class Value>
+  [[nodiscard]] TREFOIL_INLINE double largest(int count, const Value& value) const {
+    double result = 0;
+    Kokkos::parallel_reduce(
+        Kokkos::TeamThreadRange(member, count), [&](int i, double& most) { most = larger(most, value(i)); },
+        Kokkos::Max<double>(result));
+    return result;
+  }
+
+  /// The next `count` items of the team's scratch memory. Wider types must be taken first.
+  template <class T>
+  TREFOIL_INLINE T* take(int count) {
+    T* items = reinterpret_cast<T*>(scratch_);
+    scratch_ += count * sizeof(T);
+    return items;
+  }
+
+  const Member& member;
+
+ private:
+  char* scratch_;
+};
+
+TREFOIL_INLINE void warp_barrier() {
+#ifdef __CUDA_ARCH__
+  __syncwarp();
+#endif
+}
+
+/// Where a kernel's scratch memory lies on a GPU.
+enum class Scratch { shared, shared_if_it_fits };
+
+template <class Kernel, Scratch scratch>
+struct ForTeams {
+  Kernel kernel;
+  int level;
+  int bytes;
+
+  TREFOIL_INLINE void operator()(const Team::Member& member) const {
+    void* memory = member.team_scratch(on_gpu && scratch == Scratch::shared ? 0 : level).get_shmem_aligned(bytes, 16);
+#ifdef __CUDA_ARCH__
+    if constexpr (scratch == Scratch::shared) __builtin_assume(__isShared(memory));
+#endif
+    Team team(member, static_cast<char*>(memory));
+    kernel(team);
+  }
+};
+
+template <Scratch scratch = Scratch::shared, class Kernel>
+void for_teams(const char* label, const Device& device, std::int64_t teams, std::size_t bytes, const Kernel& kernel) {
+  if (teams == 0) return;
+  const int level = on_gpu && bytes <= max_shared_bytes ? 0 : 1;
+  Kokkos::TeamPolicy<ExecutionSpace, Bounds<Kernel>> policy(device.instances().main, static_cast<int>(teams),
+                                                            team_size);
+  policy.set_scratch_size(level, Kokkos::PerTeam(bytes + 32));
+  Kokkos::parallel_for(label, lightweight(policy),
+                       ForTeams<Kernel, scratch>{kernel, level, static_cast<int>(bytes) + 16});
+}
+
+/// How many teams it takes to give each of `jobs` a warp.
+inline std::int64_t teams_for_warps(std::int64_t jobs) { return (jobs + team_warps - 1) / team_warps; }
+
+}  // namespace trefoil::detail
