@@ -1,3 +1,5 @@
-add_executable(example_force force.cpp)
-target_link_libraries(example_force PRIVATE Trefoil::trefoil)
-add_test(NAME example/force COMMAND example_force)
+foreach(name force hmc)
+  add_executable(example_${name} ${name}.cpp)
+  target_link_libraries(example_${name} PRIVATE Trefoil::trefoil)
+  add_test(NAME example/${name} COMMAND example_${name})
+endforeach()

@@ -1,6 +1,7 @@
 find_package(benchmark REQUIRED)
 
-add_executable(perf_tests force.cpp harness.cpp main.cpp mass_scan.cpp multigrid.cpp operators.cpp solvers.cpp)
+add_executable(perf_tests force.cpp harness.cpp main.cpp mass_scan.cpp multigrid.cpp operators.cpp solvers.cpp
+  trajectory.cpp)
 target_link_libraries(perf_tests PRIVATE Trefoil::trefoil trefoil_internal benchmark::benchmark)
 
 if(TREFOIL_BUILD_TESTS)

@@ -55,6 +55,8 @@ void Row::measure_solver(const Cost& cost, Per per, const std::function<int()>& 
   if (steps > 1) state_.counters["solver_iterations"] = steps;
 }
 
+void Row::count(const std::string& name, double value) const { state_.counters[name] = value; }
+
 double copy_bandwidth(const Lattice& lattice) {
   detail::Device& device = lattice.state().device;
   const std::size_t bytes = std::size_t{1} << (detail::Device::is_host() ? 27 : 30);  // well beyond the caches

@@ -83,6 +83,8 @@ class Row {
   void measure(const Cost& cost, const std::function<void()>& work) const;
   /// The same for a solve that returns its iterations. The cost is that of one.
   void measure_solver(const Cost& cost, Per per, const std::function<int()>& solve) const;
+  /// Adds a counter, after the measurement.
+  void count(const std::string& name, double value) const;
 
  private:
   const Setup& setup_;
@@ -95,6 +97,7 @@ void add_force_rows(const AddRow& add);
 void add_operator_rows(const AddRow& add);
 void add_solver_rows(const AddRow& add);
 void add_multigrid_rows(const AddRow& add);
+void add_hmc_rows(const AddRow& add);
 void add_mass_scan_rows(const AddRow& add, const std::vector<double>& kappas);
 
 }  // namespace trefoil::perf

@@ -95,7 +95,9 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
   if (scan) {
     add_mass_scan_rows(add, *scan);
   } else {
-    for (const auto add_rows : {add_force_rows, add_operator_rows, add_solver_rows, add_multigrid_rows}) add_rows(add);
+    for (const auto add_rows : {add_force_rows, add_operator_rows, add_solver_rows, add_multigrid_rows, add_hmc_rows}) {
+      add_rows(add);
+    }
   }
   Silent silent;
   const std::size_t rows = benchmark::RunSpecifiedBenchmarks(speak ? nullptr : &silent);

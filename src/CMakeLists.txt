@@ -21,6 +21,10 @@ add_library(trefoil_kernels OBJECT
   gauge/smearing.cpp
   gauge/observables.cpp
   gauge/update.cpp
+  hmc/action_sum.cpp
+  hmc/gauge_kernels.cpp
+  hmc/link_kernels.cpp
+  hmc/stout_force.cpp
   multigrid/apply.cpp
   multigrid/coarsen_dirac.cpp
   multigrid/coarsen_stencil.cpp
@@ -50,7 +54,7 @@ if(Kokkos_ENABLE_CUDA)
   set_target_properties(trefoil_kernels PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources trefoil_kernels SOURCES)
   foreach(source IN LISTS sources)
-    if(source MATCHES "^(core|field|gauge|force)/")
+    if(source MATCHES "^(core|field|gauge|force|hmc)/")
       string(REPLACE core field group ${CMAKE_MATCH_1})
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endif()
@@ -84,6 +88,7 @@ add_library(trefoil_host OBJECT
   io/nersc.cpp
   io/npy.cpp
   io/vector_file.cpp
+  io/write_gauge.cpp
   dirac/clover_dirac.cpp
   dirac/derived.cpp
   dirac/solve.cpp
@@ -99,10 +104,20 @@ add_library(trefoil_host OBJECT
   multigrid/null_vectors.cpp
   multigrid/plan.cpp
   multigrid/transfer.cpp
+  hmc/force_accumulator.cpp
+  hmc/gauge_action.cpp
+  hmc/hmc.cpp
+  hmc/integrator.cpp
+  hmc/one_flavour.cpp
+  hmc/rational.cpp
+  hmc/smeared_links.cpp
+  hmc/spectrum.cpp
+  hmc/two_flavours.cpp
   force/check.cpp
   force/force_sum.cpp
   force/pieces.cpp
   force/pseudofermion.cpp)
+target_include_directories(trefoil_host SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
 target_link_libraries(trefoil_host PRIVATE trefoil_internal fmt::fmt ZLIB::ZLIB)
 
 set_target_properties(trefoil_kernels trefoil_host PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -23,7 +23,9 @@ add_executable(unit_tests
   multigrid/quenched_test.cpp
   force/force_test.cpp
   force/pieces_test.cpp
-  force/state_test.cpp)
+  force/state_test.cpp
+  hmc/terms_test.cpp
+  hmc/trajectory_test.cpp)
 target_include_directories(unit_tests PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(unit_tests PRIVATE Trefoil::trefoil trefoil_internal GTest::gtest nlohmann_json::nlohmann_json)
 target_include_directories(unit_tests SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
@@ -69,7 +71,7 @@ if(TARGET trefoil_command)
     "A folder of real gauge files with a manifest.json; their test is skipped without it")
 
   list(JOIN MPIEXEC_PREFLAGS " " preflags)
-  foreach(name files force solve samples)
+  foreach(name files force solve hmc samples)
     add_test(NAME command/${name} COMMAND ${TREFOIL_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${name}.py)
     set_tests_properties(command/${name} PROPERTIES PROCESSORS 3 TIMEOUT 1200 SKIP_RETURN_CODE 77 ENVIRONMENT
       "TREFOIL=$<TARGET_FILE:trefoil_command>;MPIEXEC=${MPIEXEC_EXECUTABLE} ${preflags} ${MPIEXEC_NUMPROC_FLAG};SAMPLES=${TREFOIL_SAMPLE_FILES}")

@@ -17,6 +17,8 @@
 #include "trefoil/gauge/observables.hpp"
 #include "trefoil/gauge/smearing.hpp"
 #include "trefoil/gauge/update.hpp"
+#include "trefoil/hmc/hmc.hpp"
+#include "trefoil/hmc/terms.hpp"
 #include "trefoil/io/gauge_file.hpp"
 #include "trefoil/io/npy.hpp"
 #include "trefoil/io/vector_file.hpp"

@@ -11,7 +11,15 @@
 namespace trefoil::detail {
 
 /// Keeps fields apart that are drawn with one seed for different ends. The values are part of every stream.
-enum class Purpose : std::uint32_t { spinor = 1, momentum = 2, links = 3, heatbath = 4, replacement = 5 };
+enum class Purpose : std::uint32_t {
+  spinor = 1,
+  momentum = 2,
+  links = 3,
+  heatbath = 4,
+  replacement = 5,
+  metropolis = 6,
+  seed = 7
+};
 
 /// Counter-based random numbers (Philox-4x32-10). They depend on the seed, the purpose, the global site, the part
 /// of the site, the step of the simulation and the number of earlier draws alone, so every rank grid and backend draws
@@ -24,9 +32,13 @@ class RandomStream {
 
   /// Two numbers in (0, 1).
   TREFOIL_INLINE Array<double, 2> uniform() {
-    const philox4x32_ctr_t bits = philox4x32_R(10, counter_, key_);
-    ++counter_.v[2];
-    return {fraction(bits.v[0], bits.v[1]), fraction(bits.v[2], bits.v[3])};
+    const philox4x32_ctr_t words = next();
+    return {fraction(words.v[0], words.v[1]), fraction(words.v[2], words.v[3])};
+  }
+
+  TREFOIL_INLINE std::uint64_t bits() {
+    const philox4x32_ctr_t words = next();
+    return std::uint64_t{words.v[0]} << 32 | words.v[1];
   }
 
   /// Distributed as exp(-abs(z)^2).
@@ -45,6 +57,11 @@ class RandomStream {
   }
 
  private:
+  TREFOIL_INLINE philox4x32_ctr_t next() {
+    const philox4x32_ctr_t words = philox4x32_R(10, counter_, key_);
+    ++counter_.v[2];
+    return words;
+  }
   static TREFOIL_INLINE std::uint32_t low(std::uint64_t bits) { return static_cast<std::uint32_t>(bits); }
   static TREFOIL_INLINE double fraction(std::uint64_t high, std::uint64_t rest) {
     return (static_cast<double>(high << 20 | rest >> 12) + 0.5) * 0x1p-52;

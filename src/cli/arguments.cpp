@@ -89,12 +89,18 @@ void add_multigrid(CLI::App& sub, Arguments& a) {
   MultigridOptions& options = a.multigrid;
   const auto block = [&](const std::string& text) { options.blocks.push_back(positive.parse_four("--block", text)); };
   const auto count = [&](const std::string& text) { options.vectors.push_back(positive.parse("--vectors", text)); };
+  const auto factor = [&](const std::string& text) { options.mu_factors.push_back(finite.parse("--mu-factor", text)); };
   add_per_level(sub, "--block", block, "Once for each coarse level (default: chosen)")->type_name("X,Y,Z,T");
   add_per_level(sub, "--vectors", count, "Once for each coarse level (default 24)")->type_name("N");
-  add_number(sub, "--setup-rounds", options.setup_rounds, natural, "Of inverse iteration (default 5)")
-      ->group("Multigrid");
+  add_per_level(sub, "--mu-factor", factor, "Once for each coarse level (default 1, and 4 on the last of several)")
+      ->type_name("NUMBER");
+  CLI::Option* rounds =
+      add_number(sub, "--setup-rounds", options.setup_rounds, natural, "Of inverse iteration (default 5)");
+  rounds->group("Multigrid");
   add_file(sub, "--save-vectors", a.save_vectors, "Write the vectors after the set-up")->group("Multigrid");
-  add_file(sub, "--load-vectors", a.load_vectors, "Take saved vectors in place of a set-up")->group("Multigrid");
+  add_file(sub, "--load-vectors", a.load_vectors, "Take saved vectors in place of a set-up")
+      ->group("Multigrid")
+      ->excludes(rounds);
 }
 
 void add_operator(CLI::App& sub, Arguments& a) {
@@ -140,7 +146,12 @@ void check_output(const std::string& option, const std::string& path, const std:
 void check_outputs(const Arguments& a) {
   check_output("--out", a.out, {a.gauge, a.source, a.load_vectors});
   check_output("--save-vectors", a.save_vectors, {a.gauge, a.source});
-  if (!a.out.empty() && a.out == a.save_vectors) throw CLI::ValidationError("--out", a.out + " is also --save-vectors");
+  const auto resolved = [](const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  };
+  if (!a.out.empty() && resolved(a.out) == resolved(a.save_vectors))
+    throw CLI::ValidationError("--out", a.out + " is also --save-vectors");
 }
 
 /// Whether the command asks for multigrid. Its options are refused without it.
@@ -189,7 +200,11 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
   add_number(heatbath, "--sweeps", a.sweeps, natural, "Heatbath sweeps")->required();
   add_number(heatbath, "--over-relaxations", a.heatbath.over_relaxations, natural, "After each sweep (default 4)");
   add_number(heatbath, "--seed", a.seed, seed, "Seed (default 1)");
-  add_file(heatbath, "--out", a.out, "Write the links, as .npy");
+  add_file(heatbath, "--out", a.out, "Write the links, as ILDG or, if the name ends so, as .npy");
+
+  CLI::App& hmc = add_command(app, a, Command::hmc, "hmc", "Generate an ensemble, or continue one");
+  hmc.remove_option(hmc.get_option("--extents"));
+  add_file(hmc, "file", a.run_file, "The run file, in TOML")->required();
 
   try {
     app.parse(argc, argv);

@@ -12,7 +12,7 @@
 
 namespace trefoil::cli {
 
-enum class Command { info, force, solve, heatbath };
+enum class Command { info, force, solve, heatbath, hmc };
 
 enum Status { done = 0, failed = 1, wrong_usage = 2 };
 
@@ -36,6 +36,7 @@ struct Arguments {
   std::string source;  ///< or the pseudofermion
   std::optional<Coordinates> point;
   std::string out;
+  std::string run_file;
   std::uint64_t seed = 1;
   bool check = false;
 };

@@ -18,5 +18,6 @@ Report run_info(const Communicator& comm, const Arguments& arguments);
 Report run_force(const Communicator& comm, const Arguments& arguments);
 Report run_solve(const Communicator& comm, const Arguments& arguments);
 Report run_heatbath(const Communicator& comm, const Arguments& arguments);
+Report run_hmc(const Communicator& comm, const Arguments& arguments);
 
 }  // namespace trefoil::cli

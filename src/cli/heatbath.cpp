@@ -23,7 +23,8 @@ Report run_heatbath(const Communicator& comm, const Arguments& arguments) {
     if (left < blocks * block_length) means[left / block_length] += last / block_length;
     progress.show(fmt::format("sweep {} of {}, plaquette {:.6f}", sweep + 1, arguments.sweeps, last));
   }
-  if (!arguments.out.empty()) write_npy(arguments.out, u);
+  if (!arguments.out.empty())
+    arguments.out.ends_with(".npy") ? write_npy(arguments.out, u) : write_gauge(arguments.out, u);
 
   Report report{{"plaquette", last}};
   if (block_length == 0) return report;

@@ -16,6 +16,7 @@ Report dispatch(const trefoil::Communicator& comm, const Arguments& arguments) {
     case Command::force: return run_force(comm, arguments);
     case Command::solve: return run_solve(comm, arguments);
     case Command::heatbath: return run_heatbath(comm, arguments);
+    case Command::hmc: return run_hmc(comm, arguments);
   }
   return {};
 }

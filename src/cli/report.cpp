@@ -9,6 +9,11 @@
 #include "trefoil/core/error.hpp"
 
 namespace trefoil::cli {
+
+void to_json(nlohmann::ordered_json& object, const TimeShare& part) {
+  object = {{"name", part.name}, {"force_norm", part.force_norm}, {"time_share", part.time_share}};
+}
+
 namespace {
 
 constexpr const char* clear_line = "\r\033[K";
@@ -16,6 +21,7 @@ constexpr const char* clear_line = "\r\033[K";
 std::string text(const std::string& word) { return word; }
 std::string text(int number) { return std::to_string(number); }
 std::string text(double number) {
+  if (std::isnan(number)) return "-";
   return std::abs(number) < 1e-5 ? fmt::format("{:.3g}", number) : fmt::format("{:.12g}", number);
 }
 std::string text(const Coordinates& x) { return fmt::format("{},{},{},{}", x[0], x[1], x[2], x[3]); }
@@ -23,6 +29,15 @@ std::string text(const std::vector<double>& numbers) {
   std::string lines;
   for (const double number : numbers) lines += fmt::format("{:<19}{:.10e}", "\n", number);
   return lines.substr(19);
+}
+std::string text(const std::vector<TimeShare>& parts) {
+  std::string lines = fmt::format("{:>12}{:>8}", "force norm", "time");
+  for (const TimeShare& part : parts) {
+    lines += fmt::format("\n  {:<16}{:>12}{:>8}", part.name,
+                         std::isnan(part.force_norm) ? "-" : fmt::format("{:.4g}", part.force_norm),
+                         std::isnan(part.time_share) ? "-" : fmt::format("{:.1f}%", 100 * part.time_share));
+  }
+  return lines;
 }
 template <class T>
 std::string text(const std::vector<T>& items) {

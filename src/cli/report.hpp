@@ -12,8 +12,15 @@
 
 namespace trefoil::cli {
 
+struct TimeShare {
+  std::string name;
+  double force_norm;
+  double time_share;
+};
+
+/// A NaN stands for a number that there is none of.
 using Value = std::variant<std::string, int, double, Coordinates, std::vector<double>, std::vector<int>,
-                           std::vector<Coordinates>>;
+                           std::vector<Coordinates>, std::vector<TimeShare>>;
 using Report = std::vector<std::pair<std::string, Value>>;
 
 /// To standard output, as one JSON object or as a table.

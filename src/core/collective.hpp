@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "trefoil/core/communicator.hpp"
@@ -13,6 +14,22 @@ std::weak_ptr<void>& running_runtime();
 
 /// Runs `work`, which must not communicate. If it throws on any rank, all throw the first such rank's message.
 void agree(const Communicator& comm, const std::function<void()>& work);
+
+/// The same, for work that the first rank alone does.
+inline void on_first_rank(const Communicator& comm, const std::function<void()>& work) {
+  agree(comm, [&] {
+    if (comm.rank() == 0) work();
+  });
+}
+
+/// The first rank's text, on all.
+inline std::string from_first_rank(const Communicator& comm, std::string text) {
+  auto size = static_cast<int>(text.size());
+  MPI_Bcast(&size, 1, MPI_INT, 0, comm.handle());
+  text.resize(size);
+  MPI_Bcast(text.data(), size, MPI_CHAR, 0, comm.handle());
+  return text;
+}
 
 /// Throws on all ranks if `value` is a NaN or infinite on any.
 void require_finite(const Communicator& comm, std::string_view name, double value);

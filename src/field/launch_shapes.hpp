@@ -39,6 +39,8 @@ inline constexpr LaunchShape link_force = by_precision<Real>({256, 1, 4096}, {12
 inline constexpr LaunchShape teams{128, 4};
 template <class Real>
 inline constexpr LaunchShape tiles = by_precision<Real>({128, 2}, {128, 4});
+template <class Real>
+inline constexpr LaunchShape coarsen_dirac = by_precision<Real>({128, 2}, {128, 3});
 
 }  // namespace shapes
 }  // namespace trefoil::detail

@@ -67,8 +67,9 @@ void ForceSum<Real>::add(double coefficient, const CloverDirac<Real>& m, const S
 }
 
 template <class Real>
-void ForceSum<Real>::set_log_det(const CloverDirac<Real>& m, const LogDetTerm& term) {
-  trace_ = sigma_trace(m, 2 * m.parameters().kappa * m.parameters().csw * term.coefficient, term.parity);
+void ForceSum<Real>::add_log_det(const CloverDirac<Real>& m, const LogDetTerm& term) {
+  const double coefficient = 2 * m.parameters().kappa * m.parameters().csw * term.coefficient;
+  if (coefficient != 0) traces_.push_back(sigma_trace(m, coefficient, term.parity));
 }
 
 template <class Real>
@@ -78,10 +79,11 @@ void ForceSum<Real>::apply(MomentumField<Real>& p, Update update) const {
   const PairTable hop(u.lattice(), hop_);
   std::optional<TensorField<Real>> w;
   Location tensor{};
-  if (!sigma_.empty() || trace_.coefficient[0] != 0 || trace_.coefficient[1] != 0) {
+  if (!sigma_.empty() || !traces_.empty()) {
     const Shape shape{{Item::tensor, precision_of<Real>}, 6, Parity::both, thinnest_halo(u)};
     w.emplace(make_storage(u.lattice(), shape, Lifetime::scratch));
-    launch_site_force(*w, Update::overwrite, trace_, sigma);
+    launch_site_force(*w, Update::overwrite, traces_.empty() ? SigmaTrace{} : traces_[0], sigma);
+    for (std::size_t i = 1; i < traces_.size(); ++i) launch_site_force(*w, Update::add, traces_[i], {u.lattice(), {}});
     tensor = reading(*w, 1, "the force");
   }
   launch_link_force<Real>(p, update, {u, tensor, 1, hop, first_.state().phases});

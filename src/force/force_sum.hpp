@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "core/fail.hpp"
 #include "force/kernels.hpp"
 #include "trefoil/force/pieces.hpp"
 
@@ -23,8 +24,7 @@ class ForceSum {
   void add_normal(double coefficient, const CloverDirac<Real>& m, const SpinorField<Real>& x) {
     add(coefficient, m, nullptr, x);
   }
-  /// Of one operator at most.
-  void set_log_det(const CloverDirac<Real>& m, const LogDetTerm& term);
+  void add_log_det(const CloverDirac<Real>& m, const LogDetTerm& term);
 
   void apply(MomentumField<Real>& p, Update update) const;
 
@@ -32,11 +32,27 @@ class ForceSum {
   void add(double coefficient, const CloverDirac<Real>& m, const SpinorField<Real>* y, const SpinorField<Real>& x);
 
   const CloverDirac<Real>& first_;
-  SigmaTrace trace_;
+  std::vector<SigmaTrace> traces_;
   std::vector<Pair> sigma_;
   std::vector<Pair> hop_;
   std::deque<SpinorField<Real>> temporaries_;
 };
+
+/// The part of det M^dagger M that a Schur form leaves out.
+inline LogDetTerm eliminated_determinant(const DiracParameters& m, double coefficient) {
+  if (m.even_odd == EvenOdd::none) return {};
+  return {coefficient, m.even_odd == EvenOdd::symmetric ? Parity::both : opposite(m.parity)};
+}
+
+template <class Real>
+void require_ratio(const CloverDirac<Real>& light, const CloverDirac<Real>& heavy) {
+  if (!overlap(light.links(), heavy.links())) fail("ratio: the two operators are built on different gauge fields");
+  if (light.parameters().theta != heavy.parameters().theta) fail("ratio: the two operators differ in theta");
+  if (light.domain() != heavy.domain()) {
+    fail("ratio: the light operator acts on {} sites, the heavy one on {} sites", parity_name(light.domain()),
+         parity_name(heavy.domain()));
+  }
+}
 
 /// The sigma trace of `m` on the given sites.
 template <class Real>

@@ -93,7 +93,7 @@ void add_bilinear_force(MomentumField<Real>& p, const CloverDirac<Real>& m, cons
     require_parity("add_bilinear_force", "y", *y, m.domain());
     sum.add_bilinear(coefficient, m, *y, *x);
   }
-  sum.set_log_det(m, log_det);
+  sum.add_log_det(m, log_det);
   sum.apply(p, Update::add);
 }
 

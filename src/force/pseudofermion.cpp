@@ -26,19 +26,8 @@ void check_momentum(const MomentumField<Real>& p, const CloverDirac<Real>& m, co
 
 template <class Real>
 void check_ratio(const CloverDirac<Real>& light, const CloverDirac<Real>& heavy, const SpinorField<Real>& phi) {
-  if (!overlap(light.links(), heavy.links())) fail("ratio: the two operators are built on different gauge fields");
-  if (light.parameters().theta != heavy.parameters().theta) fail("ratio: the two operators differ in theta");
-  if (light.domain() != heavy.domain()) {
-    fail("ratio: the light operator acts on {} sites, the heavy one on {} sites", parity_name(light.domain()),
-         parity_name(heavy.domain()));
-  }
+  require_ratio(light, heavy);
   check_spinor("phi", light, phi);
-}
-
-/// The part of det M^dagger M that a Schur form leaves out.
-LogDetTerm eliminated_determinant(const DiracParameters& m, double coefficient) {
-  if (m.even_odd == EvenOdd::none) return {};
-  return {coefficient, m.even_odd == EvenOdd::symmetric ? Parity::both : opposite(m.parity)};
 }
 
 template <class Real>
@@ -107,7 +96,7 @@ void two_flavour_force_from_solution(MomentumField<Real>& p, const CloverDirac<R
   check_spinor("the solution", m, x);
   ForceSum<Real> sum(m);
   sum.add_normal(-2 * options.coefficient, m, x);
-  sum.set_log_det(m, eliminated_determinant(m.parameters(), options.coefficient));
+  sum.add_log_det(m, eliminated_determinant(m.parameters(), options.coefficient));
   sum.apply(p, options.update);
 }
 

@@ -10,24 +10,11 @@ namespace trefoil {
 namespace detail {
 namespace {
 
-/// The twelve rectangles whose lower long side has its middle at x, so that none reaches further than one site.
 struct Rectangles {
   static constexpr LaunchShape shape = shapes::staples;
   FullLinks u;
 
-  TREFOIL_INLINE double operator()(const Site& x) const {
-    double sum = 0;
-    TREFOIL_NO_UNROLL
-    for (int k = 0; k < 12; ++k) {
-      const int mu = k / 3;
-      const int nu = (mu + 1 + k % 3) % 4;
-      const Point start = x + x.step(mu, -1);
-      const Point up = x.step(nu, 1);
-      const ColourMatrix<double> upper = u(start, nu) * u(start + up, mu) * u(x + up, mu);
-      sum += inner_product(upper, u(start, mu) * u(x, mu) * u(x + x.step(mu, 1), nu)).re;
-    }
-    return sum;
-  }
+  TREFOIL_INLINE double operator()(const Site& x) const { return rectangle_sum(u, x); }
 };
 
 /// line(first slice) = the links across the block, times the next rank's `tail` if there is one.

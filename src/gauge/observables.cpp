@@ -2,6 +2,7 @@
 
 #include "field/convert.hpp"
 #include "field/launch.hpp"
+#include "gauge/staples.hpp"
 
 namespace trefoil {
 namespace detail {
@@ -12,17 +13,7 @@ struct Plaquette {
   static constexpr LaunchShape shape = shapes::plaquette<typename Links::Real>;
   Links u;
 
-  TREFOIL_INLINE double operator()(const Site& x) const {
-    double sum = 0;
-    TREFOIL_UNROLL
-    for (int mu = 0; mu < 3; ++mu) {
-      TREFOIL_UNROLL
-      for (int nu = mu + 1; nu < 4; ++nu) {
-        sum += inner_product(u(x, nu) * u(x + x.step(nu, 1), mu), u(x, mu) * u(x + x.step(mu, 1), nu)).re;
-      }
-    }
-    return sum;
-  }
+  TREFOIL_INLINE double operator()(const Site& x) const { return plaquette_sum(u, x); }
 };
 
 struct LinkTrace {

@@ -28,4 +28,34 @@ TREFOIL_INLINE ColourMatrix<double> staple_sum(const FullLinks& u, const Site& x
   return sum;
 }
 
+/// Re tr of the six plaquettes that start at x.
+template <class Links>
+TREFOIL_INLINE double plaquette_sum(const Links& u, const Site& x) {
+  double sum = 0;
+  TREFOIL_UNROLL
+  for (int mu = 0; mu < 3; ++mu) {
+    TREFOIL_UNROLL
+    for (int nu = mu + 1; nu < 4; ++nu) {
+      sum += inner_product(u(x, nu) * u(x + x.step(nu, 1), mu), u(x, mu) * u(x + x.step(mu, 1), nu)).re;
+    }
+  }
+  return sum;
+}
+
+/// Re tr of the twelve rectangles whose lower long side has its middle at x, so that none reaches further than one
+/// site.
+TREFOIL_INLINE double rectangle_sum(const FullLinks& u, const Site& x) {
+  double sum = 0;
+  TREFOIL_NO_UNROLL
+  for (int k = 0; k < 12; ++k) {
+    const int mu = k / 3;
+    const int nu = (mu + 1 + k % 3) % 4;
+    const Point start = x + x.step(mu, -1);
+    const Point up = x.step(nu, 1);
+    const ColourMatrix<double> upper = u(start, nu) * u(start + up, mu) * u(x + up, mu);
+    sum += inner_product(upper, u(start, mu) * u(x, mu) * u(x + x.step(mu, 1), nu)).re;
+  }
+  return sum;
+}
+
 }  // namespace trefoil::detail

@@ -53,11 +53,13 @@ class SharedFile {
 
   void empty() { check("write", MPI_File_set_size(file_, 0)); }
 
-  void write_header(std::string_view header) {
+  /// By the first rank.
+  void write_text(std::uint64_t offset, std::string_view text) {
     check("seek in", MPI_File_set_view(file_, 0, MPI_BYTE, MPI_BYTE, "native", MPI_INFO_NULL));
-    const int bytes = lattice_.communicator().rank() == 0 ? static_cast<int>(header.size()) : 0;
+    const int bytes = lattice_.communicator().rank() == 0 ? static_cast<int>(text.size()) : 0;
     MPI_Status status;
-    check("write", MPI_File_write_at(file_, 0, header.data(), bytes, MPI_BYTE, &status), &status, MPI_BYTE, bytes);
+    check("write", MPI_File_write_at(file_, static_cast<MPI_Offset>(offset), text.data(), bytes, MPI_BYTE, &status),
+          &status, MPI_BYTE, bytes);
   }
 
   void flush_and_close() {
@@ -196,32 +198,29 @@ Sums checksum_of(const Lattice& lattice, const Layout& layout, std::string_view 
 
 void write_blocks(const Lattice& lattice, const std::filesystem::path& path, const FileContents& contents) {
   const Communicator& comm = lattice.communicator();
-  const auto on_first_rank = [&](const auto& work) {
-    agree(comm, [&] {
-      if (comm.rank() == 0) work();
-    });
-  };
   std::error_code error;
   const std::filesystem::file_status earlier = std::filesystem::status(path, error);
-  on_first_rank([&] {
+  on_first_rank(comm, [&] {
     if (exists(earlier) && !is_regular_file(earlier)) fail("cannot write it: it is not a regular file");
   });
   const std::filesystem::path partial = path.string() + ".partial";
   try {
     SharedFile file(lattice, partial, MPI_MODE_CREATE | MPI_MODE_WRONLY);
     file.empty();
+    std::uint64_t end = contents.header_bytes;
     for (int array = 0; array < contents.arrays; ++array) {
       const std::span<const std::byte> block = contents.block(array);
-      file.view(contents.header_bytes + block.size() * comm.size() * array,
-                static_cast<int>(block.size() / lattice.local_volume()), false);
+      file.view(end, static_cast<int>(block.size() / lattice.local_volume()), false);
+      end += block.size() * comm.size();
       const int slices = lattice.local_extents()[3];
       for (std::size_t at = 0; at < block.size(); at += block.size() / slices) {
         file.write(&block[at], static_cast<int>(lattice.local_volume() / slices));
       }
     }
-    file.write_header(contents.header());
+    file.write_text(end, contents.trailer);
+    file.write_text(0, contents.header());
     file.flush_and_close();
-    on_first_rank([&] {
+    on_first_rank(comm, [&] {
       std::filesystem::rename(partial, path, error);
       if (error) fail("cannot write it: {}", error.message());
     });

@@ -28,6 +28,7 @@ struct FileContents {
   std::function<std::span<const std::byte>(int)> block;
   /// Asked for last, so that it can hold checksums.
   std::function<std::string()> header;
+  std::string trailer{};
 };
 
 /// Collective. Writes the blocks of all ranks in natural order, to a temporary name, and renames it.

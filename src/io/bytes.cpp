@@ -60,4 +60,35 @@ std::uint32_t parse_hex(std::string_view name, std::string_view text) {
   return parse<std::uint32_t>(name, text, 16, "a 32-bit hexadecimal number");
 }
 
+namespace {
+constexpr std::array<std::pair<char, std::string_view>, 4> entities{
+    {{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'\r', "&#13;"}}};
+}
+
+std::string xml_escaped(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    const auto* entity = std::find_if(entities.begin(), entities.end(), [&](const auto& e) { return e.first == c; });
+    if (entity != entities.end()) {
+      escaped += entity->second;
+    } else if (static_cast<unsigned char>(c) >= ' ' || c == '\n' || c == '\t') {
+      escaped += c;
+    } else {
+      fail("XML cannot hold the control character {}", int{c});
+    }
+  }
+  return escaped;
+}
+
+std::string xml_unescaped(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const auto* entity =
+        std::find_if(entities.begin(), entities.end(), [&](const auto& e) { return text.starts_with(e.second); });
+    plain += entity != entities.end() ? entity->first : text[0];
+    text.remove_prefix(entity != entities.end() ? entity->second.size() : 1);
+  }
+  return plain;
+}
+
 }  // namespace trefoil::detail

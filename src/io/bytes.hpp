@@ -25,6 +25,12 @@ T decode(const char* bytes, std::endian order) {
   return std::bit_cast<T>(raw);
 }
 
+template <class T>
+void append(std::string& bytes, T value, std::endian order = std::endian::little) {
+  const auto raw = std::bit_cast<std::array<char, sizeof(T)>>(value);
+  bytes.append(decode<std::array<char, sizeof(T)>>(raw.data(), order).data(), sizeof(T));
+}
+
 class InputFile {
  public:
   explicit InputFile(const std::filesystem::path& path);
@@ -45,6 +51,10 @@ std::string_view trimmed(std::string_view text);
 
 /// A file's text, shortened and in printable characters, for a message.
 std::string excerpt(std::string_view text);
+
+/// As the content of an XML element, and back. Control characters, which XML cannot hold, are refused.
+std::string xml_escaped(std::string_view text);
+std::string xml_unescaped(std::string_view text);
 
 /// The whole of `text` as a number. `name` says what it is in the message.
 int parse_int(std::string_view name, std::string_view text);

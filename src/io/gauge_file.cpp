@@ -40,7 +40,9 @@ Layout read_header(const Communicator& comm, const std::filesystem::path& path,
   return layout;
 }
 
-GaugeFileHeader summary(const Layout& layout) { return {layout.format, layout.extents, 8 * layout.real_bytes}; }
+GaugeFileHeader summary(const Layout& layout) {
+  return {layout.format, layout.extents, 8 * layout.real_bytes, layout.note};
+}
 
 Values with_third_rows(const Values& two_rows) {
   Values links;

@@ -31,6 +31,7 @@ struct Layout {
   ChecksumKind checksum = ChecksumKind::none;
   Sums sums{};
   std::optional<Stated> plaquette{};
+  std::string note{};
 
   [[nodiscard]] int site_values() const;
   [[nodiscard]] int value_bytes() const { return complex ? 2 * real_bytes : real_bytes; }

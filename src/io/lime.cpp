@@ -50,12 +50,17 @@ class Xml {
 
   explicit operator bool() const { return !type_.empty(); }
 
-  [[nodiscard]] std::optional<std::string_view> find(const std::string& tag) const {
+  [[nodiscard]] std::optional<std::string_view> verbatim(const std::string& tag) const {
     const std::size_t open = text_.find('<' + tag + '>');
     const std::size_t close = text_.find("</" + tag, open);
     if (close == std::string::npos) return {};
     const std::size_t first = open + tag.size() + 2;
-    return trimmed(std::string_view(text_).substr(first, close - first));
+    return std::string_view(text_).substr(first, close - first);
+  }
+
+  [[nodiscard]] std::optional<std::string_view> find(const std::string& tag) const {
+    const auto value = verbatim(tag);
+    return value ? trimmed(*value) : value;
   }
 
   [[nodiscard]] std::string_view at(const std::string& tag) const {
@@ -74,7 +79,7 @@ class Xml {
 /// The records that describe the gauge field.
 struct Contents {
   const Record* data = nullptr;
-  Xml ildg_format, scidac_file, scidac_record, checksum;
+  Xml ildg_format, scidac_file, scidac_record, user_record, checksum;
 };
 
 bool describes_links(const Xml& scidac_record) {
@@ -95,6 +100,8 @@ Contents find_contents(InputFile& file, const std::vector<Record>& records) {
       found.scidac_file = Xml(file, record);
     } else if (record.type == "scidac-private-record-xml") {
       found.scidac_record = Xml(file, record);
+    } else if (record.type == "scidac-record-xml" && record.bytes <= max_header_bytes) {
+      found.user_record = Xml(file, record);
     } else if (record.type == "ildg-binary-data" ||
                (record.type == "scidac-binary-data" && describes_links(found.scidac_record))) {
       found.data = &record;
@@ -134,6 +141,7 @@ Layout parse_lime(InputFile& file, const std::optional<Coordinates>& extents) {
     layout.real_bytes = found.data->bytes == 288 * static_cast<std::uint64_t>(product(layout.extents)) ? 4 : 8;
   }
   layout.require_data_bytes(found.data->bytes);
+  layout.note = xml_unescaped(found.user_record.verbatim("trefoilNote").value_or(""));
 
   if (const Xml& sums = found.checksum) {
     layout.checksum = ChecksumKind::scidac;

@@ -24,13 +24,6 @@ Layout vector_layout(const Lattice& lattice) {
           .checksum = ChecksumKind::scidac};
 }
 
-template <class T>
-void append(std::string& bytes, T value) {
-  const auto raw = std::bit_cast<std::array<char, sizeof(T)>>(value);
-  const auto little = decode<std::array<char, sizeof(T)>>(raw.data(), std::endian::little);
-  bytes.append(little.begin(), little.end());
-}
-
 /// The checksums of the vectors.
 std::vector<Sums> parse_header(InputFile& file, const Layout& layout) {
   if (file.head(magic.size()) != magic) fail("this is not a file of vectors");

@@ -84,6 +84,7 @@ void coarsen_into(CoarseState& to, const CoarseProperties& fine, const Basis& p,
     require_finite("mu_factor", options.mu_factor);
   });
   const bool hermitian = fine.gamma5_hermitian && !options.preconditioned;
+  to.reset(to.properties);  // in case of an error half-way
   galerkin(Coarsening{options.preconditioned, options.both_directions || !hermitian, options.product});
   shift_site_term(to.m.site, to.m.site, 2 * fine.kappa * Scalar(options.mass_shift, fine.mu * (options.mu_factor - 1)));
   to.reset({fine.kappa, fine.mu * options.mu_factor, hermitian});
@@ -101,6 +102,16 @@ CoarseOperator<Stored>::CoarseOperator(const CoarseLattice& lattice, int colours
   state_ = std::make_shared<CoarseState>(Stencil(grid, colours, precision_of<Stored>), product);
   set_zero(state_->m.site);
   set_zero(state_->m.links);
+}
+
+template <FieldStorage Stored>
+int CoarseOperator<Stored>::colours() const {
+  return state_->m.site.colours;
+}
+
+template <FieldStorage Stored>
+const CoarseProperties& CoarseOperator<Stored>::properties() const {
+  return state_->properties;
 }
 
 template <FieldStorage Stored>

@@ -4,8 +4,6 @@
 #include <deque>
 #include <utility>
 
-#include "multigrid/tune.hpp"
-
 namespace trefoil::detail {
 namespace {
 
@@ -116,7 +114,7 @@ void Stage<Vector>::cycle(Vector& x, const Vector& b) const {
 
 template <class Vector>
 void Stage<Vector>::solve_by_cycles(Vector& x, const Vector& b, double tolerance) const {
-  const int max_cycles = knob("CYCLES", 8);
+  constexpr int max_cycles = 8;
   Vectors<Vector> z{{&b}};
   Vectors<Vector> w{{&b}};
   Vector r = scratch_on(b, parity);
@@ -124,22 +122,22 @@ void Stage<Vector>::solve_by_cycles(Vector& x, const Vector& b, double tolerance
     cycle(z.add(b), k == 1 ? b : r);
     step(*this, w.add(b), *z.span[k], -1, z.span[k]);
     const Fit fit = w.fit();
-    if (k == max_cycles || fit.reaches(tolerance, fit.start2)) return count(0, k), superpose(x, z.span, fit.c);
+    if (k == max_cycles || fit.reaches(tolerance, fit.start2)) return superpose(x, z.span, fit.c);
     fit.set_residual(r, w.span);
   }
 }
 
 template <class Vector>
 void Stage<Vector>::solve_directly(Vector& x, const Vector& b, double tolerance) const {
-  const int max_restarts = knob("RESTARTS", 8);
+  constexpr int max_restarts = 8;
   Vector r = scratch_on(b, parity);
   std::vector<double> b2;
   for (int k = 1;; ++k) {
-    const Vectors<Vector> v = powers(*this, k == 1 ? b : r, knob("DEGREE", max_span - 1));
+    const Vectors<Vector> v = powers(*this, k == 1 ? b : r, max_span - 1);
     const Fit fit = v.fit();
     if (k == 1) b2 = fit.start2;
     add_solution(x, k == 1, v.span, fit);
-    if (k == max_restarts || fit.reaches(tolerance, b2)) return count(1, k);
+    if (k == max_restarts || fit.reaches(tolerance, b2)) return;
     fit.set_residual(r, v.span);
   }
 }

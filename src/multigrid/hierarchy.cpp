@@ -1,10 +1,13 @@
 #include "multigrid/hierarchy.hpp"
 
 #include "dirac/kernels.hpp"
-#include "multigrid/tune.hpp"
 
 namespace trefoil::detail {
 namespace {
+
+constexpr int coarse_smoothing_steps = 4;
+constexpr double cycle_tolerance = 0.25;
+constexpr double coarsest_tolerance = 0.15;
 
 template <class Stored>
 Stage<Field> stage_of(const CloverDirac<Stored>& m, Adjoint adjoint, int smoothing_steps) {
@@ -92,7 +95,7 @@ Stage<Matrices> Hierarchy::coarse_stage(int l, const DiracParameters& mass) {
     return [this, &x](Matrices& out, const Matrices& in) { apply_stencil(out, in, {&x}, product_); };
   };
   return {level.p.coarse->is_checkerboard() ? Parity::even : Parity::both,
-          static_cast<int>(knob("SMOOTH1", 4)),
+          coarse_smoothing_steps,
           [this, &level](Matrices& out, const Matrices& in, double factor, const Matrices* addend) {
             apply_stencil(out, in, {nullptr, &level.inverted.links, -factor, addend}, product_);
           },
@@ -111,8 +114,8 @@ void Hierarchy::correct(int l, Vector& x, const Vector& b, const DiracParameters
   restrict_field(source, basis(l), b, before);
   const Stage<Matrices> stage = coarse_stage(l, mass);
   stage.solve_on_all_sites(solution, source, [&](Matrices& out, const Matrices& in) {
-    if (l + 1 < depth()) return stage.solve_by_cycles(out, in, knob("TOL1", 0.25));
-    stage.solve_directly(out, in, knob("TOL2", 0.15));
+    if (l + 1 < depth()) return stage.solve_by_cycles(out, in, cycle_tolerance);
+    stage.solve_directly(out, in, coarsest_tolerance);
   });
   prolong_field(x, basis(l), solution, after);
 }

@@ -21,14 +21,24 @@ CloverDirac<float> reference_of(const CloverDirac<Real>& m, double kappa, double
   return CloverDirac<float>(std::make_shared<DiracState<float>>(links, parameters));
 }
 
+int ranks_on_node(const Lattice& lattice) {
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(lattice.communicator().handle(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  int size = 1;
+  MPI_Comm_size(node, &size);
+  MPI_Comm_free(&node);
+  return size;
+}
+
 MultigridPlan checked_plan(const CloverDirac<float>& m, const MultigridOptions& options) {
   const Lattice& lattice = m.state().source.lattice();
   lattice.release_scratch();
+  const std::size_t available = Device::available_bytes() / (Device::is_host() ? ranks_on_node(lattice) : 1);
   MultigridPlan plan;
   agree(lattice.communicator(), [&] {
     if (m.parameters().kappa == 0) fail("multigrid needs a kappa other than 0");
     plan = plan_multigrid(lattice, options);
-    const std::size_t limit = options.memory_limit.value_or(Device::available_bytes());
+    const std::size_t limit = options.memory_limit.value_or(available);
     if (plan.bytes <= limit) return;
     fail(
         "too little memory for multigrid: rank {} needs about {} bytes and has {}; take fewer vectors, larger blocks "
@@ -48,8 +58,19 @@ class MultigridState : public Adaptive {
         hierarchy_(m, plan, options),
         vectors_(hierarchy_, options) {}
 
-  void set_up() override {
-    renew(counts.setups, options_.setup_rounds, [&] { vectors_.draw(); });
+  void set_up(std::uint64_t seed) {
+    renew(counts.setups, options_.setup_rounds, [&] { vectors_.draw(seed); });
+    rates_.clear();
+    pristine_ = seed == options_.seed;
+    retries_ = pristine_ ? 0 : retries_;
+  }
+
+  void set_up() { set_up(options_.seed); }
+  void retry() override { set_up(options_.seed + ++retries_); }
+
+  void forget() override {
+    if (broken_ || stale_ || !pristine_ || hierarchy_.is_stale()) set_up();
+    rates_.clear();
   }
 
   void start_from(const Field& vectors) {
@@ -69,6 +90,7 @@ class MultigridState : public Adaptive {
     for (int l = 0; l < hierarchy_.depth(); ++l) hierarchy_.coarse_stage(l);
     stale_ = false;
     moved_ = true;
+    pristine_ = false;
     ++counts.rebuilds;
   }
 
@@ -83,9 +105,14 @@ class MultigridState : public Adaptive {
     if (!overlap(links, target_->state().source) || wanted.csw != held.csw || wanted.theta != held.theta) {
       hierarchy_.reference = reference_of(*target_, held.kappa, held.mu);
       stale_ = true;
+      rates_.clear();
     }
-    if (broken_ || stale_ || hierarchy_.is_stale()) rebuild();
-    if (aged_) refresh();
+    try {
+      if (broken_ || stale_ || hierarchy_.is_stale()) rebuild();
+      if (aged_) refresh();
+    } catch (const Error&) {  // other vectors may give a coarse site term that has an inverse
+      retry();
+    }
   }
 
   void apply(SpinorField<float>& out, const SpinorField<float>& in, Adjoint adjoint) const override {
@@ -96,8 +123,12 @@ class MultigridState : public Adaptive {
     const double digits = -std::log10(reduction);
     if (!(digits >= 3 && std::isfinite(digits))) return;  // too short a solve to judge by
     const DiracParameters& p = target_->parameters();
-    const double fresh = rates_.try_emplace({p.kappa, p.mu, p.even_odd}, iterations / digits).first->second;
-    if (moved_ && iterations > options_.refresh_factor * fresh * digits + 1) aged_ = true;
+    const std::tuple key{p.kappa, p.mu, p.even_odd};
+    if (const auto fresh = rates_.find(key); fresh != rates_.end()) {
+      aged_ = aged_ || (moved_ && iterations > options_.refresh_factor * fresh->second * digits + 1);
+    }
+    // Until the rate of an operator is known with vectors that fit the links, its first one has to serve.
+    if (!moved_ || !rates_.contains(key)) rates_[key] = iterations / digits;
   }
 
   [[nodiscard]] SpinorField<float> vectors() {
@@ -114,11 +145,11 @@ class MultigridState : public Adaptive {
   template <class Start>
   void renew(int& count, int rounds, const Start& start) {
     broken_ = true;
+    hierarchy_.basis(0).fine->lattice.release_scratch();
     start();
     for (int round = 0; round < rounds; ++round) vectors_.improve();
     hierarchy_.basis(0).fine->lattice.release_scratch();
-    rates_.clear();
-    broken_ = stale_ = moved_ = aged_ = false;
+    broken_ = stale_ = moved_ = aged_ = pristine_ = false;
     ++count;
   }
 
@@ -126,12 +157,14 @@ class MultigridState : public Adaptive {
   mutable Hierarchy hierarchy_;
   NullVectors vectors_;
   const CloverDirac<float>* target_ = nullptr;  ///< of the solve that is running
-  /// For each operator, the iterations for a digit in its first solve with these vectors.
+  /// For each operator, the iterations for a digit when the vectors last fitted the links.
   std::map<std::tuple<double, double, EvenOdd>, double> rates_;
   bool broken_ = true;  ///< an error has left the vectors half made
   bool stale_ = false;  ///< the coarse operators are not those of the reference
   bool moved_ = false;  ///< the vectors were made for other links
   bool aged_ = false;
+  bool pristine_ = false;  ///< nothing has changed since a set-up from the options' seed
+  std::uint64_t retries_ = 0;
 };
 
 Adaptive& adaptive(const Multigrid& multigrid) { return multigrid.state(); }

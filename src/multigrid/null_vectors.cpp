@@ -1,7 +1,5 @@
 #include "multigrid/null_vectors.hpp"
 
-#include "multigrid/tune.hpp"
-
 namespace trefoil::detail {
 namespace {
 
@@ -27,7 +25,8 @@ void orthonormalise_members(const Matrices& batch) {
 }
 
 template <class Vector>
-void relax(const Stage<Vector>& stage, const Vector& batch, int rounds) {
+void relax(const Stage<Vector>& stage, const Vector& batch) {
+  constexpr int rounds = 2;
   for_groups(batch_of(batch), [&](int first, int count) {
     Vector group = members_of(batch, first, count);
     stage.relax(group, rounds);
@@ -40,7 +39,6 @@ void relax(const Stage<Vector>& stage, const Vector& batch, int rounds) {
 NullVectors::NullVectors(Hierarchy& hierarchy, const MultigridOptions& options)
     : hierarchy_(hierarchy),
       product_(options.product),
-      seed_(options.seed),
       restricted_(hierarchy.coarse_vectors(0, hierarchy.basis(0).v.colours, Lifetime::own)) {}
 
 Field NullVectors::spinors() const {
@@ -56,24 +54,27 @@ void NullVectors::build(int l, const Vector& v, const Matrices& restricted) {
   orthonormalise_members(restricted);
   if (l + 1 == hierarchy_.depth()) return;
 
-  // The next level starts from the vectors of this one.
+  // The next level takes over the vectors of this one, and draws any more that it has.
   const int count = hierarchy_.basis(l + 1).v.colours;
   const Matrices next = hierarchy_.coarse_vectors(l, count);
-  draw_vectors(next, seed_ + l);
   Matrices inherited = members_of(next, 0, std::min(count, restricted.parts));
   add_up(inherited, {&restricted}, {1});
-  relax(hierarchy_.coarse_stage(l), next, knob("RELAX1", 2));
+  if (count > inherited.parts) {
+    const Matrices extra = members_of(next, inherited.parts, count - inherited.parts);
+    draw_vectors(extra, l);
+    relax(hierarchy_.coarse_stage(l), extra);
+  }
   build(l + 1, next, hierarchy_.coarse_vectors(l + 1, count));
 }
 
 void NullVectors::adopt(const Field& v) { build(0, v, restricted_); }
 
-void NullVectors::draw() {
+void NullVectors::draw(std::uint64_t seed) {
   const Field v = spinors();
   const Stage<Field> stage = hierarchy_.fine_stage(hierarchy_.reference, Adjoint::no);
   Field half = part_of(v, stage.parity);
-  draw_spinor(half, seed_++ ^ 0x6d756c7469677269);  // apart from the seeds of users' sources
-  relax(stage, v, knob("RELAX0", 2));
+  draw_spinor(half, seed ^ 0x6d756c7469677269);  // apart from the seeds of users' sources
+  relax(stage, v);
   adopt(v);
 }
 
@@ -86,7 +87,6 @@ void NullVectors::improve() {
     Field old = scratch_like(half);
     prolong_field(old, hierarchy_.basis(0), members_of(restricted_, first, count));
     stage.cycle(half, old);
-    stage.relax(group, knob("RELAX2", 0));
     stage.complete(group);
   });
   adopt(v);

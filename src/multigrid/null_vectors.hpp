@@ -10,7 +10,7 @@ class NullVectors {
   NullVectors(Hierarchy& hierarchy, const MultigridOptions& options);
 
   /// Relaxes random vectors.
-  void draw();
+  void draw(std::uint64_t seed);
   /// Takes a batch on all sites.
   void adopt(const Field& v);
   /// A round of inverse iteration, with one cycle as the inverse.
@@ -25,7 +25,6 @@ class NullVectors {
 
   Hierarchy& hierarchy_;
   TileProduct product_;
-  std::uint64_t seed_;
   /// The vectors lie in the span of P, so P^dagger v is all that is kept. Its members are orthonormal.
   Matrices restricted_;
 };

@@ -8,6 +8,11 @@
 
 #include "algebra/random.hpp"
 
+#ifndef UNR
+#define UNR 2
+#define BLK 4
+#define AHEAD 1
+#endif
 namespace trefoil::detail {
 namespace {
 
@@ -36,7 +41,7 @@ struct GatherColumns {
 
 template <class Real, TileProduct product>
 struct Orthonormalise {
-  static constexpr LaunchShape shape = shapes::tiles<Real>;
+  static constexpr LaunchShape shape = LaunchShape{128, sizeof(Real) == 8 ? 2 : BLK};
   /// A vector is dependent if less than this share of its squared norm is new.
   static constexpr Real dependent = sizeof(Real) == 8 ? 1e-12 : 1e-5;
   static constexpr Real negligible = sizeof(Real) == 8 ? 1e-200 : 1e-30;
@@ -64,19 +69,35 @@ struct Orthonormalise {
     return {v, v.at(w.sites[k], w.chirality) + r * v.columns * sizeof(Complex<Real>)};
   }
 
+  /// Calls `work(first row)` for this warp's tiles of rows, while the next is fetched.
+  template <class Body>
+  TREFOIL_INLINE void for_row_tiles(const Team& team, const Work& w, bool backwards, const Body& work) const {
+    const int height = w.sites.count * v.rows;
+    const int count = tiles_in(height);
+    const auto first_row = [&](int n) { return (backwards ? count - 1 - n : n) * tile_size; };
+    for (int n = team.warp(); n < count; n += team_warps) {
+#if AHEAD
+      if (on_gpu && n + AHEAD * team_warps < count) {
+        const Rows<Real> next =
+            row(w, at_most(first_row(n + AHEAD * team_warps) + team.lane() % tile_size, height - 1));
+        for (int j = 0; j < v.columns; j += 64 / sizeof(Complex<Real>)) prefetch(&next.entry(0, j));
+      }
+#endif
+      work(first_row(n));
+    }
+  }
+
   TREFOIL_INLINE void take_gram(const Team& team, const Work& w) const {
     const int height = w.sites.count * v.rows;
-    const int share = (height + 4 * team_warps - 1) / (4 * team_warps) * 4;
-    const int first = team.warp() * share;
-    const auto entry = [&](int k, int j) {
-      return Real(first + k < height) * row(w, at_most(first + k, height - 1))(0, j);
-    };
+    const auto entry = [&](int k, int j) { return Real(k < height) * row(w, at_most(k, height - 1))(0, j); };
     for (int j0 = 0; j0 < v.columns; j0 += tile_size) {
       for (int i0 = 0; i0 <= j0; i0 += tile_size) {
         Tile<Real, product> tile(team, v.columns - i0, v.columns - j0);
-        tile.add(
-            share, [&](int i, int k) { return conj(entry(k, i0 + i)); },
-            [&](int k, int j) { return entry(k, j0 + j); });
+        for_row_tiles(team, w, false, [&](int first) {
+          tile.template add<UNR>(
+              tile_size, [&](int i, int k) { return conj(entry(first + k, i0 + i)); },
+              [&](int k, int j) { return entry(first + k, j0 + j); });
+        });
         for (int turn = 0; turn < team_warps; ++turn) {
           if (turn == team.warp()) {
             tile.visit([&](int i, int j, const Complex<Real>& z) {
@@ -125,17 +146,17 @@ struct Orthonormalise {
   /// In place: a column depends on those before it, so the last ones are done first.
   TREFOIL_INLINE void apply(const Team& team, const Work& w) const {
     const int height = w.sites.count * v.rows;
-    for (int i0 = team.warp() * tile_size; i0 < height; i0 += team_warps * tile_size) {
+    for_row_tiles(team, w, true, [&](int i0) {  // the rows that were read last may still be cached
       for (int j0 = (tiles_in(v.columns) - 1) * tile_size; j0 >= 0; j0 -= tile_size) {
         Tile<Real, product> tile(team, tile_size, v.columns - j0);
-        tile.add(
+        tile.template add<UNR>(
             at_most(j0 + tile_size, v.columns), [&](int i, int k) { return row(w, at_most(i0 + i, height - 1))(0, k); },
             [&](int k, int j) { return w.combination(k, j0 + j); });
         tile.visit([&](int i, int j, const Complex<Real>& z) {
           if (i0 + i < height) row(w, i0 + i).store(0, j0 + j, z);
         });
       }
-    }
+    });
     team.barrier();
   }
 

@@ -57,12 +57,15 @@ std::size_t estimate_bytes(const Lattice& lattice, const std::vector<MultigridLe
   constexpr std::size_t links_and_clover = 1200;  // in single and in 16 bits, and a clover term in double
   std::size_t bytes = sites * (links_and_clover + spinor * n + spinor * group * (max_spinor_span + 3) / 2);
   int rows = spinor_rows;
+  Coordinates local = lattice.local_extents();
   for (const MultigridLevel& level : levels) {
     const bool first = &level == levels.data();
     const MatrixShape basis = basis_shape(rows, level.vectors, Precision::f32);
     bytes += basis.bytes(sites) + (first && rounded ? basis.in(narrow).bytes(sites) : 0);
     for (int mu = 0; mu < 4; ++mu) {  // faces, out and in
-      if (first && lattice.ranks()[mu] > 1) bytes += 2 * basis.bytes(sites / lattice.local_extents()[mu]);
+      const std::size_t face = lattice.ranks()[mu] > 1 ? sites / local[mu] : 0;
+      bytes += 2 * (basis.bytes(face) + face * (first ? links_and_clover : 4 * basis.bytes(1)));
+      local[mu] /= level.block[mu];
     }
     sites /= product(level.block);
     bytes += operator_shape(level.vectors, 3 + (rounded ? 2 : 1) * ways, Precision::f32).bytes(sites);

@@ -62,6 +62,13 @@ TREFOIL_INLINE void warp_barrier() {
 #endif
 }
 
+/// Asks for global memory to be brought into the L2 cache.
+TREFOIL_INLINE void prefetch([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+#endif
+}
+
 /// Where a kernel's scratch memory lies on a GPU.
 enum class Scratch { shared, shared_if_it_fits };
 

@@ -12,7 +12,9 @@ class Adaptive : public LinearOperator<float> {
   /// The solve has reduced its residual by this factor.
   virtual void converged(int iterations, double reduction) = 0;
   /// Comes after a failure.
-  virtual void set_up() = 0;
+  virtual void retry() = 0;
+  /// Goes to a state that depends on the present links alone.
+  virtual void forget() = 0;
 };
 
 Adaptive& adaptive(const Multigrid& multigrid);

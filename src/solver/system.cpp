@@ -165,7 +165,7 @@ SolverReport guarded(Field& x, const Field& b, const SolverOptions& options, con
   };
   Attempt attempt = run(0, options.multigrid != nullptr ? multigrid_patience : options.max_iterations);
   if (attempt.outcome != Outcome::converged && options.multigrid != nullptr) {
-    adaptive(*options.multigrid).set_up();
+    adaptive(*options.multigrid).retry();
     attempt = run(attempt.iterations, options.max_iterations);
   }
   if (attempt.outcome != Outcome::converged) {

@@ -1,6 +1,8 @@
 // The formats and their oddities are tested through the command, on files that Python writes.
 #include <filesystem>
 
+#include <fstream>
+
 #include "support/support.hpp"
 
 namespace trefoil::test {
@@ -48,6 +50,34 @@ TEST_F(Npy, AFailedReadLeavesTheField) {
   expect_error("cut short", [&] { read_npy(psi, path); });
   expect_reference("spinor", psi);
   expect_error("cannot open", [&] { write_npy(path.string() + ".missing/file.npy", psi); });
+}
+
+TEST(WriteGauge, GivesTheSameBytesOnAnyRankGridAndReadsBack) {
+  const Lattice lattice = make_lattice();
+  const auto u = noise_links(lattice);
+  GaugeField<double> alone(Lattice(Communicator(MPI_COMM_SELF), {lattice.extents()}));
+  alone.upload(gather(u));
+  const TemporaryFile file;
+  const TemporaryFile single;
+  const auto bytes = [](const std::filesystem::path& path) {
+    std::ifstream stream(path, std::ios::binary);
+    return std::string(std::istreambuf_iterator<char>(stream), {});
+  };
+  for (const int precision : {64, 32}) {
+    const WriteOptions options{precision, " </trefoilNote> &amp; \"\u03b2\" <lx>2</lx>\r\n"};
+    write_gauge(file.path, u, options);
+    if (world().rank() == 0) {
+      write_gauge(single.path, alone, options);
+      EXPECT_TRUE(bytes(file.path) == bytes(single.path));
+    }
+    GaugeField<double> read(lattice);
+    const GaugeFileReport report = read_gauge(read, file.path);
+    EXPECT_EQ(std::tuple(report.format, report.precision, report.note), std::tuple("ildg", precision, options.note));
+    EXPECT_EQ(report.checksum, Checksum::good);
+    EXPECT_LE(distance(read, u), precision == 64 ? 0 : 1e-7);
+  }
+  expect_error("precision 16", [&] { write_gauge(file.path, u, {16}); });
+  expect_error("control character 1", [&] { write_gauge(file.path, u, {.note = "\x01"}); });
 }
 
 }  // namespace

@@ -108,7 +108,6 @@ TEST(TileProducts, ReachThePrecisionThatTheyComputeIn) {
   for (const TileProduct product : products()) {
     const double in_double = spread_distance(links(0.0, product), exact);
     const double in_single = spread_distance(links(0.0F, product), exact);
-    std::printf("ACC %d %g %g\n", int(product), in_double, in_single);
     EXPECT_LT(in_double, 4e-15);
     EXPECT_LT(in_single, 1e-6);
   }

@@ -93,7 +93,7 @@ TEST(Quenched, AgedVectorsAreRefreshedAtTheLightMass) {
   const CloverDirac heavy(u, quarks);
   Multigrid multigrid(m, {.vectors = {12}, .setup_rounds = 2});
   const int fresh = expect_solution(m, multigrid);
-  for (int sweep = 0; sweep < 1; ++sweep) heatbath_sweep(u, 100 + sweep, {.beta = 6.0, .over_relaxations = 0});
+  heatbath_sweep(u, 100, {.beta = 6.0, .over_relaxations = 0});  // as far as a whole trajectory moves them
   const int aged = expect_solution(m, multigrid);
   EXPECT_EQ(multigrid.counts().refreshes, 0);
   expect_solution(heavy, multigrid);
@@ -103,6 +103,55 @@ TEST(Quenched, AgedVectorsAreRefreshedAtTheLightMass) {
   EXPECT_LT(refreshed, aged);
   EXPECT_LT(refreshed, 2 * fresh);
   EXPECT_EQ(multigrid.counts().rebuilds, 1);
+}
+
+/// Keeps the most iterations that any of a term's forces has needed.
+class Watched : public ActionTerm {
+ public:
+  explicit Watched(TermPtr term) : term_(std::move(term)) {}
+  [[nodiscard]] std::string name() const override { return term_->name(); }
+  void refresh(std::uint64_t seed) override {
+    term_->refresh(seed);
+    first = most = 0;
+  }
+  void add_action(ActionSum& sum) override { term_->add_action(sum); }
+  void add_force(ForceAccumulator& force) override {
+    const std::int64_t before = term_->iterations();
+    term_->add_force(force);
+    most = std::max(most, term_->iterations() - before);
+    if (first == 0) first = most;
+  }
+
+  std::int64_t first = 0;  ///< with a fresh set-up
+  std::int64_t most = 0;
+
+ private:
+  TermPtr term_;
+};
+
+// It takes a GPU, or many minutes: run it with --gtest_also_run_disabled_tests.
+TEST(Quenched, DISABLED_MultigridKeepsUpWithTrajectories) {
+  auto u = quenched();
+  std::vector heavier{light, light};
+  heavier[0].mu = 0.05;
+  heavier[1].mu = 0.3;
+  Multigrid multigrid(CloverDirac(u, light));
+  std::vector<std::shared_ptr<Watched>> watched;
+  for (const TermPtr& term : split_two_flavours(u, light, heavier, {1e-12, 1e-12, {.multigrid = &multigrid}})) {
+    watched.push_back(std::make_shared<Watched>(term));
+  }
+  const auto hmc_of = [](GaugeField<double>& links, const std::vector<TermPtr>& terms) {
+    return Hmc(links, {{Integrator::omelyan, 6, terms}, {Integrator::omelyan4, 1, {gauge_action(links, 5.6)}}});
+  };
+  Hmc hmc = hmc_of(u, {watched.begin(), watched.end()});
+  for (int number = 1; number <= 5; ++number) {
+    auto v = u;
+    const double by_cg = hmc_of(v, split_two_flavours(v, light, heavier, {1e-12, 1e-12})).trajectory(number).delta_h;
+    EXPECT_NEAR(hmc.trajectory(number, Metropolis::no).delta_h, by_cg, 1e-6);
+    for (const auto& term : watched) EXPECT_LE(term->most, 2 * term->first) << term->name();
+    std::printf("ITS %g %ld %ld %ld %ld %d\n", by_cg, watched[0]->first, watched[0]->most, watched[2]->first,
+                watched[2]->most, multigrid.counts().refreshes);
+  }
 }
 
 TEST(LargeQuenched, OddCoarseExtentsAndOddBlocksSolve) {

@@ -136,7 +136,7 @@ inline int expect_solution(const CloverDirac<double>& m, Multigrid& multigrid) {
   const auto b = gaussian<double>(m.links().lattice(), 1, 3);
   auto x = b;
   auto r = b;
-  const SolverOptions options{.max_iterations = 150, .multigrid = &multigrid};
+  const SolverOptions options{.multigrid = &multigrid};
   const int setups = multigrid.counts().setups;
   const int iterations = solve_dirac(x, m, b, options).iterations;
   CloverDirac(m.links(), with_scheme(m.parameters(), EvenOdd::none)).apply(r, x);

@@ -12,7 +12,8 @@ namespace trefoil {
 struct GaugeFileHeader {
   std::string format;  ///< "nersc", "ildg", "scidac", "milc" or "npy"
   Coordinates extents{};
-  int precision = 0;  ///< bits of a stored real
+  int precision = 0;   ///< bits of a stored real
+  std::string note{};  ///< as given to `write_gauge`
 };
 
 enum class Checksum { good, none, wrong };
@@ -44,5 +45,17 @@ GaugeField<Real> read_gauge(const Lattice& lattice, const std::filesystem::path&
   read_gauge(u, path, options);
   return u;
 }
+
+inline constexpr std::size_t max_note_bytes = 1 << 16;
+
+struct WriteOptions {
+  int precision = 64;  ///< or 32
+  std::string note{};  ///< any UTF-8 text; the first rank's is written
+};
+
+/// Writes ILDG with a checksum: to a temporary name, which is flushed and then renamed. Any rank grid writes the same
+/// bytes.
+template <FieldReal Real>
+void write_gauge(const std::filesystem::path& path, const GaugeField<Real>& u, const WriteOptions& options = {});
 
 }  // namespace trefoil

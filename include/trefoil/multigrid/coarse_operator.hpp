@@ -43,6 +43,10 @@ class CoarseOperator {
               const CoarseProperties& properties = {});
   [[nodiscard]] std::vector<std::complex<double>> download(CoarsePart part) const;
 
+  /// Not collective, like the next.
+  [[nodiscard]] int colours() const;
+  [[nodiscard]] const CoarseProperties& properties() const;
+
   /// out = M in, on all sites.
   void apply(Vector& out, const Vector& in, Adjoint adjoint = Adjoint::no) const;
   /// out = X^-1 in, on any sites.

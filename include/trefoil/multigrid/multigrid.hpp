@@ -24,7 +24,7 @@ struct MultigridOptions {
   /// The vectors are refreshed once a solve has needed this many times the iterations that it did with new ones.
   double refresh_factor = 1.3;
   int smoothing_steps = 4;  ///< 1 to 8
-  /// Bytes on each rank. By default what its GPU has free, or all the memory of its host.
+  /// Bytes on each rank. By default what its GPU has free, or its share of the memory of its host.
   std::optional<std::size_t> memory_limit{};
   std::uint64_t seed = 1;
   TileProduct product = TileProduct::best;
@@ -78,7 +78,7 @@ class Multigrid {
   void rebuild();
   /// Improves the vectors for the present links.
   void refresh();
-  /// Starts again from random vectors.
+  /// Starts again from the random vectors of the seed.
   void set_up();
 
   /// The vectors of the first coarse level, as a batch. They fit any blocks and rank grid; see `write_vectors`.

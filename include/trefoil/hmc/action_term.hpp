@@ -1,0 +1,98 @@
+// The interface of an action term. The sign and norm of a force are those of force/pieces.hpp.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "trefoil/force/pieces.hpp"
+#include "trefoil/hmc/smeared_links.hpp"
+
+namespace trefoil {
+
+class ActionSum;
+class ForceAccumulator;
+
+/// A part of the action. It holds on to its gauge field, as an operator does, and uses the links as they are at each
+/// call. All ranks make each call, and an error must be thrown on all.
+class ActionTerm {
+ public:
+  virtual ~ActionTerm() = default;
+
+  /// For reports and messages.
+  [[nodiscard]] virtual std::string name() const = 0;
+  /// Starts a trajectory: draws any pseudofermion, and forgets what earlier ones have left behind.
+  virtual void refresh(std::uint64_t /*seed*/) {}
+  virtual void add_action(ActionSum& sum) = 0;
+  /// Adds the force times `force.coefficient()`.
+  virtual void add_force(ForceAccumulator& force) = 0;
+  /// The iterations of all its solves so far.
+  [[nodiscard]] virtual std::int64_t iterations() const { return 0; }
+};
+
+using TermPtr = std::shared_ptr<ActionTerm>;
+
+/// An action that is kept site by site, so that the difference of two keeps its digits on a large lattice.
+class ActionSum {
+ public:
+  /// Zero.
+  explicit ActionSum(const Lattice& lattice);
+  ActionSum(const ActionSum&) = delete;
+  ActionSum& operator=(const ActionSum&) = delete;
+  ~ActionSum() = default;
+
+  /// A number that all ranks agree on. It is not kept by site.
+  void add(double action) { lump_ += action; }
+  /// coefficient Re y^dagger x
+  void add(double coefficient, const SpinorField<double>& y, const SpinorField<double>& x);
+  void add_log_det(const CloverDirac<double>& m, const LogDetTerm& term);
+  /// -sum tr P^2
+  void add_kinetic(const MomentumField<double>& p);
+
+  [[nodiscard]] double value() const;
+  [[nodiscard]] double minus(const ActionSum& other) const;
+
+  /// Internal: a double for each of this rank's sites, in device memory.
+  [[nodiscard]] double* density(const Field& field) const;
+
+ private:
+  Lattice lattice_;
+  std::shared_ptr<std::byte> density_;
+  double lump_ = 0;
+};
+
+/// Adds the forces of several terms to a momentum. The fermion forces on the same links and boundary phases are put
+/// off until `finish`, and then share one clover derivative and one chain rule.
+class ForceAccumulator {
+ public:
+  explicit ForceAccumulator(MomentumField<double>& p);
+  ForceAccumulator(const ForceAccumulator&) = delete;
+  ForceAccumulator& operator=(const ForceAccumulator&) = delete;
+  ~ForceAccumulator();
+
+  /// P += coefficient F. The links must stay as they are until `finish`.
+  void add(ActionTerm& term, double coefficient);
+  void finish();
+
+  // For terms. The functions that add a force apply `coefficient()` themselves. `m` is built on `links.smeared()`, and
+  // it and the vectors must stay as they are until `finish`.
+
+  /// Not collective, like the next.
+  [[nodiscard]] double coefficient() const { return coefficient_; }
+  [[nodiscard]] MomentumField<double>& momentum() const { return p_; }
+  /// The force of pair.coefficient Re y^dagger M x, with x and y held fixed.
+  void add_bilinear(const SmearedLinks& links, const CloverDirac<double>& m, const VectorPair<double>& pair);
+  /// The force of phi^dagger (M^dagger M + shift)^-1 phi, from its solution x, summed over a batch.
+  void add_pseudofermion(const SmearedLinks& links, const CloverDirac<double>& m, const SpinorField<double>& x);
+  void add_log_det(const SmearedLinks& links, const CloverDirac<double>& m, const LogDetTerm& term);
+
+ private:
+  struct Group;
+  Group& group(const SmearedLinks& links, const CloverDirac<double>& m);
+
+  MomentumField<double>& p_;
+  double coefficient_ = 1;
+  std::vector<std::unique_ptr<Group>> groups_;
+};
+
+}  // namespace trefoil

@@ -1,0 +1,44 @@
+// A run file, checked. docs/hmc.md gives the keys.
+#pragma once
+
+#include <filesystem>
+#include <map>
+
+#include "trefoil/hmc/hmc.hpp"
+#include "trefoil/hmc/terms.hpp"
+#include "trefoil/multigrid/multigrid.hpp"
+
+namespace trefoil::cli {
+
+enum class ActionKind { gauge, two_flavours, one_flavour };
+
+struct ActionEntry {
+  ActionKind kind = ActionKind::gauge;
+  std::vector<int> levels{};  ///< one for each piece
+  double beta = 0;
+  double c1 = 0;
+  DiracParameters quarks{.even_odd = EvenOdd::asymmetric};
+  std::vector<DiracParameters> heavier{};
+  StoutOptions stout{};
+  FermionOptions options{};
+  std::optional<MultigridOptions> multigrid{};
+  std::optional<SpectralRange> range{};
+};
+
+struct RunFile {
+  std::optional<Coordinates> extents;
+  bool hot = false;
+  std::filesystem::path start;  ///< empty for a hot or cold start
+  int trajectories = 0;
+  int thermalisation = 0;
+  int save_every = 10;
+  int reversibility_every = 0;
+  std::filesystem::path output;
+  HmcOptions options;
+  std::vector<TimeScale> levels;  ///< without their terms
+  std::vector<ActionEntry> actions;
+};
+
+RunFile read_run_file(const std::filesystem::path& path);
+
+}  // namespace trefoil::cli

@@ -1,0 +1,117 @@
+#include "cli/hmc/table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "io/bytes.hpp"
+
+namespace trefoil::cli {
+namespace {
+
+using detail::excerpt;
+using detail::fail;
+
+std::size_t edit_distance(const std::string& a, const std::string& b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      diagonal = std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)}));
+    }
+  }
+  return row.back();
+}
+
+std::string advice(const std::string& name, const Names& names) {
+  const std::string typed = lower_case(name.substr(0, 64));
+  const auto nearer = [&](const auto& a, const auto& b) { return edit_distance(typed, a) < edit_distance(typed, b); };
+  return fmt::format("the nearest is \"{}\" (of {})", *std::min_element(names.begin(), names.end(), nearer),
+                     fmt::join(names, ", "));
+}
+
+}  // namespace
+
+std::string lower_case(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
+}
+
+void Entry::refuse(const std::string& reason) const {
+  fail("line {}: {} {}", node_->source().begin.line, key_, reason);
+}
+
+double Entry::number() const {
+  const std::optional<double> value = node_->is_number() ? node_->value<double>() : std::nullopt;
+  if (!value || !std::isfinite(*value)) refuse("must be a finite number, without quotes");
+  return *value;
+}
+
+double Entry::number(double above, double below) const {
+  const double value = number();
+  if (value <= above) refuse(fmt::format("is {}, and must be above {}", value, above));
+  if (value >= below) refuse(fmt::format("is {}, and must be below {}", value, below));
+  return value;
+}
+
+std::int64_t Entry::whole(std::int64_t least, std::int64_t most) const {
+  std::optional<std::int64_t> value = node_->value_exact<std::int64_t>();
+  if (const double real = node_->value_exact<double>().value_or(0.5);
+      std::abs(real) < 1e15 && real == std::floor(real)) {
+    value = static_cast<std::int64_t>(real);
+  }
+  if (!value || *value < least || *value > most)
+    refuse(fmt::format("must be a whole number from {} to {}", least, most));
+  return *value;
+}
+
+std::string Entry::text() const {
+  std::string value = node_->value_or(std::string());
+  if (value.empty() || value.find('\0') != std::string::npos) refuse("must be a text in quotes, and not empty");
+  return value;
+}
+
+std::string Entry::one_of(const Names& names) const {
+  std::string name = lower_case(text());
+  if (std::find(names.begin(), names.end(), name) == names.end()) {
+    refuse(fmt::format("cannot be {}; {}", excerpt(text()), advice(name, names)));
+  }
+  return name;
+}
+
+std::vector<Entry> Entry::list(std::size_t size) const {
+  std::vector<Entry> entries;
+  if (const toml::array* array = node_->as_array()) {
+    for (const toml::node& node : *array) entries.emplace_back(key_, node);
+  } else {
+    entries.push_back(*this);
+  }
+  if (size > 0 && entries.size() != size) refuse(fmt::format("must be a list of {}, not of {}", size, entries.size()));
+  if (entries.size() > 64) refuse("has more than 64 entries");
+  return entries;
+}
+
+Table::Table(Entry entry, const Names& keys) : entry_(std::move(entry)) {
+  if (!entry_.node_->is_table())
+    entry_.refuse(fmt::format("must be one table, with the keys {}", fmt::join(keys, ", ")));
+  for (const auto& [key, node] : *entry_.node_->as_table()) {
+    if (std::find(keys.begin(), keys.end(), key.str()) != keys.end()) continue;
+    fail("line {}: {} has no key {}; {}", node.source().begin.line, entry_.key_, excerpt(key.str()),
+         advice(std::string(key.str()), keys));
+  }
+}
+
+std::optional<Entry> Table::find(const std::string& key) const {
+  const toml::node* node = entry_.node_->as_table()->get(key);
+  return node != nullptr ? std::optional(Entry(key, *node)) : std::nullopt;
+}
+
+Entry Table::at(const std::string& key) const {
+  const std::optional<Entry> entry = find(key);
+  if (!entry) entry_.refuse("needs the key " + key);
+  return *entry;
+}
+
+}  // namespace trefoil::cli

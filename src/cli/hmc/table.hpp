@@ -1,0 +1,61 @@
+// A TOML table that knows its keys. Each error gives the line, and the nearest valid name where there is one.
+#pragma once
+
+#include <toml++/toml.h>
+
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace trefoil::cli {
+
+using Names = std::vector<std::string>;
+
+/// One value, and the key that it stands under.
+class Entry {
+ public:
+  Entry(std::string key, const toml::node& node) : key_(std::move(key)), node_(&node) {}
+
+  [[noreturn]] void refuse(const std::string& reason) const;
+
+  [[nodiscard]] double number() const;
+  /// Strictly between the two.
+  [[nodiscard]] double number(double above, double below = std::numeric_limits<double>::infinity()) const;
+  [[nodiscard]] std::int64_t whole(std::int64_t least, std::int64_t most) const;
+  [[nodiscard]] int count(int least, int most = 1'000'000'000) const { return static_cast<int>(whole(least, most)); }
+  [[nodiscard]] std::string text() const;
+  /// In any letter case.
+  template <class T>
+  [[nodiscard]] T choice(const std::map<std::string, T>& choices) const {
+    Names names;
+    for (const auto& pair : choices) names.push_back(pair.first);
+    return choices.at(one_of(names));
+  }
+  /// A single value counts as a list of one. A size of 0 allows any up to 64.
+  [[nodiscard]] std::vector<Entry> list(std::size_t size = 0) const;
+
+ private:
+  friend class Table;
+  [[nodiscard]] std::string one_of(const Names& names) const;
+
+  std::string key_;
+  const toml::node* node_;
+};
+
+class Table {
+ public:
+  /// Refuses any other key.
+  Table(Entry entry, const Names& keys);
+
+  [[nodiscard]] std::optional<Entry> find(const std::string& key) const;
+  [[nodiscard]] Entry at(const std::string& key) const;
+
+ private:
+  Entry entry_;
+};
+
+std::string lower_case(std::string text);
+
+}  // namespace trefoil::cli

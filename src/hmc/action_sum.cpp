@@ -1,0 +1,99 @@
+#include "dirac/site_term.hpp"
+#include "field/launch.hpp"
+#include "hmc/kernels.hpp"
+#include "trefoil/core/error.hpp"
+
+namespace trefoil {
+namespace detail {
+namespace {
+
+struct SpinorDensity {
+  static constexpr LaunchShape shape = shapes::streaming;
+  Spinors<double> y, x;
+  int batch;
+  double coefficient;
+  double* density;
+
+  TREFOIL_INLINE void operator()(const Site& site, int) const {
+    double sum = 0;
+    for (int i = 0; i < batch; ++i) sum += inner_product(y(site, i), x(site, i)).re;
+    density[site.number] += coefficient * sum;
+  }
+};
+
+struct LogDetDensity {
+  static constexpr LaunchShape shape = shapes::site_term<double>;
+  SiteTerm<double> t;
+  double coefficient;
+  double* density;
+
+  TREFOIL_INLINE void operator()(const Site& x, int) const {
+    TREFOIL_NO_UNROLL
+    for (int chirality = 0; chirality < 2; ++chirality) {
+      density[x.number] -= coefficient * std::log(t.invert(x, chirality).determinant2);
+    }
+  }
+};
+
+struct KineticDensity {
+  static constexpr LaunchShape shape = shapes::streaming;
+  Momenta<double> p;
+  double* density;
+
+  TREFOIL_INLINE void operator()(const Site& x, int) const {
+    double sum = 0;
+    for (int mu = 0; mu < 4; ++mu) sum += norm2(to_matrix(p(x, mu)));
+    density[x.number] += sum;
+  }
+};
+
+struct DensityDifference {
+  static constexpr LaunchShape shape = shapes::streaming;
+  const double *a, *b;
+
+  TREFOIL_INLINE Array<double, 1> operator()(const Site& x, int) const { return {a[x.number] - b[x.number]}; }
+};
+
+}  // namespace
+}  // namespace detail
+
+using namespace detail;
+
+ActionSum::ActionSum(const Lattice& lattice)
+    : lattice_(lattice), density_(lattice.state().device.borrow("density", lattice.local_volume() * sizeof(double))) {
+  lattice.state().device.zero(density_.get(), lattice.local_volume() * sizeof(double));
+}
+
+double* ActionSum::density(const Field& field) const {
+  if (field.lattice() != lattice_) throw Error("ActionSum: the field is on another lattice");
+  return reinterpret_cast<double*>(density_.get());
+}
+
+void ActionSum::add(double coefficient, const SpinorField<double>& y, const SpinorField<double>& x) {
+  require_same_sites("ActionSum", y, x);
+  for_sites("trefoil::hmc::spinor_density", {lattice_, x.parity()},
+            SpinorDensity{{reading(y)}, {reading(x)}, x.batch(), coefficient, density(x)});
+}
+
+void ActionSum::add_log_det(const CloverDirac<double>& m, const LogDetTerm& term) {
+  if (term.coefficient == 0) return;
+  if (m.parameters().csw == 0) return add(term.coefficient * m.log_det_action(term.parity));
+  const SiteTerm<double> t(m.state().invertible_site_term(term.parity));
+  for_sites("trefoil::hmc::log_det_density", {lattice_, term.parity},
+            LogDetDensity{t, term.coefficient, density(m.links())});
+}
+
+void ActionSum::add_kinetic(const MomentumField<double>& p) {
+  for_sites("trefoil::hmc::kinetic_density", {lattice_}, KineticDensity{{reading(p)}, density(p)});
+}
+
+double ActionSum::value() const { return minus(ActionSum(lattice_)); }
+
+double ActionSum::minus(const ActionSum& other) const {
+  if (other.lattice_ != lattice_) throw Error("ActionSum: the two sums are on different lattices");
+  const DensityDifference difference{reinterpret_cast<const double*>(density_.get()),
+                                     reinterpret_cast<const double*>(other.density_.get())};
+  return reduce_sites("trefoil::hmc::delta_h", {lattice_}, difference)[0] + (lump_ - other.lump_);
+}
+
+}  // namespace trefoil

@@ -1,0 +1,233 @@
+#include "trefoil/hmc/hmc.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/collective.hpp"
+#include "core/fail.hpp"
+#include "field/storage.hpp"
+#include "hmc/integrator.hpp"
+#include "hmc/kernels.hpp"
+#include "trefoil/field/linear_algebra.hpp"
+#include "trefoil/field/random.hpp"
+#include "trefoil/gauge/observables.hpp"
+#include "trefoil/gauge/update.hpp"
+
+#include "algebra/random.hpp"
+
+namespace trefoil {
+namespace detail {
+namespace {
+
+void check_levels(const std::vector<TimeScale>& levels, const HmcOptions& options) {
+  if (!(options.length > 0 && std::isfinite(options.length)))
+    fail("Hmc: the length {} is not positive", options.length);
+  if (levels.empty()) fail("Hmc: it needs at least one level");
+  std::vector<TermPtr> seen;
+  for (const TimeScale& level : levels) {
+    if (level.steps < 1) fail("Hmc: a level has {} steps", level.steps);
+    for (const TermPtr& term : level.terms) {
+      if (!term) fail("Hmc: a term is null");
+      if (std::find(seen.begin(), seen.end(), term) != seen.end())
+        fail("Hmc: the term {} is given twice", term->name());
+      seen.push_back(term);
+    }
+  }
+}
+
+}  // namespace
+
+class HmcState : Dynamics {
+ public:
+  HmcState(GaugeField<double>& u, std::vector<TimeScale> levels, const HmcOptions& options)
+      : u_(share(u)),
+        start_(u.lattice(), {u.format(), Coordinates{}}),
+        p_(u.lattice()),
+        levels_(std::move(levels)),
+        options_(options) {
+    agree(u.lattice().communicator(), [&] { check_levels(levels_, options); });
+    // Projecting twice changes the last bits, which a restart must not.
+    if (const LinkDeviation off = link_deviation(u); !(std::max(off.unitarity, off.determinant) < 1e-14))
+      project_su3(u);
+    for (std::size_t l = 0; l < levels_.size(); ++l) {
+      for (const TermPtr& term : levels_[l].terms) {
+        std::string name = term->name();
+        for (int n = 2; std::find(names.begin(), names.end(), name) != names.end(); ++n) {
+          name = fmt::format("{}_{}", term->name(), n);
+        }
+        names.push_back(name);
+        terms_.push_back({*term, l});
+      }
+    }
+  }
+
+  TrajectoryReport trajectory(int number, Metropolis metropolis) {
+    const double begun = now();
+    attempt(number, [&](const ActionSum& before) {
+      integrate(*this, levels_, options_.length);
+      report_.delta_h = change_from(before);
+      RandomStream stream(options_.seed, Purpose::metropolis, 0, 0, number);
+      report_.accepted = metropolis == Metropolis::no || stream.uniform()[0] < std::exp(-report_.delta_h);
+      report_.accepted ? project_su3(u_) : copy(u_, start_);
+    });
+    report_.seconds = now() - begun;
+    return report_;
+  }
+
+  Irreversibility check_reversibility(int number) {
+    Irreversibility left;
+    attempt(number, [&](const ActionSum& before) {
+      integrate(*this, levels_, options_.length);
+      integrate(*this, levels_, -options_.length);
+      left = {largest_difference(u_, start_), change_from(before)};
+      copy(u_, start_);
+    });
+    return left;
+  }
+
+  std::vector<std::string> names;
+  std::optional<GaugeField<double>> failed_links;
+
+ private:
+  struct Placed {
+    ActionTerm& term;
+    std::size_t level;
+  };
+
+  [[nodiscard]] double now() const {
+    u_.lattice().fence();
+    return MPI_Wtime();
+  }
+
+  /// Charges `work` to term i.
+  template <class Work>
+  void as_term(std::size_t i, const Work& work) {
+    ActionTerm& term = terms_[i].term;
+    const std::int64_t iterations = term.iterations();
+    const double begun = now();
+    running_ = names[i];
+    work(term);
+    running_.clear();
+    report_.terms[i].seconds += now() - begun;
+    report_.terms[i].iterations += term.iterations() - iterations;
+  }
+
+  /// Draws the momentum and the pseudofermions, and gives `work` the Hamiltonian.
+  template <class Work>
+  void attempt(int number, const Work& work) {
+    report_ = {};
+    for (const std::string& name : names) report_.terms.push_back({name});
+    measured_ = false;
+    copy(start_, u_);
+    const auto seed = [&](std::size_t stream) {
+      return RandomStream(options_.seed, Purpose::seed, static_cast<std::int64_t>(stream), 0, number).bits();
+    };
+    try {
+      draw_gaussian(p_, seed(0));
+      for (std::size_t i = 0; i < terms_.size(); ++i) as_term(i, [&](ActionTerm& term) { term.refresh(seed(i + 1)); });
+      ActionSum before(u_.lattice());
+      add_hamiltonian(before);
+      work(before);
+    } catch (const Error& error) {
+      const std::string where = running_.empty() ? "" : ", term " + std::exchange(running_, "");
+      Field failed = scratch_like(u_);
+      copy(failed, u_);
+      copy(u_, start_);
+      failed_links.emplace(failed.data());
+      fail("trajectory {}{}: {}", number, where, error.what());
+    }
+  }
+
+  void add_hamiltonian(ActionSum& sum) {
+    for (std::size_t i = 0; i < terms_.size(); ++i) {
+      as_term(i, [&](ActionTerm& term) {
+        term.add_action(sum);
+        require_finite("the action", sum.value());
+      });
+    }
+    sum.add_kinetic(p_);
+  }
+
+  double change_from(const ActionSum& before) {
+    ActionSum after(u_.lattice());
+    add_hamiltonian(after);
+    const double delta_h = after.minus(before);
+    require_finite("delta H", delta_h);
+    return delta_h;
+  }
+
+  void finish(ForceAccumulator& force) {
+    const double begun = now();
+    force.finish();
+    report_.shared_force_seconds += now() - begun;
+  }
+
+  /// p += factors[l] F_l
+  void add_forces(MomentumField<double>& p, const std::vector<double>& factors) {
+    ForceAccumulator force(p);
+    for (std::size_t i = 0; i < terms_.size(); ++i) {
+      const double factor = factors[terms_[i].level];
+      if (factor != 0) as_term(i, [&](ActionTerm& term) { force.add(term, factor); });
+    }
+    finish(force);
+  }
+
+  /// The first kick takes each force by itself, for its norm.
+  void measuring_kick(const std::vector<double>& steps) {
+    for (std::size_t i = 0; i < terms_.size(); ++i) {
+      as_term(i, [&](ActionTerm& term) {
+        MomentumField<double> f = zero_momentum(u_.lattice());
+        ForceAccumulator alone(f);
+        alone.add(term, 1);
+        alone.finish();
+        report_.terms[i].force_norm = std::sqrt(norm2(f) / (4 * static_cast<double>(u_.lattice().volume())));
+        require_finite("the force", report_.terms[i].force_norm);
+        add_momentum(p_, -steps[terms_[i].level], f);
+      });
+    }
+  }
+
+  void kick(const std::vector<double>& steps) override {
+    if (!std::exchange(measured_, true)) return measuring_kick(steps);
+    std::vector<double> factors = steps;
+    for (double& factor : factors) factor = -factor;
+    add_forces(p_, factors);
+  }
+
+  void displaced_kick(int level, double step, double displacement) override {
+    std::vector<double> factors(levels_.size());
+    MomentumField<double> f = zero_momentum(u_.lattice());
+    factors[level] = 1;
+    add_forces(f, factors);
+    Field undisplaced = scratch_like(u_);
+    copy(undisplaced, u_);
+    update_links(u_, -displacement, f);
+    factors[level] = -step;
+    add_forces(p_, factors);
+    copy(u_, undisplaced);
+  }
+
+  void drift(double step) override { update_links(u_, step, p_); }
+
+  GaugeField<double> u_;
+  GaugeField<double> start_;
+  MomentumField<double> p_;
+  std::vector<TimeScale> levels_;
+  HmcOptions options_;
+  std::vector<Placed> terms_;
+  TrajectoryReport report_;
+  std::string running_;  ///< the name of the term that is at work, if any
+  bool measured_ = false;
+};
+
+}  // namespace detail
+
+Hmc::Hmc(GaugeField<double>& u, std::vector<TimeScale> levels, const HmcOptions& options)
+    : state_(std::make_shared<detail::HmcState>(u, std::move(levels), options)) {}
+
+TrajectoryReport Hmc::trajectory(int number, Metropolis metropolis) { return state_->trajectory(number, metropolis); }
+Irreversibility Hmc::check_reversibility(int number) { return state_->check_reversibility(number); }
+std::vector<std::string> Hmc::term_names() const { return state_->names; }
+const GaugeField<double>* Hmc::failed_links() const { return state_->failed_links ? &*state_->failed_links : nullptr; }
+
+}  // namespace trefoil

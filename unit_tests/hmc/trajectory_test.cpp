@@ -1,0 +1,184 @@
+#include "support/support.hpp"
+
+namespace trefoil::test {
+namespace {
+
+constexpr DiracParameters quarks{.kappa = 0.11, .csw = 1.3, .mu = 0.07, .even_odd = EvenOdd::asymmetric};
+constexpr std::array integrators{Integrator::leapfrog, Integrator::omelyan, Integrator::omelyan4,
+                                 Integrator::force_gradient};
+
+Hmc two_levels(GaugeField<double>& u, Integrator integrator, const FermionOptions& options = {},
+               std::uint64_t seed = 1) {
+  return {
+      u, {{integrator, 1, {two_flavours(u, quarks, options)}}, {integrator, 2, {gauge_action(u, 5.6)}}}, {0.2, seed}};
+}
+
+/// Has no force, and an action that is 0 at the start of a trajectory and `jump` at its end.
+class Step : public ActionTerm {
+ public:
+  explicit Step(double jump) : jump_(jump) {}
+  [[nodiscard]] std::string name() const override { return "step"; }
+  void refresh(std::uint64_t) override { calls_ = 0; }
+  void add_action(ActionSum& sum) override { sum.add(jump_ * calls_++); }
+  void add_force(ForceAccumulator&) override {}
+
+ private:
+  double jump_;
+  int calls_ = 0;
+};
+
+/// Spoils the momentum on the last rank, in its second force.
+class Poison : public Step {
+ public:
+  Poison() : Step(0) {}
+  void add_force(ForceAccumulator& force) override {
+    if (++forces_ != 2) return;
+    Global values = force.momentum().download();
+    if (world().rank() == world().size() - 1) values[1] = 1e300;
+    force.momentum().upload(values);
+  }
+
+ private:
+  int forces_ = 0;
+};
+
+TEST(Integrators, HaveTheirOrder) {
+  const auto start = noise_links(small_lattice());
+  for (const Integrator integrator : integrators) {
+    const auto delta_h = [&](int steps) {
+      auto u = start;
+      Hmc hmc(u, {{integrator, steps, {gauge_action(u, 3, symanzik_c1)}}, {integrator, 1, {gauge_action(u, 0.01)}}},
+              {0.4});
+      return hmc.trajectory(1).delta_h;
+    };
+    const double factor = integrator == Integrator::leapfrog || integrator == Integrator::omelyan ? 4 : 16;
+    EXPECT_NEAR(delta_h(6) / delta_h(12), factor, 0.1 * factor) << static_cast<int>(integrator);
+  }
+}
+
+TEST(Integrators, AreReversible) {
+  auto u = noise_links(small_lattice());
+  for (const Integrator integrator : integrators) {
+    Hmc hmc =
+        two_levels(u, integrator, {.force_tolerance = 1e-11, .history = integrator == Integrator::omelyan ? 3 : 0});
+    const Global before = gather(u);
+    const Irreversibility left = hmc.check_reversibility(1);
+    EXPECT_GT(left.links, 0);
+    EXPECT_LT(left.links, 1e-9);
+    EXPECT_LT(std::abs(left.delta_h), 1e-8);
+    EXPECT_TRUE(gather(u) == before);
+  }
+}
+
+TEST(Trajectory, DependsOnTheLinksTheSeedAndItsNumberAlone) {
+  const Lattice lattice = small_lattice();
+  const FermionOptions options{.force_tolerance = 1e-12, .action_tolerance = 1e-12, .history = 2};
+  auto u = noise_links(lattice);
+  Hmc hmc = two_levels(u, Integrator::omelyan, options);
+  hmc.trajectory(1, Metropolis::no);
+  const Global middle = gather(u);
+  const double delta_h = hmc.trajectory(2, Metropolis::no).delta_h;
+
+  GaugeField<double> again(lattice);
+  scatter(again, middle);
+  EXPECT_EQ(two_levels(again, Integrator::omelyan, options).trajectory(2, Metropolis::no).delta_h, delta_h);
+  EXPECT_TRUE(gather(again) == gather(u));
+  scatter(again, middle);
+  two_levels(again, Integrator::omelyan, options, 2).trajectory(2, Metropolis::no);
+  EXPECT_GT(distance(again, u), 0.1);
+
+  GaugeField<double> alone(Lattice(Communicator(MPI_COMM_SELF), {lattice.extents()}));
+  alone.upload(middle);
+  EXPECT_NEAR(two_levels(alone, Integrator::omelyan, options).trajectory(2, Metropolis::no).delta_h, delta_h, 1e-8);
+  EXPECT_LT(distance(alone.download(), gather(u)), 1e-10);
+}
+
+TEST(Trajectory, ReportsItsTermsAndAllocatesOnlyAtFirst) {
+  const Lattice lattice = small_lattice();
+  auto u = noise_links(lattice);
+  const TermPtr gauge = gauge_action(u, 5.6);
+  Hmc hmc(u,
+          {{Integrator::force_gradient,
+            1,
+            {two_flavours(SmearedLinks(u, {0.1, 1}), quarks), two_flavours(u, quarks), gauge}}},
+          {0.1});
+  MomentumField<double> p(lattice);
+  ForceAccumulator force(p);
+  force.add(*gauge, 1);
+  force.finish();
+  const TrajectoryReport report = hmc.trajectory(1);
+  EXPECT_EQ(hmc.term_names(), (std::vector<std::string>{"two_flavours", "two_flavours_2", "gauge"}));
+  EXPECT_NEAR(report.terms[2].force_norm, std::sqrt(norm2(p) / (4 * static_cast<double>(lattice.volume()))), 1e-12);
+  EXPECT_GT(report.terms[1].iterations, 0);
+  const auto allocations = lattice.memory_use().allocations;
+  hmc.trajectory(2);
+  EXPECT_EQ(lattice.memory_use().allocations, allocations);
+  EXPECT_LT(link_deviation(u).unitarity, 1e-14);
+}
+
+TEST(Metropolis, AcceptsWithItsProbabilityAndRestoresTheLinksOtherwise) {
+  auto u = noise_links(small_lattice());
+  Hmc hmc(u, {{Integrator::leapfrog, 1, {std::make_shared<Step>(1.2)}}});
+  const int count = world().size() == 1 ? 1000 : 20;
+  double accepted = 0;
+  for (int number = 1; number <= count; ++number) {
+    const Global before = gather(u);
+    const bool moved = hmc.trajectory(number).accepted;
+    ASSERT_EQ(gather(u) != before, moved);
+    accepted += moved ? 1 : 0;
+  }
+  const double chance = std::exp(-1.2);
+  EXPECT_NEAR(accepted / count, chance, 3 * std::sqrt(chance * (1 - chance) / count));
+  EXPECT_TRUE(Hmc(u, {{.terms = {std::make_shared<Step>(1e3)}}}).trajectory(1, Metropolis::no).accepted);
+}
+
+TEST(Trajectory, AcceptsNothingAfterAnError) {
+  auto u = noise_links(small_lattice());
+  Hmc limited = two_levels(u, Integrator::omelyan, {.solver = {.max_iterations = 3}});
+  const Global before = gather(u);
+  EXPECT_EQ(limited.failed_links(), nullptr);
+  expect_error("trajectory 7, term two_flavours: CG did not converge", [&] { limited.trajectory(7, Metropolis::no); });
+  ASSERT_NE(limited.failed_links(), nullptr);
+  EXPECT_TRUE(gather(*limited.failed_links()) == before);
+
+  Hmc poisoned(u, {{Integrator::omelyan, 2, {std::make_shared<Poison>(), two_flavours(u, quarks)}}}, {0.1});
+  expect_error("trajectory 8", [&] { poisoned.trajectory(8, Metropolis::no); });
+  EXPECT_TRUE(gather(u) == before);
+  Hmc undefined(u, {{.terms = {std::make_shared<Step>(NAN)}}});
+  expect_error("trajectory 9, term step: the action", [&] { undefined.trajectory(9, Metropolis::no); });
+  EXPECT_TRUE(gather(u) == before);
+  EXPECT_LT(std::abs(poisoned.trajectory(8).delta_h), 1);
+}
+
+TEST(Trajectory, RefusesImpossibleLevels) {
+  auto u = noise_links(small_lattice());
+  const TermPtr gauge = gauge_action(u, 6);
+  expect_error("at least one level", [&] { Hmc(u, {}); });
+  expect_error("has 0 steps", [&] { Hmc(u, {{.steps = 0, .terms = {gauge}}}); });
+  expect_error("gauge is given twice", [&] { Hmc(u, {{.terms = {gauge}}, {.terms = {gauge}}}); });
+  expect_error("length 0 is not positive", [&] { Hmc(u, {{.terms = {gauge}}}, {0}); });
+}
+
+TEST(Trajectory, WithMultigridIsThatWithCgAndRestartsExactly) {
+  const auto run = [](GaugeField<double>& u, bool use_multigrid, int first, int last) {
+    DiracParameters heavier = quarks;
+    heavier.mu = 0.3;
+    Multigrid multigrid(CloverDirac(u, quarks), {.blocks = {{2, 2, 2, 2}}, .vectors = {4}, .setup_rounds = 1});
+    const FermionOptions options{1e-12, 1e-12, {.multigrid = use_multigrid ? &multigrid : nullptr}};
+    Hmc hmc(u, {{Integrator::leapfrog, 2, split_two_flavours(u, quarks, {heavier}, options)}}, {0.2});
+    double delta_h = 0;
+    for (int number = first; number <= last; ++number) delta_h = hmc.trajectory(number, Metropolis::no).delta_h;
+    return delta_h;
+  };
+  auto unbroken = noise_links(small_lattice());
+  auto restarted = unbroken;
+  const double delta_h = run(unbroken, true, 1, 2);
+  run(restarted, true, 1, 1);
+  auto by_cg = restarted;
+  EXPECT_EQ(run(restarted, true, 2, 2), delta_h);
+  EXPECT_TRUE(gather(restarted) == gather(unbroken));
+  EXPECT_NEAR(run(by_cg, false, 2, 2), delta_h, 1e-8);
+}
+
+}  // namespace
+}  // namespace trefoil::test
