@@ -50,7 +50,7 @@ const CloverDirac<Lower>* DiracState<Stored>::lowered() {
   low.link_item = item;
   if (!low.dirac && (in_su3 || std::is_same_v<Lower, float>)) {
     DiracParameters given = parameters;
-    given.inverse = CloverInverse::on_the_fly;
+    if (std::is_same_v<Lower, Fixed16>) given.inverse = CloverInverse::on_the_fly;
     low.dirac = std::make_unique<CloverDirac<Lower>>(std::make_shared<DiracState<Lower>>(source, given, item));
   }
   if (low.dirac && parameters.even_odd != EvenOdd::none) {

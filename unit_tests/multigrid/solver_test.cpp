@@ -31,10 +31,8 @@ TEST(MultigridSolver, InvertsEveryFormAndItsAdjointAtEveryMass) {
   for (const DiracParameters& quarks : {twisted_quarks, other}) {
     for (const auto& [name, parameters] : in_all_schemes(quarks)) {
       const CloverDirac m(u, parameters);
-      const int a = expect_solution(m, multigrid), b = normal_iterations(m, multigrid);
-      std::printf("ITS %d %d\n", a, b);
-      EXPECT_LE(a, 5) << name;
-      EXPECT_LE(b, 11) << name;
+      EXPECT_LE(expect_solution(m, multigrid), 5) << name;
+      EXPECT_LE(normal_iterations(m, multigrid), 10) << name;
     }
   }
   EXPECT_EQ(multigrid.counts().setups, 1);

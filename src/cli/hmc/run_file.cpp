@@ -1,6 +1,7 @@
 #include "cli/hmc/run_file.hpp"
 
 #include "cli/hmc/table.hpp"
+#include "core/device.hpp"
 #include "io/bytes.hpp"
 
 namespace trefoil::cli {
@@ -55,6 +56,7 @@ TimeScale read_level(const Entry& entry) {
 void read_quarks(ActionEntry& action, const Table& table) {
   DiracParameters& quarks = action.quarks;
   quarks.kappa = table.at("kappa").number(0);
+  if (detail::Device::is_host()) quarks.inverse = CloverInverse::stored;  // a CPU is short of flops, not of bandwidth
   if (const auto e = table.find("csw")) quarks.csw = e->number();
   if (const auto e = table.find("mu")) quarks.mu = e->number();
   if (const auto e = table.find("theta")) {
