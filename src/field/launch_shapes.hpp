@@ -40,7 +40,7 @@ inline constexpr LaunchShape teams{128, 4};
 template <class Real>
 inline constexpr LaunchShape tiles = by_precision<Real>({128, 2}, {128, 4});
 template <class Real>
-inline constexpr LaunchShape coarsen_dirac = by_precision<Real>({128, 2}, {128, 3});
+inline constexpr LaunchShape wide_tiles = by_precision<Real>({128, 2}, {128, 3});
 
 }  // namespace shapes
 }  // namespace trefoil::detail

@@ -130,7 +130,7 @@ class HmcState : Dynamics {
       work(before);
     } catch (const Error& error) {
       const std::string where = running_.empty() ? "" : ", term " + std::exchange(running_, "");
-      Field failed = scratch_like(u_);
+      Field failed = scratch_like(u_, u_.radius());
       copy(failed, u_);
       copy(u_, start_);
       failed_links.emplace(failed.data());

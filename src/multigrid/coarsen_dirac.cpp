@@ -26,7 +26,7 @@ TREFOIL_COLD void stage_site_term(ChiralMatrix<Real>* to, SiteTerm<Real> t, Poin
 
 template <class Stored, TileProduct product, class Real = Computed<Stored>>
 struct CoarsenDirac {
-  static constexpr LaunchShape shape = shapes::coarsen_dirac<Real>;
+  static constexpr LaunchShape shape = shapes::wide_tiles<Real>;
   static constexpr int chunk = 32 / sizeof(Real);  // sites
   static constexpr int width = 2 * tile_size;
   static constexpr int quarters = 4 / team_warps;                               // for a warp

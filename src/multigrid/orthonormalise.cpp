@@ -1,6 +1,6 @@
 // Gram-Schmidt on each block and chirality. A pass takes the Gram matrix, works out the triangular combinations from
 // it, and applies them. That loses digits as the square of the condition number, so passes repeat until one has
-// started from nearly orthonormal vectors.
+// started from nearly orthogonal vectors.
 #include "multigrid/site_vectors.hpp"
 #include "multigrid/tile.hpp"
 #include "multigrid/vectors.hpp"
@@ -8,11 +8,6 @@
 
 #include "algebra/random.hpp"
 
-#ifndef UNR
-#define UNR 2
-#define BLK 4
-#define AHEAD 1
-#endif
 namespace trefoil::detail {
 namespace {
 
@@ -41,7 +36,7 @@ struct GatherColumns {
 
 template <class Real, TileProduct product>
 struct Orthonormalise {
-  static constexpr LaunchShape shape = LaunchShape{128, sizeof(Real) == 8 ? 2 : BLK};
+  static constexpr LaunchShape shape = shapes::wide_tiles<Real>;
   /// A vector is dependent if less than this share of its squared norm is new.
   static constexpr Real dependent = sizeof(Real) == 8 ? 1e-12 : 1e-5;
   static constexpr Real negligible = sizeof(Real) == 8 ? 1e-200 : 1e-30;
@@ -76,13 +71,10 @@ struct Orthonormalise {
     const int count = tiles_in(height);
     const auto first_row = [&](int n) { return (backwards ? count - 1 - n : n) * tile_size; };
     for (int n = team.warp(); n < count; n += team_warps) {
-#if AHEAD
-      if (on_gpu && n + AHEAD * team_warps < count) {
-        const Rows<Real> next =
-            row(w, at_most(first_row(n + AHEAD * team_warps) + team.lane() % tile_size, height - 1));
+      if (on_gpu && n + team_warps < count) {
+        const Rows<Real> next = row(w, at_most(first_row(n + team_warps) + team.lane() % tile_size, height - 1));
         for (int j = 0; j < v.columns; j += 64 / sizeof(Complex<Real>)) prefetch(&next.entry(0, j));
       }
-#endif
       work(first_row(n));
     }
   }
@@ -94,7 +86,7 @@ struct Orthonormalise {
       for (int i0 = 0; i0 <= j0; i0 += tile_size) {
         Tile<Real, product> tile(team, v.columns - i0, v.columns - j0);
         for_row_tiles(team, w, false, [&](int first) {
-          tile.template add<UNR>(
+          tile.add(
               tile_size, [&](int i, int k) { return conj(entry(first + k, i0 + i)); },
               [&](int k, int j) { return entry(first + k, j0 + j); });
         });
@@ -110,20 +102,19 @@ struct Orthonormalise {
     }
   }
 
-  /// Returns the least share of a vector's squared norm that was new.
-  [[nodiscard]] TREFOIL_INLINE Real combine(const Team& team, const Work& w) const {
+  /// Returns the factor by which the combinations magnify the rounding errors of the Gram matrix. It is infinite if a
+  /// vector is dependent, or so small that its products may have underflowed.
+  [[nodiscard]] TREFOIL_INLINE double combine(const Team& team, const Work& w) const {
     const int n = v.columns;
     team.for_threads(n * n, [&](int k) { w.combination.store(0, k, {Real(k % (n + 1) == 0), 0}); });
     team.for_threads(n, [&](int j) {
       w.norm2[j] = w.gram(j, j).re;
       w.scale[j] = 0;
     });
-    Real least = 1;
     for (int j = 0; j < vectors; ++j) {
       team.barrier();
       const Real pivot = w.gram(j, j).re;
       const bool kept = pivot > dependent * w.norm2[j] && pivot > negligible;
-      least = kept ? fmin(least, pivot / w.norm2[j]) : 0;
       if (!kept) continue;
       if (team.rank() == 0) w.scale[j] = 1 / sqrt(pivot);
       team.for_threads(vectors * (vectors - j - 1), [&](int k) {
@@ -140,7 +131,12 @@ struct Orthonormalise {
     team.barrier();
     team.for_threads(n * n, [&](int k) { w.combination.store(0, k, w.scale[k % n] * w.combination(0, k)); });
     team.barrier();
-    return least;
+    return team.largest(vectors, [&](int j) {
+      if (w.scale[j] == 0 || w.norm2[j] < sqrt(negligible)) return HUGE_VAL;
+      double sum = 0;
+      for (int m = 0; m <= j; ++m) sum += norm2(w.combination(m, j)) * w.norm2[m];
+      return sum;
+    });
   }
 
   /// In place: a column depends on those before it, so the last ones are done first.
@@ -149,7 +145,7 @@ struct Orthonormalise {
     for_row_tiles(team, w, true, [&](int i0) {  // the rows that were read last may still be cached
       for (int j0 = (tiles_in(v.columns) - 1) * tile_size; j0 >= 0; j0 -= tile_size) {
         Tile<Real, product> tile(team, tile_size, v.columns - j0);
-        tile.template add<UNR>(
+        tile.add(
             at_most(j0 + tile_size, v.columns), [&](int i, int k) { return row(w, at_most(i0 + i, height - 1))(0, k); },
             [&](int k, int j) { return w.combination(k, j0 + j); });
         tile.visit([&](int i, int j, const Complex<Real>& z) {
@@ -185,10 +181,10 @@ struct Orthonormalise {
                  team.take<Real>(n)};
     for (int pass = 0; pass < max_passes; ++pass) {
       take_gram(team, w);
-      const Real least = combine(team, w);
+      const double magnification = combine(team, w);
       apply(team, w);
-      if (least == 0) replace(team, w, pass);
-      if (pass > 0 && least > Real(0.9)) return;
+      if (magnification < 1.25) return;
+      if (std::isinf(magnification)) replace(team, w, pass);
     }
   }
 };

@@ -25,15 +25,14 @@ class Tile {
   TREFOIL_INLINE Tile(const Team& team, int rows, int columns)
       : rows_(at_most(rows, tile_size)), columns_(at_most(columns, tile_size)), lane_(team.lane()) {}
 
-  /// Adds the sum of a(i, k) b(k, j) over the k below `depth`, which is a multiple of 4. `unrolled` steps of 4 have
-  /// their loads under way together.
-  template <int unrolled = 2, class A, class B>
+  /// Adds the sum of a(i, k) b(k, j) over the k below `depth`, which is a multiple of 4.
+  template <class A, class B>
   TREFOIL_INLINE void add(int depth, const A& a, const B& b) {
     if constexpr (product == TileProduct::portable) {
       for (int k = 0; k < depth; ++k) add_portably(k, a, b);
     } else if (rows_ == tile_size && columns_ == tile_size) {
 #ifdef __CUDA_ARCH__
-#pragma unroll unrolled
+#pragma unroll 2
 #endif
       for (int k = 0; k < depth; k += 4) add_on_tensor_cores<true>(k + lane_ % 4, a, b);
     } else {

@@ -140,6 +140,7 @@ TEST(Trajectory, AcceptsNothingAfterAnError) {
   expect_error("trajectory 7, term two_flavours: CG did not converge", [&] { limited.trajectory(7, Metropolis::no); });
   ASSERT_NE(limited.failed_links(), nullptr);
   EXPECT_TRUE(gather(*limited.failed_links()) == before);
+  EXPECT_EQ(plaquette(*limited.failed_links()), plaquette(u));
 
   Hmc poisoned(u, {{Integrator::omelyan, 2, {std::make_shared<Poison>(), two_flavours(u, quarks)}}}, {0.1});
   expect_error("trajectory 8", [&] { poisoned.trajectory(8, Metropolis::no); });

@@ -60,9 +60,7 @@ TEST(Quenched, ThreeLevelsSolveEveryEvenOddVariant) {
   for (const double mu : {0.0, 0.01}) {
     quarks.mu = mu;
     for (const auto& [name, parameters] : in_all_schemes(quarks)) {
-      const int its = expect_solution(CloverDirac(u, parameters), multigrid);
-      std::printf("ITS %d\n", its);
-      EXPECT_LE(its, 30) << name;
+      EXPECT_LE(expect_solution(CloverDirac(u, parameters), multigrid), 30) << name;
     }
   }
 }
@@ -79,7 +77,7 @@ void expect_any_count(const CloverDirac<double>& m, const Coordinates& block, in
     EXPECT_GE(peak, multigrid.plan().bytes / 2);
     EXPECT_EQ(multigrid.plan().levels.at(0).block, block);
     EXPECT_EQ(multigrid.vectors().batch(), count);
-    std::printf("ITS %d %zu %zu\n", expect_solution(m, multigrid), peak, multigrid.plan().bytes);
+    expect_solution(m, multigrid);
   }
 }
 
@@ -99,7 +97,6 @@ TEST(Quenched, AgedVectorsAreRefreshedAtTheLightMass) {
   expect_solution(heavy, multigrid);
   EXPECT_EQ(multigrid.counts().refreshes, 1);
   const int refreshed = expect_solution(m, multigrid);
-  std::printf("ITS %d %d %d\n", fresh, aged, refreshed);
   EXPECT_LT(refreshed, aged);
   EXPECT_LT(refreshed, 2 * fresh);
   EXPECT_EQ(multigrid.counts().rebuilds, 1);
@@ -149,8 +146,6 @@ TEST(Quenched, DISABLED_MultigridKeepsUpWithTrajectories) {
     const double by_cg = hmc_of(v, split_two_flavours(v, light, heavier, {1e-12, 1e-12})).trajectory(number).delta_h;
     EXPECT_NEAR(hmc.trajectory(number, Metropolis::no).delta_h, by_cg, 1e-6);
     for (const auto& term : watched) EXPECT_LE(term->most, 2 * term->first) << term->name();
-    std::printf("ITS %g %ld %ld %ld %ld %d\n", by_cg, watched[0]->first, watched[0]->most, watched[2]->first,
-                watched[2]->most, multigrid.counts().refreshes);
   }
 }
 

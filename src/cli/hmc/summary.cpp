@@ -47,6 +47,7 @@ Report summarise(const History& history, const Chain& chain, int skipped, const 
   double total = 0;
   for (const auto& part : chain.seconds) total += part.second;
   std::vector<TimeShare> parts;
+  parts.reserve(terms.size() + 2);
   for (const std::string& name : terms) {
     parts.push_back({name, mean_of(history.column("force_" + name, skipped)), chain.seconds_of(name) / total});
   }
