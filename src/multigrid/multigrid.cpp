@@ -62,14 +62,18 @@ class MultigridState : public Adaptive {
     renew(counts.setups, options_.setup_rounds, [&] { vectors_.draw(seed); });
     rates_.clear();
     pristine_ = seed == options_.seed;
-    retries_ = pristine_ ? 0 : retries_;
   }
 
   void set_up() { set_up(options_.seed); }
   void retry() override { set_up(options_.seed + ++retries_); }
 
   void forget() override {
-    if (broken_ || stale_ || !pristine_ || hierarchy_.is_stale()) set_up();
+    retries_ = 0;
+    try {
+      if (broken_ || stale_ || !pristine_ || hierarchy_.is_stale()) set_up();
+    } catch (const Error&) {  // or the chain would stop at these links on every restart
+      retry();
+    }
     rates_.clear();
   }
 

@@ -94,7 +94,7 @@ void for_teams(const char* label, const Device& device, std::int64_t teams, std:
   const int level = on_gpu && bytes <= max_shared_bytes ? 0 : 1;
   Kokkos::TeamPolicy<ExecutionSpace, Bounds<Kernel>> policy(device.instances().main, static_cast<int>(teams),
                                                             team_size);
-  policy.set_scratch_size(level, Kokkos::PerTeam(bytes + 32));
+  policy.set_scratch_size(level, Kokkos::PerTeam(static_cast<int>(bytes) + 32));
   Kokkos::parallel_for(label, lightweight(policy),
                        ForTeams<Kernel, scratch>{kernel, level, static_cast<int>(bytes) + 16});
 }

@@ -72,6 +72,7 @@ Chain continued_chain(const RunFile& run, const std::string& note) {
     }
     const json& state = all.at("state");
     if (all.at("crc32") != crc_of(state)) fail("it is damaged: the checksum of its note is wrong");
+    if (state.at("trajectory") == 0) return {};
     require_same("the action", state.at("action"), physics_of(run));
     require_same("the seed", state.at("seed"), run.options.seed);
     return {state.at("trajectory"), state.at("last_unchecked"), state.at("seconds").get<decltype(Chain::seconds)>()};

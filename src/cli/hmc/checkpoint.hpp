@@ -20,7 +20,7 @@ struct Chain {
 
 std::string checkpoint_note(const RunFile& run, const Chain& chain);
 
-/// Refuses a run whose physics or seed is not that of the note.
+/// Refuses a run whose physics or seed is not that of the note, unless its chain has no trajectory yet.
 Chain continued_chain(const RunFile& run, const std::string& note);
 
 }  // namespace trefoil::cli

@@ -16,6 +16,9 @@ using detail::agree;
 using detail::fail;
 using detail::on_first_rank;
 
+/// A job that is killed before it reaches its next configuration must still get somewhere.
+constexpr double checkpoint_seconds = 120;
+
 volatile std::sig_atomic_t terminated = 0;
 
 bool any_rank(const Communicator& comm, bool condition) {
@@ -47,11 +50,10 @@ class Run {
   Run(const Communicator& comm, RunFile file, const Arguments& arguments)
       : comm_(comm),
         file_(std::move(file)),
-        checkpoint_(file_.output / "checkpoint"),
-        continued_(claim_folder()),
+        chain_(claim_folder()),
         u_(starting_links(arguments)),
         hmc_(u_, build_levels(file_, u_, multigrids_), file_.options) {
-    if (!continued_) write_checkpoint();
+    if (chain_.trajectory == 0) write_checkpoint();
     open_history();
   }
 
@@ -65,6 +67,7 @@ class Run {
         write_links("cfg", chain_.trajectory, u_);
         save();
       }
+      if (any_rank(comm_, MPI_Wtime() - saved_at_ > checkpoint_seconds)) save();
       const auto left =
           std::lround((MPI_Wtime() - begun) / (chain_.trajectory - first) * (file_.trajectories - chain_.trajectory));
       progress.show(fmt::format("trajectory {} of {}, plaquette {:.6f}, delta H {:+.3f}, {}:{:02}:{:02} left",
@@ -80,14 +83,14 @@ class Run {
   }
 
  private:
-  /// Whether it holds a chain.
-  bool claim_folder() {
+  /// Returns the chain that it holds.
+  Chain claim_folder() {
     bool found = false;
     on_first_rank(comm_, [&] {
       create_directories(file_.output);
       if (!lock_.emplace(file_.output / ".lock", "a").lock())
         fail("{}: another run is alive in it", file_.output.string());
-      found = exists(checkpoint_);
+      found = exists(file_.checkpoint());
       for (const auto& entry : std::filesystem::directory_iterator(file_.output)) {
         const std::string name = entry.path().filename();
         if (found || !(name == "history.csv" || (name.starts_with("cfg_") && name.ends_with(".lime")))) continue;
@@ -96,27 +99,25 @@ class Run {
             file_.output.string(), name);
       }
     });
-    return any_rank(comm_, found);
+    Chain chain;
+    if (!any_rank(comm_, found)) return chain;
+    const std::string note = inspect_gauge_file(comm_, file_.checkpoint()).note;
+    agree(comm_, [&] { chain = detail::naming(file_.checkpoint(), [&] { return continued_chain(file_, note); }); });
+    return chain;
   }
 
   GaugeField<double> starting_links(Arguments arguments) {
-    if (!continued_ && file_.start.empty()) {
+    const bool continued = chain_.trajectory > 0;
+    if (!continued && file_.start.empty()) {
       GaugeField<double> u(Lattice(comm_, {*file_.extents, arguments.ranks, arguments.transport}));
       if (file_.hot) draw_links(u, file_.options.seed, 2);
       return u;
     }
-    arguments.gauge = continued_ ? checkpoint_ : file_.start;
+    arguments.gauge = continued ? file_.checkpoint() : file_.start;
     arguments.extents = file_.extents;
-    arguments.ignore_checksum = arguments.ignore_checksum && !continued_;
+    arguments.ignore_checksum = arguments.ignore_checksum && !continued;
     LoadedGauge gauge = load_gauge(comm_, arguments);
-    if (continued_) {
-      agree(comm_, [&] {
-        detail::naming(checkpoint_, [&] {
-          chain_ = continued_chain(file_, gauge.file.note);
-          if (gauge.file.checksum != Checksum::good) fail("it is damaged: its links have no checksum");
-        });
-      });
-    }
+    if (continued && gauge.file.checksum != Checksum::good) fail("{}: its links have no checksum", arguments.gauge);
     return std::move(gauge.u);
   }
 
@@ -181,7 +182,7 @@ class Run {
     return path;
   }
 
-  void write_checkpoint() { write_gauge(checkpoint_, u_, {.note = checkpoint_note(file_, chain_)}); }
+  void write_checkpoint() { write_gauge(file_.checkpoint(), u_, {.note = checkpoint_note(file_, chain_)}); }
 
   void save() {
     if (std::exchange(saved_, chain_.trajectory) == chain_.trajectory) return;
@@ -190,19 +191,19 @@ class Run {
       replace_file(file_.output / "history.svg", plot(*history_));
     });
     write_checkpoint();
+    saved_at_ = MPI_Wtime();
   }
 
   Communicator comm_;
   RunFile file_;
-  std::filesystem::path checkpoint_;
   std::optional<OutputFile> lock_;
   Chain chain_;
-  bool continued_;
   GaugeField<double> u_;
   std::list<Multigrid> multigrids_;
   Hmc hmc_;
   std::optional<History> history_;
   int saved_ = chain_.trajectory;
+  double saved_at_ = MPI_Wtime();
 };
 
 }  // namespace

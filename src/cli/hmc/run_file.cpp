@@ -16,12 +16,28 @@ Coordinates four_counts(const Entry& entry) {
   return counts;
 }
 
+std::filesystem::path path_of(const Entry& entry, const std::filesystem::path& folder) {
+  if (entry.text().starts_with("~/")) entry.refuse("starts with ~, which only a shell expands; give the whole path");
+  return folder / entry.text();
+}
+
+double tolerance_of(const Entry& entry) {
+  const double tolerance = entry.number(0, 1);
+  if (tolerance < 1e-16) entry.refuse("is below the rounding errors; it is a relative residual, and not its square");
+  return tolerance;
+}
+
 void read_lattice(RunFile& run, const Entry& entry, const std::filesystem::path& folder) {
   const Table table(entry, {"extents", "start"});
   const std::optional<Entry> start = table.find("start");
   const std::string name = start ? lower_case(start->text()) : "cold";
   run.hot = name == "hot";
-  if (!run.hot && name != "cold") run.start = folder / start->text();
+  if (start && !run.hot && name != "cold") {
+    run.start = path_of(*start, folder);
+    if (!exists(run.start) && !exists(run.checkpoint())) {
+      start->refuse(fmt::format(R"(must be "hot", "cold" or a gauge file, and there is no {})", run.start.string()));
+    }
+  }
   if (!run.start.empty() && !table.find("extents")) return;
   run.extents = four_counts(table.at("extents"));
   for (const int extent : *run.extents) {
@@ -33,7 +49,7 @@ void read_run(RunFile& run, const Entry& entry, const std::filesystem::path& fol
   const Table table(
       entry, {"trajectories", "length", "seed", "thermalisation", "output", "save_every", "reversibility_every"});
   run.trajectories = table.at("trajectories").count(0);
-  run.output = folder / table.at("output").text();
+  run.output = path_of(table.at("output"), folder);
   if (const auto e = table.find("length")) run.options.length = e->number(0);
   if (const auto e = table.find("seed")) run.options.seed = e->whole(0, std::numeric_limits<std::int64_t>::max());
   if (const auto e = table.find("thermalisation")) run.thermalisation = e->count(0);
@@ -76,17 +92,32 @@ void read_quarks(ActionEntry& action, const Table& table) {
   if (const auto e = table.find("hasenbusch_mu")) {
     if (table.find("hasenbusch_kappa")) e->refuse("and hasenbusch_kappa cannot both be given");
     for (const Entry& mu : e->list()) action.heavier.emplace_back(quarks).mu = mu.number();
+    const auto lighter = [](const auto& a, const auto& b) { return std::abs(a.mu) < std::abs(b.mu); };
+    if (!std::is_sorted(action.heavier.begin(), action.heavier.end(), lighter)) e->refuse("must rise: lightest first");
   }
   if (const auto e = table.find("hasenbusch_kappa")) {
     for (const Entry& kappa : e->list()) action.heavier.emplace_back(quarks).kappa = kappa.number(0);
+    const auto lighter = [](const auto& a, const auto& b) { return a.kappa > b.kappa; };
+    if (!std::is_sorted(action.heavier.begin(), action.heavier.end(), lighter)) e->refuse("must fall: lightest first");
   }
 }
 
-MultigridOptions read_multigrid(const Entry& entry) {
+MultigridOptions read_multigrid(const Entry& entry, const std::optional<Coordinates>& extents) {
   const Table table(entry, {"blocks", "vectors"});
   MultigridOptions options;
   if (const auto e = table.find("blocks")) {
-    for (const Entry& block : e->list()) options.blocks.push_back(four_counts(block));
+    const bool several = e->list().empty() || e->list()[0].is_list();
+    for (const Entry& block : several ? e->list() : std::vector{*e}) options.blocks.push_back(four_counts(block));
+    if (extents) {
+      Coordinates left = *extents;
+      for (const Coordinates& block : options.blocks) {
+        for (int mu = 0; mu < 4; ++mu) {
+          if (left[mu] % block[mu] != 0)
+            e->refuse(fmt::format("has {}, which does not divide {}", block[mu], left[mu]));
+          left[mu] /= block[mu];
+        }
+      }
+    }
   }
   if (const auto e = table.find("vectors")) {
     for (const Entry& count : e->list()) options.vectors.push_back(count.count(1, 1024));
@@ -94,10 +125,10 @@ MultigridOptions read_multigrid(const Entry& entry) {
   return options;
 }
 
-void read_solver(ActionEntry& action, const Table& table) {
+void read_solver(ActionEntry& action, const Table& table, const RunFile& run) {
   FermionOptions& options = action.options;
-  if (const auto e = table.find("force_tolerance")) options.force_tolerance = e->number(0, 1);
-  if (const auto e = table.find("action_tolerance")) options.action_tolerance = e->number(0, 1);
+  if (const auto e = table.find("force_tolerance")) options.force_tolerance = tolerance_of(*e);
+  if (const auto e = table.find("action_tolerance")) options.action_tolerance = tolerance_of(*e);
   if (const auto e = table.find("max_iterations")) options.solver.max_iterations = e->count(1);
   if (const auto e = table.find("history")) options.history = e->count(0, 32);
   if (const auto e = table.find("solver")) {
@@ -110,7 +141,7 @@ void read_solver(ActionEntry& action, const Table& table) {
   }
   if (const auto e = table.find("multigrid")) {
     if (!action.multigrid) e->refuse("needs solver = \"multigrid\"");
-    action.multigrid = read_multigrid(*e);
+    action.multigrid = read_multigrid(*e, run.extents);
   }
   if (const auto e = table.find("range")) {
     const double low = e->list(2)[0].number(0);
@@ -138,7 +169,8 @@ Names action_keys(std::initializer_list<ActionKind> kinds) {
   return keys;
 }
 
-ActionEntry read_action(const Entry& entry, int levels) {
+ActionEntry read_action(const Entry& entry, const RunFile& run) {
+  const auto levels = static_cast<int>(run.levels.size());
   using enum ActionKind;
   const Table any(entry, action_keys({gauge, two_flavours, one_flavour}));
   ActionEntry action{any.at("kind").choice<ActionKind>(
@@ -150,7 +182,7 @@ ActionEntry read_action(const Entry& entry, int levels) {
     if (const auto e = table.find("c1")) action.c1 = e->number();
   } else {
     read_quarks(action, table);
-    read_solver(action, table);
+    read_solver(action, table, run);
   }
   const std::size_t pieces = action.heavier.size() + 1;
   action.levels.resize(pieces);
@@ -181,12 +213,12 @@ RunFile read_run_file(const std::filesystem::path& path) {
     const toml::table root = parse(path);
     const Table file({"the run file", root}, {"lattice", "run", "level", "action"});
     RunFile run;
-    read_lattice(run, file.at("lattice"), path.parent_path());
     read_run(run, file.at("run"), path.parent_path());
+    read_lattice(run, file.at("lattice"), path.parent_path());
     for (const Entry& level : file.at("level").list()) run.levels.push_back(read_level(level));
     if (run.levels.empty()) file.at("level").refuse("is empty");
     for (const Entry& action : file.at("action").list()) {
-      run.actions.push_back(read_action(action, static_cast<int>(run.levels.size())));
+      run.actions.push_back(read_action(action, run));
     }
     if (run.actions.empty()) file.at("action").refuse("is empty");
     return run;

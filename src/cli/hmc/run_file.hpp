@@ -37,6 +37,8 @@ struct RunFile {
   HmcOptions options;
   std::vector<TimeScale> levels;  ///< without their terms
   std::vector<ActionEntry> actions;
+
+  [[nodiscard]] std::filesystem::path checkpoint() const { return output / "checkpoint"; }
 };
 
 RunFile read_run_file(const std::filesystem::path& path);
