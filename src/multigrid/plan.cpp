@@ -55,7 +55,8 @@ std::size_t estimate_bytes(const Lattice& lattice, const std::vector<MultigridLe
   const int group = std::min(n, group_size) + (n > group_size ? n % group_size : 0);
   const std::size_t spinor = Format{Item::spinor, narrow}.bytes();
   constexpr std::size_t links_and_clover = 1200;  // in single and in 16 bits, and a clover term in double
-  std::size_t bytes = sites * (links_and_clover + spinor * n + spinor * group * (max_spinor_span + 3) / 2);
+  const std::size_t padded_sites = 2 * static_cast<std::size_t>(aligned_sites(static_cast<int>(sites / 2)));
+  std::size_t bytes = padded_sites * (links_and_clover + spinor * n + spinor * group * (max_spinor_span + 3) / 2);
   int rows = spinor_rows;
   Coordinates local = lattice.local_extents();
   for (const MultigridLevel& level : levels) {

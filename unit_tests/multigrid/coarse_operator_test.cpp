@@ -87,7 +87,7 @@ TYPED_TEST(Stencil, HasAPreconditionedAndASchurForm) {
     EXPECT_LT(distance(result, expected), accuracy<TypeParam>);
 
     // If X^-1 M y vanishes on the odd sites, it is the Schur form on the even ones.
-    auto y = x;
+    auto y = x;  // NOLINT(performance-unnecessary-copy-initialization): it is written through its part
     auto odd = y.part(Parity::odd);
     axpby(-1, result.part(Parity::odd), 1, odd);
     m.apply_preconditioned(expected, y);

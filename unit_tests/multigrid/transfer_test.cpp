@@ -68,7 +68,7 @@ TYPED_TEST(Prolongator, DoesNotDependOnTheScaleOfAVector) {
   const Lattice lattice = small_lattice();
   const CoarseLattice coarse(lattice, {2, 2, 2, 2});
   const auto vectors = gaussian<Real>(lattice, 3, 1);
-  auto scaled = vectors;
+  const auto scaled = gaussian<Real>(lattice, 3, 1);
   for (const auto& [j, scale] : {std::pair{0, 1e30}, {2, 1e-30}}) {
     auto member = scaled.member(j);
     axpby(scale, vectors.member(j), 0, member);
