@@ -65,7 +65,7 @@ std::size_t estimate_bytes(const Lattice& lattice, const std::vector<MultigridLe
     bytes += basis.bytes(sites) + (first && rounded ? basis.in(narrow).bytes(sites) : 0);
     for (int mu = 0; mu < 4; ++mu) {  // faces, out and in
       const std::size_t face = lattice.ranks()[mu] > 1 ? sites / local[mu] : 0;
-      bytes += 2 * (basis.bytes(face) + face * (first ? links_and_clover : 4 * basis.bytes(1)));
+      bytes += 2 * (basis.bytes(face) + face * (first ? links_and_clover + 2 * spinor * group : 4 * basis.bytes(1)));
       local[mu] /= level.block[mu];
     }
     sites /= product(level.block);

@@ -290,7 +290,7 @@ history = 2
 
     def test_short_runs_give_the_published_plaquettes(self):
         # A short run cannot estimate its own error. These are the errors of long runs, scaled to 150 trajectories.
-        for name, published, error in [("clover", 0.5905, 0.0028), ("twisted", 0.6245, 0.0016)]:
+        for name, published, error in [("clover", 0.5905, 0.0014), ("twisted", 0.6245, 0.0011)]:
             result = self.hmc((RUNS / f"{name}.toml").read_text(), trajectories=200, thermalisation=50, output=name)
             self.assertAlmostEqual(result["plaquette"], published, delta=3 * error)
             self.assertAlmostEqual(result["exp_minus_delta_h"], 1, delta=3 * result["exp_error"])

@@ -11,6 +11,11 @@ const MultigridOptions quick{.blocks = {{2, 2, 2, 2}}, .vectors = {4}, .setup_ro
 /// Blocks of one site keep all of a spinor, so the coarse correction is an inverse, to its tolerance.
 const MultigridOptions exact{.blocks = {{1, 1, 1, 1}}, .vectors = {6}, .setup_rounds = 0, .smoothing_steps = 1};
 
+/// The cycle then needs 2 to 6 iterations, and 6 to 9 for the normal equations, by the lattice. With a wrong sign, mass
+/// factor or shift, or a stale coarse operator, some solve needs at least 9, or 14.
+constexpr int most_exact_iterations = 7;
+constexpr int most_exact_normal_iterations = 11;
+
 int normal_iterations(const CloverDirac<double>& m, Multigrid& multigrid) {
   const auto phi = noise_spinor(m.links().lattice(), m.domain());
   auto x = phi;
@@ -31,8 +36,8 @@ TEST(MultigridSolver, InvertsEveryFormAndItsAdjointAtEveryMass) {
   for (const DiracParameters& quarks : {twisted_quarks, other}) {
     for (const auto& [name, parameters] : in_all_schemes(quarks)) {
       const CloverDirac m(u, parameters);
-      EXPECT_LE(expect_solution(m, multigrid), 5) << name;
-      EXPECT_LE(normal_iterations(m, multigrid), 10) << name;
+      EXPECT_LE(expect_solution(m, multigrid), most_exact_iterations) << name;
+      EXPECT_LE(normal_iterations(m, multigrid), most_exact_normal_iterations) << name;
     }
   }
   EXPECT_EQ(multigrid.counts().setups, 1);
@@ -83,7 +88,7 @@ TEST(MultigridSolver, FollowsTheLinksAndEveryParameter) {
   int rebuilds = 0;
   const auto expect_current = [&](int added) {
     m.set_parameters(quarks);
-    EXPECT_LE(expect_solution(m, multigrid), 5);
+    EXPECT_LE(expect_solution(m, multigrid), most_exact_iterations);
     EXPECT_EQ(multigrid.counts().rebuilds, rebuilds += added);
   };
   scatter(u, noise_matrices(5, 4 * lattice.volume(), 0.3));
