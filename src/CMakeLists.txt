@@ -78,6 +78,7 @@ add_library(trefoil_host OBJECT
   solver/reliable_updates.cpp
   solver/solve.cpp
   solver/system.cpp
+  gauge/boundary_signs.cpp
   gauge/covariant.cpp
   io/block_io.cpp
   io/bytes.cpp
@@ -88,7 +89,9 @@ add_library(trefoil_host OBJECT
   io/nersc.cpp
   io/npy.cpp
   io/vector_file.cpp
+  io/openqcd.cpp
   io/write_gauge.cpp
+  io/write_lime.cpp
   dirac/clover_dirac.cpp
   dirac/derived.cpp
   dirac/solve.cpp

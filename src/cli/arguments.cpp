@@ -71,7 +71,13 @@ CLI::App& add_command(CLI::App& app, Arguments& a, Command command, const std::s
   CLI::App& sub = *app.add_subcommand(name, help)->callback([&a, command] { a.command = command; });
   add_four(sub, "--ranks", a.ranks, positive, "Ranks along each direction (default: the grid with the least surface)");
   add_four(sub, "--extents", a.extents, positive, "Extents, where no gauge file states them");
-  sub.add_flag("--ignore-checksum", a.ignore_checksum, "Read a gauge file whose checksum is wrong");
+  sub.add_flag("--ignore-checksum", a.read.ignore_checksum, "Read a gauge file whose checksum is wrong");
+  add_choice(sub, "--gauge-format", a.read.format,
+             {{"openqcd", GaugeFormat::openqcd}, {"ddalphaamg", GaugeFormat::ddalphaamg}},
+             "Of a gauge file whose content leaves that open");
+  sub.add_flag("--remove-signs", a.remove_signs,
+               "Undo an antiperiodic sign that is folded into the links that are read");
+  sub.add_flag("--project", a.project, "Project the links that are read onto SU(3)");
   sub.add_flag_callback(
       "--gpu-aware-mpi", [&a] { a.transport = Transport::direct; }, "Hand device memory to MPI");
   sub.add_flag("--json", a.json, "Print one JSON object");
@@ -144,7 +150,7 @@ void check_output(const std::string& option, const std::string& path, const std:
 }
 
 void check_outputs(const Arguments& a) {
-  check_output("--out", a.out, {a.gauge, a.source, a.load_vectors});
+  check_output(a.command == Command::convert ? "out" : "--out", a.out, {a.gauge, a.source, a.load_vectors});
   check_output("--save-vectors", a.save_vectors, {a.gauge, a.source});
   const auto resolved = [](const std::string& path) {
     std::error_code ignored;
@@ -174,7 +180,20 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
   app.require_subcommand(0, 1);
 
   CLI::App& info = add_command(app, a, Command::info, "info", "Read and verify a gauge file");
-  add_file(info, "file", a.gauge, "NERSC, ILDG, SciDAC, MILC or .npy")->required();
+  add_file(info, "file", a.gauge, "NERSC, ILDG, SciDAC, MILC, openQCD, DDalphaAMG or .npy")->required();
+
+  CLI::App& convert = add_command(app, a, Command::convert, "convert", "Rewrite a gauge file in another format");
+  add_file(convert, "in", a.gauge, "The gauge file")->required();
+  add_file(convert, "out", a.out, "The new one")->required();
+  add_choice(convert, "--format", a.write.format,
+             {{"ildg", GaugeFormat::ildg},
+              {"nersc", GaugeFormat::nersc},
+              {"milc", GaugeFormat::milc},
+              {"openqcd", GaugeFormat::openqcd},
+              {"npy", GaugeFormat::npy}},
+             "Its format")
+      ->required();
+  add_choice(convert, "--precision", a.write.precision, {{"32", 32}, {"64", 64}}, "Bits (default 64, but 32 for MILC)");
 
   CLI::App& force = add_command(app, a, Command::force, "force", "Action and force of two flavours");
   force.footer("Without --gauge it uses a built-in 8^4 field, and then without --kappa, kappa 0.125 and csw 1.3.");

@@ -7,12 +7,13 @@
 
 #include "trefoil/dirac/clover_dirac.hpp"
 #include "trefoil/gauge/heatbath.hpp"
+#include "trefoil/io/gauge_file.hpp"
 #include "trefoil/multigrid/multigrid.hpp"
 #include "trefoil/solver/solve.hpp"
 
 namespace trefoil::cli {
 
-enum class Command { info, force, solve, heatbath, hmc };
+enum class Command { info, convert, force, solve, heatbath, hmc };
 
 enum Status { done = 0, failed = 1, wrong_usage = 2 };
 
@@ -20,23 +21,26 @@ struct Arguments {
   Command command = Command::info;
   bool json = false;
   bool verbose = false;
-  std::optional<Coordinates> ranks;
-  std::optional<Coordinates> extents;
+  std::optional<Coordinates> ranks{};
+  std::optional<Coordinates> extents{};
   Transport transport = Transport::automatic;
-  std::string gauge;
-  bool ignore_checksum = false;
+  std::string gauge{};
+  ReadOptions read{};
+  bool remove_signs = false;
+  bool project = false;
+  WriteOptions write{};
   DiracParameters dirac{.even_odd = EvenOdd::asymmetric};
-  SolverOptions solver;
+  SolverOptions solver{};
   bool use_multigrid = false;
-  MultigridOptions multigrid;
-  std::string load_vectors;
-  std::string save_vectors;
-  HeatbathOptions heatbath;
+  MultigridOptions multigrid{};
+  std::string load_vectors{};
+  std::string save_vectors{};
+  HeatbathOptions heatbath{};
   int sweeps = 0;
-  std::string source;  ///< or the pseudofermion
-  std::optional<Coordinates> point;
-  std::string out;
-  std::string run_file;
+  std::string source{};  ///< or the pseudofermion
+  std::optional<Coordinates> point{};
+  std::string out{};
+  std::string run_file{};
   std::uint64_t seed = 1;
   bool check = false;
 };

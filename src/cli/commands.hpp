@@ -15,6 +15,7 @@ struct LoadedGauge {
 LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments);
 
 Report run_info(const Communicator& comm, const Arguments& arguments);
+Report run_convert(const Communicator& comm, const Arguments& arguments);
 Report run_force(const Communicator& comm, const Arguments& arguments);
 Report run_solve(const Communicator& comm, const Arguments& arguments);
 Report run_heatbath(const Communicator& comm, const Arguments& arguments);

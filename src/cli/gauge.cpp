@@ -3,30 +3,41 @@
 #include "cli/commands.hpp"
 #include "trefoil/field/random.hpp"
 #include "trefoil/gauge/observables.hpp"
+#include "trefoil/gauge/update.hpp"
 
 namespace trefoil::cli {
 
 LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments) {
   const std::string& path = arguments.gauge;
-  const Coordinates extents = path.empty() ? arguments.extents.value_or(Coordinates{8, 8, 8, 8})
-                                           : inspect_gauge_file(comm, path, arguments.extents).extents;
+  ReadOptions options = arguments.read;
+  Coordinates extents = arguments.extents.value_or(Coordinates{8, 8, 8, 8});
+  if (!path.empty()) {
+    const GaugeFileHeader header = inspect_gauge_file(comm, path, arguments.extents, options);
+    extents = header.extents;
+    options.format = header.format == "ddalphaamg" ? GaugeFormat::ddalphaamg : GaugeFormat::openqcd;  // if it is open
+  }
   LoadedGauge gauge{GaugeField<double>(Lattice(comm, {extents, arguments.ranks, arguments.transport})), {}};
   if (path.empty()) {
     draw_links(gauge.u, 1, 0.43);
     return gauge;
   }
 
-  gauge.file = read_gauge(gauge.u, path, {arguments.ignore_checksum});
+  gauge.file = read_gauge(gauge.u, path, options);
   if (gauge.file.checksum == Checksum::wrong) {
     warn(comm, path + ": the links do not match the file's checksum or plaquette");
   }
+  if (arguments.remove_signs && remove_boundary_signs(gauge.u) == Coordinates{}) {
+    warn(comm, path + ": the links carry no boundary sign");
+  }
+  if (arguments.project) project_su3(gauge.u);
   constexpr double rounding = 1e-4;  // sound 32-bit files are off by a few 1e-6
   const LinkDeviation off = link_deviation(gauge.u);
   if (off.unitarity > rounding) {
-    warn(comm, fmt::format("{}: links are off unitarity by up to {:.2g}", path, off.unitarity));
+    warn(comm, fmt::format("{}: links are off unitarity by up to {:.2g}; --project moves them onto SU(3)", path,
+                           off.unitarity));
   } else if (off.determinant > rounding) {
     warn(comm, fmt::format("{}: determinants are off 1 by up to {:.2g}. If the links carry a boundary sign or phase, "
-                           "--theta 0,0,0,0 keeps it from being applied twice",
+                           "--remove-signs or --theta 0,0,0,0 keeps it from being applied twice",
                            path, off.determinant));
   }
   return gauge;
@@ -37,6 +48,14 @@ Report run_info(const Communicator& comm, const Arguments& arguments) {
   const char* checksum = file.checksum == Checksum::good ? "good" : file.checksum == Checksum::none ? "none" : "wrong";
   return {{"format", file.format},     {"extents", file.extents},     {"precision", file.precision},
           {"plaquette", plaquette(u)}, {"link_trace", link_trace(u)}, {"checksum", checksum}};
+}
+
+Report run_convert(const Communicator& comm, const Arguments& arguments) {
+  write_gauge(arguments.out, load_gauge(comm, arguments).u, arguments.write);
+  return run_info(comm, {.ranks = arguments.ranks,
+                         .transport = arguments.transport,
+                         .gauge = arguments.out,
+                         .read = {.format = arguments.write.format}});
 }
 
 }  // namespace trefoil::cli

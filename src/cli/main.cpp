@@ -13,6 +13,7 @@ void complain(const std::exception& error) { std::fprintf(stderr, "trefoil: %s\n
 Report dispatch(const trefoil::Communicator& comm, const Arguments& arguments) {
   switch (arguments.command) {
     case Command::info: return run_info(comm, arguments);
+    case Command::convert: return run_convert(comm, arguments);
     case Command::force: return run_force(comm, arguments);
     case Command::solve: return run_solve(comm, arguments);
     case Command::heatbath: return run_heatbath(comm, arguments);

@@ -3,10 +3,28 @@
 #include <zlib.h>
 
 #include "core/collective.hpp"
+#include "io/openqcd.hpp"
 #include "lattice/rank_grid.hpp"
 
 namespace trefoil::detail {
 namespace {
+
+/// A rank's part of a file's array, with the fastest index first.
+struct Subarray {
+  Subarray(const Lattice& lattice, SiteOrder order)
+      : whole(arranged(lattice.extents(), order)),
+        part(arranged(lattice.local_extents(), order)),
+        start(arranged(lattice.origin(), order)) {}
+
+  static Coordinates arranged(const Coordinates& x, SiteOrder order) {
+    if (order == SiteOrder::openqcd) return {x[2] / 2, x[1], x[0], x[3]};
+    return order == SiteOrder::reversed ? Coordinates{x[3], x[2], x[1], x[0]} : x;
+  }
+
+  [[nodiscard]] int slice() const { return part[0] * part[1] * part[2]; }
+
+  Coordinates whole, part, start;
+};
 
 /// An open file, seen as this rank's block of a four-dimensional array, one slice of its slowest index at a time.
 /// Every member is collective, and throws on all ranks or on none.
@@ -26,14 +44,14 @@ class SharedFile {
     if (element_ != MPI_DATATYPE_NULL) MPI_Type_free(&element_);
   }
 
-  /// The array starts at `offset`, and has x as its fastest index or, if `reversed`, as its slowest.
-  void view(std::uint64_t offset, int element_bytes, bool reversed) {
+  /// The array starts at `offset`.
+  void view(std::uint64_t offset, int element_bytes, const Subarray& array) {
     if (element_ != MPI_DATATYPE_NULL) MPI_Type_free(&element_);
     MPI_Type_contiguous(element_bytes, MPI_BYTE, &element_);
     MPI_Type_commit(&element_);
     MPI_Datatype block = MPI_DATATYPE_NULL;
-    MPI_Type_create_subarray(4, lattice_.extents().data(), lattice_.local_extents().data(), lattice_.origin().data(),
-                             reversed ? MPI_ORDER_C : MPI_ORDER_FORTRAN, element_, &block);
+    MPI_Type_create_subarray(4, array.whole.data(), array.part.data(), array.start.data(), MPI_ORDER_FORTRAN, element_,
+                             &block);
     MPI_Type_commit(&block);
     const int code =
         MPI_File_set_view(file_, static_cast<MPI_Offset>(offset), element_, block, "native", MPI_INFO_NULL);
@@ -88,7 +106,7 @@ class SharedFile {
 };
 
 /// Adds the stored bytes of one site. Sites can come in any order, since all the checksums commute.
-void add_to_checksum(Sums& sums, const Layout& layout, std::uint64_t site, std::string_view bytes) {
+void add_site(Sums& sums, const Layout& layout, std::uint64_t site, std::string_view bytes) {
   const auto mix = [&](std::uint32_t word, std::uint64_t position) {
     sums[0] ^= std::rotl(word, static_cast<int>(position % 29));
     sums[1] ^= std::rotl(word, static_cast<int>(position % 31));
@@ -112,37 +130,24 @@ std::complex<double> decode_value(const Layout& layout, const char* bytes) {
   return {real(bytes), layout.complex ? real(bytes + layout.real_bytes) : 0};
 }
 
-std::int64_t site_number(const Coordinates& x, const Coordinates& extents) {
-  return x[0] + extents[0] * (x[1] + extents[1] * (x[2] + std::int64_t{extents[2]} * x[3]));
-}
-
 std::int64_t global_number(const Lattice& lattice, Coordinates local) {
   for (int mu = 0; mu < 4; ++mu) local[mu] += lattice.origin()[mu];
   return site_number(local, lattice.extents());
 }
 
-Sums over_ranks(Sums sums, const Lattice& lattice, const Layout& layout) {
-  MPI_Allreduce(MPI_IN_PLACE, sums.data(), 2, MPI_UINT32_T, layout.checksum == ChecksumKind::nersc ? MPI_SUM : MPI_BXOR,
-                lattice.communicator().handle());
-  return sums;
-}
-
 /// Calls `visit(local coordinates, bytes)` for each element of this rank's block of one array.
 template <class Visit>
-void read_array(SharedFile& file, const Lattice& lattice, std::uint64_t offset, int element_bytes, bool reversed,
+void read_array(SharedFile& file, const Lattice& lattice, std::uint64_t offset, int element_bytes, SiteOrder order,
                 const Visit& visit) {
-  Coordinates shape = lattice.local_extents();
-  if (reversed) std::reverse(shape.begin(), shape.end());
-  const auto elements = static_cast<int>(lattice.local_volume() / shape[3]);
+  const Subarray array(lattice, order);
   std::string slice;
-  agree(lattice.communicator(), [&] { slice.resize(static_cast<std::size_t>(elements) * element_bytes); });
-  file.view(offset, element_bytes, reversed);
-  for (std::int64_t slowest = 0; slowest < shape[3]; ++slowest) {
-    file.read(slice.data(), elements);
-    for (int i = 0; i < elements; ++i) {
-      Coordinates x = coordinates_of(slowest * elements + i, shape);
-      if (reversed) std::reverse(x.begin(), x.end());
-      visit(x, std::string_view(slice).substr(static_cast<std::size_t>(i) * element_bytes, element_bytes));
+  agree(lattice.communicator(), [&] { slice.resize(static_cast<std::size_t>(array.slice()) * element_bytes); });
+  file.view(offset, element_bytes, array);
+  for (std::int64_t slowest = 0; slowest < array.part[3]; ++slowest) {
+    file.read(slice.data(), array.slice());
+    for (int i = 0; i < array.slice(); ++i) {
+      visit(stored_site(lattice, order, slowest * array.slice() + i),
+            std::string_view(slice).substr(static_cast<std::size_t>(i) * element_bytes, element_bytes));
     }
   }
 }
@@ -156,44 +161,67 @@ std::uint64_t transposed(int k, const std::vector<int>& shape) {
 
 }  // namespace
 
+Coordinates stored_site(const Lattice& lattice, SiteOrder order, std::int64_t n) {
+  const Coordinates i = coordinates_of(n, Subarray::arranged(lattice.local_extents(), order));
+  if (order == SiteOrder::openqcd) return {i[2], i[1], 2 * i[0] + (1 + i[1] + i[2] + i[3]) % 2, i[3]};
+  return Subarray::arranged(i, order);
+}
+
 Block read_block(const Lattice& lattice, const std::filesystem::path& path, const Layout& layout) {
-  const int count = layout.site_values();
+  const bool two_rows = layout.site_shape == std::vector{4, 2, 3};
+  const int count = two_rows ? 36 : layout.site_values();
   const int value_bytes = layout.value_bytes();
   Block block;
   agree(lattice.communicator(), [&] { block.values.resize(lattice.local_volume() * count); });
   const auto values_at = [&](const Coordinates& x) {
     return &block.values[site_number(x, lattice.local_extents()) * count];
   };
+  const auto decode_all = [&](std::complex<double>* to, std::string_view bytes) {
+    for (std::size_t at = 0; at < bytes.size(); at += value_bytes) *to++ = decode_value(layout, &bytes[at]);
+  };
   SharedFile file(lattice, path, MPI_MODE_RDONLY);
 
-  if (layout.fortran_order) {
+  if (layout.sites == SiteOrder::reversed) {
     for (int k = 0; k < count; ++k) {
       const std::uint64_t offset = layout.offset + transposed(k, layout.site_shape) * lattice.volume() * value_bytes;
-      read_array(file, lattice, offset, value_bytes, true, [&](const Coordinates& x, std::string_view bytes) {
-        values_at(x)[k] = decode_value(layout, bytes.data());
-      });
+      read_array(file, lattice, offset, value_bytes, layout.sites,
+                 [&](const Coordinates& x, std::string_view bytes) { decode_all(values_at(x) + k, bytes); });
     }
-    return block;
+  } else if (layout.sites == SiteOrder::openqcd) {
+    read_array(file, lattice, layout.offset, 2 * layout.site_bytes(), layout.sites,
+               [&](const Coordinates& x, std::string_view bytes) {
+                 for (int k = 0; k < 8; ++k) {
+                   decode_all(&block.values[9 * openqcd_link(lattice, x, k)], bytes.substr(k * 144, 144));
+                 }
+               });
+    pass_openqcd_faces(lattice, block.values, -1);
+  } else {
+    const int links = two_rows || layout.time_first ? 4 : 1;
+    read_array(file, lattice, layout.offset, layout.site_bytes(), layout.sites,
+               [&](const Coordinates& x, std::string_view bytes) {
+                 const std::size_t size = bytes.size() / links;
+                 for (int k = 0; k < links; ++k) {
+                   decode_all(values_at(x) + 9 * (layout.time_first ? 3 - k : k), bytes.substr(k * size, size));
+                 }
+                 add_site(block.sums, layout, global_number(lattice, x), bytes);
+               });
+    block.sums = over_ranks(block.sums, lattice, layout);
   }
-
-  read_array(file, lattice, layout.offset, layout.site_bytes(), false,
-             [&](const Coordinates& x, std::string_view bytes) {
-               std::complex<double>* values = values_at(x);
-               for (std::size_t at = 0; at < bytes.size(); at += value_bytes)
-                 *values++ = decode_value(layout, &bytes[at]);
-               add_to_checksum(block.sums, layout, global_number(lattice, x), bytes);
-             });
-  block.sums = over_ranks(block.sums, lattice, layout);
   return block;
 }
 
-Sums checksum_of(const Lattice& lattice, const Layout& layout, std::string_view block) {
-  Sums sums{};
-  for (std::int64_t n = 0; n < lattice.local_volume(); ++n) {
-    add_to_checksum(sums, layout, global_number(lattice, coordinates_of(n, lattice.local_extents())),
-                    block.substr(n * layout.site_bytes(), layout.site_bytes()));
+void add_to_checksum(Sums& sums, const Lattice& lattice, const Layout& layout, int t, std::string_view slice) {
+  const std::int64_t sites = lattice.local_volume() / lattice.local_extents()[3];
+  for (std::int64_t n = 0; n < sites; ++n) {
+    add_site(sums, layout, global_number(lattice, coordinates_of(t * sites + n, lattice.local_extents())),
+             slice.substr(n * layout.site_bytes(), layout.site_bytes()));
   }
-  return over_ranks(sums, lattice, layout);
+}
+
+Sums over_ranks(Sums sums, const Lattice& lattice, const Layout& layout) {
+  MPI_Allreduce(MPI_IN_PLACE, sums.data(), 2, MPI_UINT32_T, layout.checksum == ChecksumKind::nersc ? MPI_SUM : MPI_BXOR,
+                lattice.communicator().handle());
+  return sums;
 }
 
 void write_blocks(const Lattice& lattice, const std::filesystem::path& path, const FileContents& contents) {
@@ -208,16 +236,18 @@ void write_blocks(const Lattice& lattice, const std::filesystem::path& path, con
     SharedFile file(lattice, partial, MPI_MODE_CREATE | MPI_MODE_WRONLY);
     file.empty();
     std::uint64_t end = contents.header_bytes;
+    const Subarray part(lattice, contents.sites);
     for (int array = 0; array < contents.arrays; ++array) {
-      const std::span<const std::byte> block = contents.block(array);
-      file.view(end, static_cast<int>(block.size() / lattice.local_volume()), false);
-      end += block.size() * comm.size();
-      const int slices = lattice.local_extents()[3];
-      for (std::size_t at = 0; at < block.size(); at += block.size() / slices) {
-        file.write(&block[at], static_cast<int>(lattice.local_volume() / slices));
+      std::size_t bytes = 0;
+      for (int slice = 0; slice < part.part[3]; ++slice) {
+        const std::span<const std::byte> stored = contents.slice(array, slice);
+        if (slice == 0) file.view(end, static_cast<int>(stored.size() / part.slice()), part);
+        file.write(stored.data(), part.slice());
+        bytes += stored.size();
       }
+      end += bytes * comm.size();
     }
-    file.write_text(end, contents.trailer);
+    file.write_text(end, contents.trailer ? contents.trailer() : "");
     file.write_text(0, contents.header());
     file.flush_and_close();
     on_first_rank(comm, [&] {

@@ -10,28 +10,34 @@
 namespace trefoil::detail {
 
 struct Block {
-  std::vector<std::complex<double>> values;  ///< [t][z][y][x][stored site shape]
+  std::vector<std::complex<double>> values;  ///< [t][z][y][x][site shape], with room for any third rows
   Sums sums{};                               ///< of the whole file
 };
 
 /// Collective. The layout's extents are those of the lattice.
 Block read_block(const Lattice& lattice, const std::filesystem::path& path, const Layout& layout);
 
-/// Collective. The checksum of an array, of which `block` is this rank's part as it is stored.
-Sums checksum_of(const Lattice& lattice, const Layout& layout, std::string_view block);
+/// The local coordinates of the site that a rank stores as its n-th.
+Coordinates stored_site(const Lattice& lattice, SiteOrder order, std::int64_t n);
+
+/// Adds this rank's part of its time slice t, as it is stored.
+void add_to_checksum(Sums& sums, const Lattice& lattice, const Layout& layout, int t, std::string_view slice);
+/// Collective.
+Sums over_ranks(Sums sums, const Lattice& lattice, const Layout& layout);
 
 /// A header, and arrays over the lattice that follow it.
 struct FileContents {
   std::size_t header_bytes;
   int arrays;
-  /// This rank's block of each array in turn. It need only stay valid until the next call.
-  std::function<std::span<const std::byte>(int)> block;
-  /// Asked for last, so that it can hold checksums.
+  /// This rank's part of each time slice of each array, in turn. It need only stay valid until the next call.
+  std::function<std::span<const std::byte>(int array, int t)> slice;
+  /// These are asked for last, on all ranks, so that they can hold checksums.
   std::function<std::string()> header;
-  std::string trailer{};
+  std::function<std::string()> trailer{};
+  SiteOrder sites = SiteOrder::natural;
 };
 
-/// Collective. Writes the blocks of all ranks in natural order, to a temporary name, and renames it.
+/// Collective. Writes the blocks of all ranks, to a temporary name, and renames it.
 void write_blocks(const Lattice& lattice, const std::filesystem::path& path, const FileContents& contents);
 
 }  // namespace trefoil::detail

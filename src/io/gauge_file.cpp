@@ -3,6 +3,7 @@
 #include "algebra/su3.hpp"
 #include "core/collective.hpp"
 #include "io/block_io.hpp"
+#include "io/openqcd.hpp"
 #include "lattice/rank_grid.hpp"
 #include "trefoil/gauge/observables.hpp"
 
@@ -12,56 +13,80 @@ namespace {
 using namespace detail;
 using Values = std::vector<std::complex<double>>;
 
-Layout recognise(InputFile& file, const std::optional<Coordinates>& extents) {
+/// The layouts that the header allows.
+std::vector<Layout> recognise(InputFile& file, const std::optional<Coordinates>& extents) {
   const std::string head = file.head(12);
-  if (head.starts_with("BEGIN_HEADER")) return parse_nersc(file);
-  if (head.starts_with(npy_magic)) return parse_npy(file, {4, 3, 3});
+  if (head.starts_with("BEGIN_HEADER")) return {parse_nersc(file)};
+  if (head.starts_with(npy_magic)) return {parse_npy(file, {4, 3, 3})};
   if (head.starts_with("\x1f\x8b")) fail("the file is compressed with gzip; unpack it first");
   const std::string word = file.read(0, 4);
-  if (decode<std::uint32_t>(word.data(), std::endian::big) == lime_magic) return parse_lime(file, extents);
+  if (decode<std::uint32_t>(word.data(), std::endian::big) == lime_magic) return {parse_lime(file, extents)};
   for (const std::endian order : {std::endian::big, std::endian::little}) {
     const auto magic = decode<std::uint32_t>(word.data(), order);
-    if (magic == 20103) return parse_milc(file, order);
+    if (magic == 20103) return {parse_milc(file, order)};
     if (magic == 59354) fail("this is MILC's old format (magic number 59354), which cannot be read");
   }
-  fail("the format is not recognised: it is not NERSC, ILDG, SciDAC, MILC or .npy");
+  std::vector<Layout> layouts = parse_openqcd(file);
+  if (!layouts.empty()) return layouts;
+  fail("the format is not recognised: it is not NERSC, ILDG, SciDAC, MILC, openQCD, DDalphaAMG or .npy");
 }
 
-Layout read_header(const Communicator& comm, const std::filesystem::path& path,
-                   const std::optional<Coordinates>& extents) {
-  Layout layout;
+std::vector<Layout> read_header(const Communicator& comm, const std::filesystem::path& path,
+                                const std::optional<Coordinates>& extents, const ReadOptions& options) {
+  std::vector<Layout> layouts;
   agree(comm, [&] {
     InputFile file(path);
-    layout = recognise(file, extents);
-    if (extents && layout.extents != *extents) {
-      fail("the file has the extents {}, not {}", to_text(layout.extents), to_text(*extents));
+    layouts = recognise(file, extents);
+    if (layouts.size() > 1 && options.format) {
+      if (options.format != GaugeFormat::openqcd && options.format != GaugeFormat::ddalphaamg) {
+        fail("its format is openQCD's or DDalphaAMG's, and not the one that was given");
+      }
+      layouts = {Layout(layouts[options.format == GaugeFormat::openqcd ? 0 : 1])};
     }
+    const Coordinates stated = layouts[0].extents;
+    std::erase_if(layouts, [&](const Layout& layout) { return extents && layout.extents != *extents; });
+    if (layouts.empty()) fail("the file has the extents {}, not {}", to_text(stated), to_text(*extents));
   });
-  return layout;
+  return layouts;
+}
+
+bool matches(const Stated& stated, double value) { return std::abs(value - stated.value) <= stated.tolerance; }
+
+/// Of several layouts, the one that gives the plaquette in the header.
+template <class LatticeFor>
+Layout decide(const std::vector<Layout>& layouts, const std::filesystem::path& path, const LatticeFor& lattice_for) {
+  if (layouts.size() == 1) return layouts[0];
+  std::vector<Layout> matching;
+  for (const Layout& layout : layouts) {
+    GaugeField<double> links(lattice_for(layout.extents));
+    links.upload(read_block(links.lattice(), path, layout).values);
+    if (layout.plaquette && matches(*layout.plaquette, plaquette(links))) matching.push_back(layout);
+  }
+  if (matching.size() == 1) return matching[0];
+  fail("the plaquette in its header fits {}, so the format must be given (--gauge-format)",
+       matching.empty() ? "neither openQCD's order nor DDalphaAMG's" : "both openQCD's order and DDalphaAMG's");
 }
 
 GaugeFileHeader summary(const Layout& layout) {
   return {layout.format, layout.extents, 8 * layout.real_bytes, layout.note};
 }
 
-Values with_third_rows(const Values& two_rows) {
-  Values links;
-  links.reserve(two_rows.size() / 2 * 3);
-  for (auto link = two_rows.begin(); link != two_rows.end(); link += 6) {
-    links.insert(links.end(), link, link + 6);
+void add_third_rows(Values& links) {
+  for (auto link = links.begin(); link != links.end(); link += 9) {
     const auto entry = [&](int i, int j) { return Complex<double>{link[3 * i + j].real(), link[3 * i + j].imag()}; };
-    for (const Complex<double>& z : third_row(tabulate<double, 2, 3>(entry)).entries) links.emplace_back(z.re, z.im);
+    const auto row = third_row(tabulate<double, 2, 3>(entry));
+    for (int j = 0; j < 3; ++j) link[6 + j] = {row[j].re, row[j].im};
   }
-  return links;
 }
 
-/// Where the header does not say, the byte order is the one that satisfies the checksum.
-Block read_in_best_order(const Lattice& lattice, const std::filesystem::path& path, Layout layout) {
-  Block block = read_block(lattice, path, layout);
-  if (block.sums == layout.sums || !layout.order_is_a_guess) return block;
-  layout.order = std::endian::little;
-  Block swapped = read_block(lattice, path, layout);
-  return swapped.sums == layout.sums ? std::move(swapped) : std::move(block);
+/// Where the header does not say, the byte order is the one that satisfies the checksum. One block is held at a time.
+Block read_in_best_order(const Lattice& lattice, const std::filesystem::path& path, const Layout& layout) {
+  if (Block block = read_block(lattice, path, layout); block.sums == layout.sums || !layout.order_is_a_guess)
+    return block;
+  Layout swapped = layout;
+  swapped.order = std::endian::little;
+  if (Block block = read_block(lattice, path, swapped); block.sums == layout.sums) return block;
+  return read_block(lattice, path, layout);
 }
 
 std::string checksum_text(ChecksumKind kind, const Sums& sums) {
@@ -71,15 +96,19 @@ std::string checksum_text(ChecksumKind kind, const Sums& sums) {
 }  // namespace
 
 GaugeFileHeader inspect_gauge_file(const Communicator& comm, const std::filesystem::path& path,
-                                   const std::optional<Coordinates>& extents) {
-  return naming(path, [&] { return summary(read_header(comm, path, extents)); });
+                                   const std::optional<Coordinates>& extents, const ReadOptions& options) {
+  return naming(path, [&] {
+    const auto lattice_for = [&](const Coordinates& stated) { return Lattice(comm, {stated}); };
+    return summary(decide(read_header(comm, path, extents, options), path, lattice_for));
+  });
 }
 
 template <FieldReal Real>
 GaugeFileReport read_gauge(GaugeField<Real>& u, const std::filesystem::path& path, const ReadOptions& options) {
   return naming(path, [&] {
     const Lattice& lattice = u.lattice();
-    const Layout layout = read_header(lattice.communicator(), path, lattice.extents());
+    const Layout layout = decide(read_header(lattice.communicator(), path, lattice.extents(), options), path,
+                                 [&](const Coordinates&) { return lattice; });
     GaugeFileReport report{summary(layout), layout.checksum == ChecksumKind::none ? Checksum::none : Checksum::good};
     const auto mismatch = [&](const std::string& what) {
       if (!options.ignore_checksum) fail("{} (--ignore-checksum reads it anyway)", what);
@@ -91,7 +120,7 @@ GaugeFileReport read_gauge(GaugeField<Real>& u, const std::filesystem::path& pat
       mismatch(fmt::format("wrong checksum: the file states {}, but its data give {}",
                            checksum_text(layout.checksum, layout.sums), checksum_text(layout.checksum, block.sums)));
     }
-    if (layout.site_shape[1] == 2) agree(lattice.communicator(), [&] { block.values = with_third_rows(block.values); });
+    if (layout.site_shape[1] == 2) add_third_rows(block.values);
     if (!layout.plaquette) {
       u.upload(block.values);
       return report;
@@ -99,8 +128,7 @@ GaugeFileReport read_gauge(GaugeField<Real>& u, const std::filesystem::path& pat
 
     GaugeField<double> links(lattice);  // u stays as it is until the last check has passed
     links.upload(block.values);
-    if (const double actual = plaquette(links);
-        !(std::abs(actual - layout.plaquette->value) <= layout.plaquette->tolerance)) {
+    if (const double actual = plaquette(links); !matches(*layout.plaquette, actual)) {
       mismatch(fmt::format("wrong plaquette: the header states {}, but the links give {:.10f}", layout.plaquette->value,
                            actual));
     }

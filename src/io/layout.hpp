@@ -10,6 +10,11 @@
 namespace trefoil::detail {
 
 enum class ChecksumKind { none, nersc, scidac, milc };
+enum class SiteOrder {
+  natural,
+  reversed,  ///< t fastest, in a separate array for each entry of a site: NumPy's Fortran order
+  openqcd,   ///< the odd sites with 8 links each; z fastest, then y, x and t
+};
 using Sums = std::array<std::uint32_t, 2>;
 
 /// A number in a header, and how far its digits can be trusted.
@@ -25,7 +30,8 @@ struct Layout {
   std::uint64_t offset = 0;              ///< of the data
   int real_bytes = 8;
   bool complex = true;
-  bool fortran_order = false;
+  SiteOrder sites = SiteOrder::natural;
+  bool time_first = false;  ///< the links of a site are t, z, y, x
   std::endian order = std::endian::big;
   bool order_is_a_guess = false;
   ChecksumKind checksum = ChecksumKind::none;
@@ -45,6 +51,11 @@ Layout parse_lime(InputFile& file, const std::optional<Coordinates>& extents);
 Layout parse_milc(InputFile& file, std::endian order);
 /// The array must have the given shape at each site.
 Layout parse_npy(InputFile& file, const std::vector<int>& site_shape);
+
+std::string npy_header(const Coordinates& extents, const std::vector<int>& site_shape, int real_bytes);
+/// All that precedes the links of an ILDG file, and all that follows them.
+std::string ildg_header(const Coordinates& extents, int precision, std::string_view note);
+std::string ildg_trailer(const Sums& sums);
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 inline constexpr std::uint32_t lime_magic = 0x456789ab;

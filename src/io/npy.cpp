@@ -53,7 +53,7 @@ Layout parse_npy(InputFile& file, const std::vector<int>& site_shape) {
   layout.order = type.starts_with('<') ? std::endian::little : std::endian::big;
   layout.complex = kind.starts_with('c');
   layout.real_bytes = kind == "c16" || kind == "f8" ? 8 : 4;
-  layout.fortran_order = entry(header, "fortran_order") == "True";
+  if (entry(header, "fortran_order") == "True") layout.sites = SiteOrder::reversed;
 
   const std::vector<int> shape = parse_shape(entry(header, "shape"));
   if (shape.size() < 4 || !std::equal(shape.begin() + 4, shape.end(), site_shape.begin(), site_shape.end())) {
@@ -62,6 +62,15 @@ Layout parse_npy(InputFile& file, const std::vector<int>& site_shape) {
   layout.extents = {shape[3], shape[2], shape[1], shape[0]};
   layout.require_data_bytes(file.size() - layout.offset);
   return layout;
+}
+
+std::string npy_header(const Coordinates& extents, const std::vector<int>& site_shape, int real_bytes) {
+  std::string text = fmt::format("{{'descr': '{}c{}', 'fortran_order': False, 'shape': ({}, {}), }}",
+                                 std::endian::native == std::endian::little ? '<' : '>', 2 * real_bytes,
+                                 fmt::join(extents.rbegin(), extents.rend(), ", "), fmt::join(site_shape, ", "));
+  constexpr char length = 118;  // puts the data at byte 128
+  text.resize(length - 1, ' ');
+  return std::string(npy_magic) + std::string{1, 0, length, 0} + text + '\n';
 }
 
 }  // namespace detail
@@ -84,16 +93,10 @@ void read_npy(Field& field, const std::filesystem::path& path) {
 }
 
 void write_npy(const std::filesystem::path& path, const Field& field) {
-  const Coordinates& extents = field.lattice().extents();
-  std::string text =
-      fmt::format("{{'descr': '{}c16', 'fortran_order': False, 'shape': ({}, {}), }}",
-                  std::endian::native == std::endian::little ? '<' : '>',
-                  fmt::join(extents.rbegin(), extents.rend(), ", "), fmt::join(field.site_shape(), ", "));
-  constexpr char length = 118;  // puts the data at byte 128
-  text.resize(length - 1, ' ');
-  const std::string header = std::string(npy_magic) + std::string{1, 0, length, 0} + text + '\n';
+  const std::string header = npy_header(field.lattice().extents(), field.site_shape(), 8);
   const std::vector<std::complex<double>> values = field.download();
-  const auto block = [&](int) { return std::as_bytes(std::span(values)); };
+  const std::size_t count = values.size() / field.lattice().local_extents()[3];
+  const auto block = [&](int, int t) { return std::as_bytes(std::span(values).subspan(t * count, count)); };
   naming(path, [&] {
     write_blocks(field.lattice(), path, {header.size(), 1, block, [&] { return std::string(header); }});
   });

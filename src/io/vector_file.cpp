@@ -53,18 +53,26 @@ void write_vectors(const std::filesystem::path& path, const SpinorField<float>& 
   append(header, format_version);
   append(header, vectors.batch());
   for (const int extent : lattice.extents()) append(header, extent);
-  std::string block;
-  const auto next_block = [&](int i) {
-    const std::vector<std::complex<double>> values = vectors.member(i).download();
+  const Layout layout = vector_layout(lattice);
+  const int slices = lattice.local_extents()[3];
+  std::vector<std::complex<double>> values;
+  std::string slice;
+  Sums sums{};
+  const auto next_block = [&](int i, int t) {
+    if (t == 0) values = vectors.member(i).download();
     agree(lattice.communicator(), [&] {
-      block.clear();
-      for (const std::complex<double>& z : values) {
-        append(block, static_cast<float>(z.real()));
-        append(block, static_cast<float>(z.imag()));
+      slice.clear();
+      for (const std::complex<double>& z :
+           std::span(values).subspan(t * values.size() / slices, values.size() / slices)) {
+        append(slice, static_cast<float>(z.real()));
+        append(slice, static_cast<float>(z.imag()));
       }
     });
-    for (const std::uint32_t sum : checksum_of(lattice, vector_layout(lattice), block)) append(header, sum);
-    return std::as_bytes(std::span(block));
+    add_to_checksum(sums, lattice, layout, t, slice);
+    if (t + 1 == slices) {
+      for (const std::uint32_t sum : over_ranks(std::exchange(sums, {}), lattice, layout)) append(header, sum);
+    }
+    return std::as_bytes(std::span(slice));
   };
   naming(path, [&] {
     write_blocks(lattice, path, {header_bytes(vectors.batch()), vectors.batch(), next_block, [&] { return header; }});

@@ -1,8 +1,7 @@
-// Writes ILDG files. The bytes depend on the links and the options alone, so the date is a constant.
-#include <fmt/format.h>
-
 #include "core/collective.hpp"
 #include "io/block_io.hpp"
+#include "io/openqcd.hpp"
+#include "trefoil/gauge/observables.hpp"
 #include "trefoil/io/gauge_file.hpp"
 
 namespace trefoil {
@@ -10,88 +9,122 @@ namespace {
 
 using namespace detail;
 
-enum Flags : std::uint16_t { inside = 0, begins_message = 0x8000, ends_message = 0x4000 };
+Layout layout_for(const Coordinates& extents, const WriteOptions& options) {
+  using enum GaugeFormat;
+  const GaugeFormat format = options.format;
+  const int precision = options.precision.value_or(format == milc ? 32 : 64);
+  if (precision != 32 && precision != 64) fail("the precision {} is not 32 or 64", precision);
+  if (format == milc && precision != 32) fail("MILC's format has only the precision 32");
+  if (format == openqcd && precision != 64) fail("openQCD's format has only the precision 64");
+  if (format == ddalphaamg) fail("DDalphaAMG's format can be read, but not written");
+  if (format != ildg && !options.note.empty()) fail("only an ILDG file can hold a note");
+  if (options.note.size() > max_note_bytes) fail("the note is longer than {} bytes", max_note_bytes);
+  return {.extents = extents,
+          .real_bytes = precision / 8,
+          .sites = format == openqcd ? SiteOrder::openqcd : SiteOrder::natural,
+          .order = format == npy       ? std::endian::native
+                   : format == openqcd ? std::endian::little
+                                       : std::endian::big,
+          .checksum = format == ildg    ? ChecksumKind::scidac
+                      : format == nersc ? ChecksumKind::nersc
+                      : format == milc  ? ChecksumKind::milc
+                                        : ChecksumKind::none};
+}
 
-std::string record_header(std::string type, std::uint64_t bytes, Flags flags) {
+struct Means {
+  double plaquette = 0;
+  double link_trace = 0;
+};
+
+/// Of the links as a reader will see them.
+Means stored_means(const Field& u, const Layout& layout) {
+  GaugeField<double> seen(u.lattice());
+  copy(seen, u);
+  if (layout.real_bytes == 4) {
+    GaugeField<float> rounded(u.lattice(), {.radius = Coordinates{}});
+    copy(rounded, u);
+    copy(seen, rounded);
+  }
+  return {plaquette(seen), link_trace(seen)};
+}
+
+/// Its length does not depend on the checksum.
+std::string header_of(const Layout& layout, const WriteOptions& options, const Means& means) {
+  const Coordinates& n = layout.extents;
   std::string header;
-  append(header, lime_magic, std::endian::big);
-  append(header, std::uint16_t{1}, std::endian::big);
-  append(header, flags, std::endian::big);
-  append(header, bytes, std::endian::big);
-  type.resize(128);
-  return header + type;
+  switch (options.format) {
+    case GaugeFormat::ildg: return ildg_header(n, 8 * layout.real_bytes, options.note);
+    case GaugeFormat::npy: return npy_header(n, layout.site_shape, layout.real_bytes);
+    case GaugeFormat::nersc:
+      header = "BEGIN_HEADER\nHDR_VERSION = 1.0\nDATATYPE = 4D_SU3_GAUGE_3x3\nSTORAGE_FORMAT = 1.0\n";
+      for (int mu = 0; mu < 4; ++mu)
+        header += fmt::format("DIMENSION_{0} = {1}\nBOUNDARY_{0} = PERIODIC\n", mu + 1, n[mu]);
+      return header + fmt::format(
+                          "CHECKSUM = {:08x}\nPLAQUETTE = {:.10f}\nLINK_TRACE = {:.10f}\nCREATOR = Trefoil\n"
+                          "FLOATING_POINT = IEEE{}BIG\nEND_HEADER\n",
+                          layout.sums[0], means.plaquette, means.link_trace, 8 * layout.real_bytes);
+    case GaugeFormat::milc:
+      for (const int word : {20103, n[0], n[1], n[2], n[3]}) append(header, word, layout.order);
+      header += "Thu Jan  1 00:00:00 1970";
+      header.resize(88);  // the zeros end in the mark of natural order
+      for (const std::uint32_t sum : layout.sums) append(header, sum, layout.order);
+      return header;
+    default:
+      for (const int extent : {n[3], n[0], n[1], n[2]}) append(header, extent, layout.order);
+      append(header, 3 * means.plaquette, layout.order);
+      return header;
+  }
 }
 
-std::string xml_record(const std::string& type, const std::string& body, Flags flags = inside) {
-  const std::string text = R"(<?xml version="1.0" encoding="UTF-8"?>)" + body;
-  return record_header(type, text.size(), flags) + text + std::string(-text.size() % 8, '\0');
-}
-
-std::string ildg_header(const Lattice& lattice, const WriteOptions& options) {
-  const Coordinates& n = lattice.extents();
-  const int typesize = 18 * options.precision / 8;
-  return xml_record("scidac-private-file-xml",
-                    fmt::format("<scidacFile><version>1.1</version><spacetime>4</spacetime><dims>{} </dims>"
-                                "<volfmt>0</volfmt></scidacFile>",
-                                fmt::join(n, " ")),
-                    begins_message) +
-         xml_record("scidac-file-xml", "<title>Trefoil gauge field</title>", ends_message) +
-         xml_record("scidac-private-record-xml",
-                    fmt::format("<scidacRecord><version>1.1</version><date>Thu Jan  1 00:00:00 1970 UTC</date>"
-                                "<recordtype>0</recordtype><datatype>QDP_{0}3_ColorMatrix</datatype>"
-                                "<precision>{0}</precision><colors>3</colors><spins>1</spins><typesize>{1}</typesize>"
-                                "<datacount>4</datacount></scidacRecord>",
-                                options.precision == 64 ? 'D' : 'F', typesize),
-                    begins_message) +
-         xml_record("scidac-record-xml", "<trefoilNote>" + xml_escaped(options.note) + "</trefoilNote>") +
-         xml_record("ildg-format",
-                    fmt::format(R"(<ildgFormat xmlns="http://www.lqcd.org/ildg"><version>1.0</version>)"
-                                "<field>su3gauge</field><precision>{}</precision><lx>{}</lx><ly>{}</ly><lz>{}</lz>"
-                                "<lt>{}</lt></ildgFormat>",
-                                options.precision, n[0], n[1], n[2], n[3])) +
-         record_header("ildg-binary-data", lattice.volume() * 4 * typesize, inside);
-}
-
-/// Turns the values into their stored bytes, in place.
-std::string_view encode(std::vector<std::complex<double>>& values, int precision) {
-  char* const first = reinterpret_cast<char*>(values.data());
-  char* at = first;
-  const auto put = [&]<class T>(T real) {
-    const auto raw = std::bit_cast<std::array<char, sizeof(T)>>(real);
-    at = std::copy_n(decode<std::array<char, sizeof(T)>>(raw.data(), std::endian::big).begin(), sizeof(T), at);
-  };
-  for (const std::complex<double>& z : values) {
-    for (const double real : std::array{z.real(), z.imag()}) {
-      precision == 64 ? put(real) : put(static_cast<float>(real));
+void encode_slice(std::string& bytes, const Lattice& lattice, const Layout& layout,
+                  std::span<const std::complex<double>> links, int t) {
+  const std::int64_t count = 4 * lattice.local_volume() / lattice.local_extents()[3];
+  bytes.clear();
+  for (std::int64_t n = t * count; n < (t + 1) * count; ++n) {
+    const std::int64_t link =
+        layout.sites == SiteOrder::openqcd
+            ? openqcd_link(lattice, stored_site(lattice, layout.sites, n / 8), static_cast<int>(n % 8))
+            : n;
+    for (const std::complex<double>& z : links.subspan(9 * link, 9)) {
+      for (const double real : {z.real(), z.imag()}) {
+        layout.real_bytes == 8 ? append(bytes, real, layout.order)
+                               : append(bytes, static_cast<float>(real), layout.order);
+      }
     }
   }
-  return {first, at};
+}
+
+void write_links(const std::filesystem::path& path, const Field& u, const WriteOptions& options) {
+  const Lattice& lattice = u.lattice();
+  const Communicator& comm = lattice.communicator();
+  Layout layout;
+  agree(comm, [&] { layout = layout_for(lattice.extents(), options); });
+  const bool states_means = options.format == GaugeFormat::nersc || options.format == GaugeFormat::openqcd;
+  const Means means = states_means ? stored_means(u, layout) : Means{};
+  const auto header = [&] {
+    std::string text;
+    on_first_rank(comm, [&] { text = header_of(layout, options, means); });
+    return from_first_rank(comm, text);
+  };
+
+  std::vector<std::complex<double>> links = u.download();
+  if (layout.sites == SiteOrder::openqcd) pass_openqcd_faces(lattice, links, +1);
+  std::string bytes;
+  const auto slice = [&](int, int t) {
+    agree(comm, [&] { encode_slice(bytes, lattice, layout, links, t); });
+    add_to_checksum(layout.sums, lattice, layout, t, bytes);
+    if (t + 1 == lattice.local_extents()[3]) layout.sums = over_ranks(layout.sums, lattice, layout);
+    return std::as_bytes(std::span(bytes));
+  };
+  const auto trailer = [&] { return options.format == GaugeFormat::ildg ? ildg_trailer(layout.sums) : ""; };
+  write_blocks(lattice, path, {header().size(), 1, slice, header, trailer, layout.sites});
 }
 
 }  // namespace
 
 template <FieldReal Real>
 void write_gauge(const std::filesystem::path& path, const GaugeField<Real>& u, const WriteOptions& options) {
-  naming(path, [&] {
-    const Lattice& lattice = u.lattice();
-    std::string header;
-    agree(lattice.communicator(), [&] {
-      if (options.precision != 32 && options.precision != 64)
-        fail("the precision {} is not 32 or 64", options.precision);
-      if (options.note.size() > max_note_bytes) fail("the note is longer than {} bytes", max_note_bytes);
-      header = ildg_header(lattice, options);
-    });
-    header = from_first_rank(lattice.communicator(), header);
-    std::vector<std::complex<double>> values = u.download();
-    const std::string_view block = encode(values, options.precision);
-    const Sums sums =
-        checksum_of(lattice, {.real_bytes = options.precision / 8, .checksum = ChecksumKind::scidac}, block);
-    const std::string checksum = fmt::format(
-        "<scidacChecksum><version>1.0</version><suma>{:x}</suma><sumb>{:x}</sumb></scidacChecksum>", sums[0], sums[1]);
-    write_blocks(lattice, path,
-                 {header.size(), 1, [&](int) { return std::as_bytes(std::span(block)); }, [&] { return header; },
-                  xml_record("scidac-checksum", checksum, ends_message)});
-  });
+  naming(path, [&] { write_links(path, u, options); });
 }
 
 template void write_gauge(const std::filesystem::path&, const GaugeField<double>&, const WriteOptions&);

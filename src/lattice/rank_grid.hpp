@@ -16,7 +16,10 @@ char direction_name(int mu);
 /// "4,6,8,12"
 std::string to_text(const Coordinates& values);
 std::int64_t product(const Coordinates& values);
-/// Inverts n = x + X (y + Y (z + Z t)).
+inline std::int64_t site_number(const Coordinates& x, const Coordinates& extents) {
+  return x[0] + extents[0] * (x[1] + extents[1] * (x[2] + std::int64_t{extents[2]} * x[3]));
+}
+/// Its inverse.
 Coordinates coordinates_of(std::int64_t n, const Coordinates& extents);
 void require_direction(int mu);
 void require_valid_extents(const Coordinates& extents);

@@ -19,9 +19,6 @@ class Samples(CommandTest):
         for sample in json.loads((FOLDER / "manifest.json").read_text()):
             with self.subTest(sample["file"]):
                 command = ["info", FOLDER / sample["file"]]
-                if sample["format"] in ("openqcd", "ddalphaamg"):
-                    self.assert_fails("not recognised", *command)
-                    continue
                 if sample["checksum"] == "wrong":
                     self.assert_fails("wrong checksum", *command)
                     command.append("--ignore-checksum")

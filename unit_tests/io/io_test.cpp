@@ -64,7 +64,7 @@ TEST(WriteGauge, GivesTheSameBytesOnAnyRankGridAndReadsBack) {
     return std::string(std::istreambuf_iterator<char>(stream), {});
   };
   for (const int precision : {64, 32}) {
-    const WriteOptions options{precision, " </trefoilNote> &amp; \"\u03b2\" <lx>2</lx>\r\n"};
+    const WriteOptions options{GaugeFormat::ildg, precision, " </trefoilNote> &amp; \"\u03b2\" <lx>2</lx>\r\n"};
     write_gauge(file.path, u, options);
     if (world().rank() == 0) {
       write_gauge(single.path, alone, options);
@@ -76,7 +76,7 @@ TEST(WriteGauge, GivesTheSameBytesOnAnyRankGridAndReadsBack) {
     EXPECT_EQ(report.checksum, Checksum::good);
     EXPECT_LE(distance(read, u), precision == 64 ? 0 : 1e-7);
   }
-  expect_error("precision 16", [&] { write_gauge(file.path, u, {16}); });
+  expect_error("precision 16", [&] { write_gauge(file.path, u, {.precision = 16}); });
   expect_error("control character 1", [&] { write_gauge(file.path, u, {.note = "\x01"}); });
 }
 

@@ -13,4 +13,10 @@ void update_links(GaugeField<Real>& u, double step, const MomentumField<Real>& p
 template <FieldReal Real>
 void project_su3(GaugeField<Real>& u);
 
+/// Undoes an antiperiodic sign that another code has folded into the links: in each direction in which all links that
+/// cross the boundary have a determinant near -1, it negates them. Returns 1 for those directions, which is the theta
+/// that stands for the sign.
+template <FieldReal Real>
+Coordinates remove_boundary_signs(GaugeField<Real>& u);
+
 }  // namespace trefoil

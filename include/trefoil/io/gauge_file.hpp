@@ -1,4 +1,4 @@
-// Gauge files: NERSC, ILDG, SciDAC, MILC and .npy, recognised by their content.
+// Gauge files: NERSC, ILDG, SciDAC, MILC, openQCD, DDalphaAMG and .npy, recognised by their content.
 #pragma once
 
 #include <filesystem>
@@ -9,8 +9,10 @@
 
 namespace trefoil {
 
+enum class GaugeFormat { ildg, nersc, milc, openqcd, ddalphaamg, npy };
+
 struct GaugeFileHeader {
-  std::string format;  ///< "nersc", "ildg", "scidac", "milc" or "npy"
+  std::string format;  ///< "nersc", "ildg", "scidac", "milc", "openqcd", "ddalphaamg" or "npy"
   Coordinates extents{};
   int precision = 0;   ///< bits of a stored real
   std::string note{};  ///< as given to `write_gauge`
@@ -19,19 +21,22 @@ struct GaugeFileHeader {
 enum class Checksum { good, none, wrong };
 
 struct GaugeFileReport : GaugeFileHeader {
-  /// `wrong` also if the plaquette that a NERSC header states is not that of the links.
+  /// `wrong` also if the plaquette that the header states is not that of the links.
   Checksum checksum = Checksum::none;
 };
 
 struct ReadOptions {
   /// Reports a wrong checksum instead of failing.
   bool ignore_checksum = false;
+  /// Decides between openQCD and DDalphaAMG, whose headers are alike. Without it, the links are read in both orders,
+  /// and the plaquette in the header decides.
+  std::optional<GaugeFormat> format{};
 };
 
 /// What is needed to make a lattice for a file. `extents` serves a file that states none, and must match any other.
 /// Collective.
 GaugeFileHeader inspect_gauge_file(const Communicator& comm, const std::filesystem::path& path,
-                                   const std::optional<Coordinates>& extents = {});
+                                   const std::optional<Coordinates>& extents = {}, const ReadOptions& options = {});
 
 /// Sets `u` to the links of a file as they are stored, after verifying its checksum. Each rank reads its own block.
 template <FieldReal Real>
@@ -49,12 +54,13 @@ GaugeField<Real> read_gauge(const Lattice& lattice, const std::filesystem::path&
 inline constexpr std::size_t max_note_bytes = 1 << 16;
 
 struct WriteOptions {
-  int precision = 64;  ///< or 32
-  std::string note{};  ///< any UTF-8 text; the first rank's is written
+  GaugeFormat format = GaugeFormat::ildg;  ///< any but DDalphaAMG
+  std::optional<int> precision{};          ///< 64 or 32; MILC has only 32, and openQCD only 64
+  std::string note{};                      ///< ILDG: any UTF-8 text; the first rank's is written
 };
 
-/// Writes ILDG with a checksum: to a temporary name, which is flushed and then renamed. Any rank grid writes the same
-/// bytes.
+/// Writes the links, with any checksum of the format, to a temporary name, which is flushed and then renamed. Any rank
+/// grid writes the same bytes.
 template <FieldReal Real>
 void write_gauge(const std::filesystem::path& path, const GaugeField<Real>& u, const WriteOptions& options = {});
 

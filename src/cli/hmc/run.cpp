@@ -115,7 +115,7 @@ class Run {
     }
     arguments.gauge = continued ? file_.checkpoint() : file_.start;
     arguments.extents = file_.extents;
-    arguments.ignore_checksum = arguments.ignore_checksum && !continued;
+    if (continued) std::tie(arguments.read, arguments.project) = std::pair(ReadOptions(), false);
     LoadedGauge gauge = load_gauge(comm_, arguments);
     if (continued && gauge.file.checksum != Checksum::good) fail("{}: its links have no checksum", arguments.gauge);
     return std::move(gauge.u);

@@ -1,0 +1,42 @@
+#include "core/collective.hpp"
+#include "lattice/rank_grid.hpp"
+#include "trefoil/gauge/update.hpp"
+
+namespace trefoil {
+
+using namespace detail;
+
+template <FieldReal Real>
+Coordinates remove_boundary_signs(GaugeField<Real>& u) {
+  const Lattice& lattice = u.lattice();
+  std::vector<std::complex<double>> links = u.download();
+  const auto for_crossing_links = [&](const auto& visit) {
+    for (std::int64_t n = 0; n < lattice.local_volume(); ++n) {
+      const Coordinates x = coordinates_of(n, lattice.local_extents());
+      for (int mu = 0; mu < 4; ++mu) {
+        if (lattice.origin()[mu] + x[mu] + 1 == lattice.extents()[mu])
+          visit(mu, std::span(&links[9 * (4 * n + mu)], 9));
+      }
+    }
+  };
+  Coordinates folded{1, 1, 1, 1};
+  for_crossing_links([&](int mu, std::span<std::complex<double>> m) {
+    std::complex<double> det = 0;
+    for (int j = 0; j < 3; ++j) {
+      det += m[j] * (m[3 + (j + 1) % 3] * m[6 + (j + 2) % 3] - m[3 + (j + 2) % 3] * m[6 + (j + 1) % 3]);
+    }
+    if (!(std::abs(det + 1.0) < 0.1)) folded[mu] = 0;
+  });
+  MPI_Allreduce(MPI_IN_PLACE, folded.data(), 4, MPI_INT, MPI_MIN, lattice.communicator().handle());
+  if (folded == Coordinates{}) return folded;
+  for_crossing_links([&](int mu, std::span<std::complex<double>> m) {
+    for (std::complex<double>& z : m) z *= 1 - 2 * folded[mu];
+  });
+  u.upload(links);
+  return folded;
+}
+
+template Coordinates remove_boundary_signs(GaugeField<double>&);
+template Coordinates remove_boundary_signs(GaugeField<float>&);
+
+}  // namespace trefoil
