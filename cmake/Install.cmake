@@ -1,0 +1,36 @@
+# A relocatable package, and CPack's source archive and .deb.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Trefoil)
+install(TARGETS trefoil EXPORT TrefoilTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT TrefoilTargets NAMESPACE Trefoil:: DESTINATION ${package_dir})
+install(DIRECTORY include/trefoil TYPE INCLUDE)
+install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/trefoil)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/trefoil)
+if(TARGET trefoil_command)
+  install(TARGETS trefoil_command)
+  if(BUILD_SHARED_LIBS)
+    file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_property(TARGET trefoil_command APPEND PROPERTY INSTALL_RPATH $ORIGIN/${to_library})
+  endif()
+endif()
+
+get_target_property(library_type trefoil TYPE)
+configure_file(cmake/TrefoilConfig.cmake.in TrefoilConfig.cmake @ONLY)
+write_basic_package_version_file(TrefoilConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/TrefoilConfig.cmake ${PROJECT_BINARY_DIR}/TrefoilConfigVersion.cmake
+  cmake/DebianKokkos.cmake DESTINATION ${package_dir})
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME trefoil)
+set(CPACK_PACKAGE_CONTACT "The Trefoil project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Lattice QCD with Wilson-clover and twisted-clover quarks")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+  "libmpich-dev, libfmt-dev, zlib1g-dev, libtrilinos-kokkos-dev, libtrilinos-kokkos-kernels-dev")
+set(CPACK_SOURCE_GENERATOR TGZ)
+set(CPACK_SOURCE_PACKAGE_FILE_NAME trefoil-${PROJECT_VERSION})
+set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/build[^/]*/" "/[.]git/" "/__pycache__/" "/examples/runs/[^/]+/")
+include(CPack)
