@@ -3,3 +3,8 @@ foreach(name force hmc)
   target_link_libraries(example_${name} PRIVATE Trefoil::trefoil)
   add_test(NAME example/${name} COMMAND example_${name})
 endforeach()
+
+enable_language(C)
+add_executable(example_leapfrog leapfrog.c)
+target_link_libraries(example_leapfrog PRIVATE Trefoil::trefoil)
+add_test(NAME example/leapfrog COMMAND example_leapfrog)

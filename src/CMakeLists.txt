@@ -62,6 +62,7 @@ if(Kokkos_ENABLE_CUDA)
 endif()
 
 add_library(trefoil_host OBJECT
+  c/interface.cpp
   core/communicator.cpp
   lattice/exchange.cpp
   lattice/halo_plan.cpp

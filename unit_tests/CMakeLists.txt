@@ -24,6 +24,7 @@ add_executable(unit_tests
   force/force_test.cpp
   force/pieces_test.cpp
   force/state_test.cpp
+  c/interface_test.cpp
   hmc/terms_test.cpp
   hmc/trajectory_test.cpp)
 target_include_directories(unit_tests PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,232 @@
+#include <algorithm>
+
+#include "core/collective.hpp"
+#include "core/fail.hpp"
+#include "trefoil/trefoil.h"
+#include "trefoil/trefoil.hpp"
+
+using namespace trefoil;
+
+struct trefoil_runtime {
+  Runtime object;
+};
+struct trefoil_lattice {
+  Lattice object;
+};
+struct trefoil_gauge {
+  GaugeField<double> object;
+};
+struct trefoil_momentum {
+  MomentumField<double> object;
+};
+struct trefoil_spinor {
+  SpinorField<double> object;
+};
+struct trefoil_operator {
+  CloverDirac<double> object;
+};
+struct trefoil_multigrid {
+  Multigrid object;
+};
+
+namespace {
+
+using detail::fail;
+
+thread_local std::array<char, 2048> message{};  // so that keeping one cannot fail
+
+template <class Work>
+trefoil_status guarded(const Work& work) noexcept {
+  const auto keep = [](const char* text, trefoil_status status) {
+    std::snprintf(message.data(), message.size(), "%s", text);
+    return status;
+  };
+  try {
+    work();
+    return TREFOIL_OK;
+  } catch (const Error& error) {
+    return keep(error.what(), TREFOIL_FAILED);
+  } catch (const std::exception& error) {
+    return keep(error.what(), TREFOIL_FAILED_HERE);
+  } catch (...) {
+    return keep("an unknown exception", TREFOIL_FAILED_HERE);
+  }
+}
+
+template <class T>
+T* given(T* pointer) {
+  if (pointer == nullptr) throw std::invalid_argument("an argument is NULL");
+  return pointer;
+}
+
+template <class Handle>
+auto& of(Handle* handle) {
+  return given(handle)->object;
+}
+
+template <class Handle, class Make>
+trefoil_status create(Handle** handle, const Make& make) {
+  return guarded([&] {
+    Handle*& result = *given(handle);
+    result = new Handle{make()};
+  });
+}
+
+template <class T>
+T chosen(const char* name, int code, std::initializer_list<T> choices) {
+  if (code < 0 || code >= std::ssize(choices)) fail("{} is {}, which stands for nothing", name, code);
+  return choices.begin()[code];
+}
+
+Parity parity_from(int code) { return chosen("the parity", code, {Parity::even, Parity::odd, Parity::both}); }
+
+Coordinates four(const int* x) { return {x[0], x[1], x[2], x[3]}; }
+
+SolverOptions options_from(const trefoil_solver* solver) {
+  SolverOptions options;
+  if (solver == nullptr) return options;
+  if (solver->tolerance != 0) options.tolerance = solver->tolerance;
+  if (solver->max_iterations != 0) options.max_iterations = solver->max_iterations;
+  options.method = chosen("the method", solver->method, {Method::cg, Method::bicgstab, Method::gcr});
+  if (solver->multigrid != nullptr) options.multigrid = &solver->multigrid->object;
+  return options;
+}
+
+void require_count(const Field& field, std::size_t count) {
+  std::size_t needed = 2 * field.lattice().local_volume();
+  for (const int extent : field.site_shape()) needed *= extent;
+  detail::agree(field.lattice().communicator(), [&] {
+    if (count != needed) fail("the array has {} doubles, but this rank's block has {}", count, needed);
+  });
+}
+
+template <class Handle>
+trefoil_status upload(Handle* field, const double* values, std::size_t count) {
+  return guarded([&] {
+    require_count(of(field), count);
+    of(field).upload({reinterpret_cast<const std::complex<double>*>(given(values)), count / 2});
+  });
+}
+
+template <class Handle>
+trefoil_status download(double* values, std::size_t count, const Handle* field) {
+  return guarded([&] {
+    require_count(of(field), count);
+    const std::vector<std::complex<double>> block = of(field).download();
+    std::copy_n(reinterpret_cast<const double*>(block.data()), count, given(values));
+  });
+}
+
+}  // namespace
+
+const char* trefoil_message() { return message.data(); }
+
+trefoil_status trefoil_runtime_create(trefoil_runtime** runtime) {
+  return create(runtime, [] { return Runtime(); });
+}
+void trefoil_runtime_destroy(trefoil_runtime* runtime) { delete runtime; }
+
+trefoil_status trefoil_lattice_create(trefoil_lattice** lattice, MPI_Comm comm, const int* extents, const int* ranks) {
+  return create(lattice, [&] {
+    LatticeOptions options{four(given(extents))};
+    if (ranks != nullptr) options.ranks = four(ranks);
+    return Lattice(Communicator(comm), options);
+  });
+}
+trefoil_status trefoil_lattice_block(const trefoil_lattice* lattice, int* origin, int* local_extents) {
+  return guarded([&] {
+    given(local_extents);
+    std::copy_n(of(lattice).origin().begin(), 4, given(origin));
+    std::copy_n(of(lattice).local_extents().begin(), 4, local_extents);
+  });
+}
+void trefoil_lattice_destroy(trefoil_lattice* lattice) { delete lattice; }
+
+trefoil_status trefoil_gauge_create(trefoil_gauge** u, const trefoil_lattice* lattice) {
+  return create(u, [&] { return GaugeField<double>(of(lattice)); });
+}
+trefoil_status trefoil_gauge_upload(trefoil_gauge* u, const double* values, size_t count) {
+  return upload(u, values, count);
+}
+trefoil_status trefoil_gauge_download(double* values, size_t count, const trefoil_gauge* u) {
+  return download(values, count, u);
+}
+trefoil_status trefoil_read_gauge(trefoil_gauge* u, const char* path) {
+  return guarded([&] { read_gauge(of(u), given(path)); });
+}
+trefoil_status trefoil_write_gauge(const char* path, const trefoil_gauge* u) {
+  return guarded([&] { write_gauge(given(path), of(u)); });
+}
+trefoil_status trefoil_plaquette(double* mean, const trefoil_gauge* u) {
+  return guarded([&] { *given(mean) = plaquette(of(u)); });
+}
+trefoil_status trefoil_update_links(trefoil_gauge* u, double step, const trefoil_momentum* p) {
+  return guarded([&] { update_links(of(u), step, of(p)); });
+}
+void trefoil_gauge_destroy(trefoil_gauge* u) { delete u; }
+
+trefoil_status trefoil_momentum_create(trefoil_momentum** p, const trefoil_lattice* lattice) {
+  return create(p, [&] { return MomentumField<double>(of(lattice)); });
+}
+trefoil_status trefoil_momentum_upload(trefoil_momentum* p, const double* values, size_t count) {
+  return upload(p, values, count);
+}
+trefoil_status trefoil_momentum_download(double* values, size_t count, const trefoil_momentum* p) {
+  return download(values, count, p);
+}
+trefoil_status trefoil_momentum_draw_gaussian(trefoil_momentum* p, uint64_t seed) {
+  return guarded([&] { draw_gaussian(of(p), seed); });
+}
+trefoil_status trefoil_momentum_norm2(double* norm2, const trefoil_momentum* p) {
+  return guarded([&] { *given(norm2) = trefoil::norm2(of(p)); });
+}
+void trefoil_momentum_destroy(trefoil_momentum* p) { delete p; }
+
+trefoil_status trefoil_spinor_create(trefoil_spinor** psi, const trefoil_lattice* lattice, int parity) {
+  return create(psi, [&] { return SpinorField<double>(of(lattice), {parity_from(parity)}); });
+}
+trefoil_status trefoil_spinor_upload(trefoil_spinor* psi, const double* values, size_t count) {
+  return upload(psi, values, count);
+}
+trefoil_status trefoil_spinor_download(double* values, size_t count, const trefoil_spinor* psi) {
+  return download(values, count, psi);
+}
+trefoil_status trefoil_spinor_draw_gaussian(trefoil_spinor* psi, uint64_t seed) {
+  return guarded([&] { draw_gaussian(of(psi), seed); });
+}
+void trefoil_spinor_destroy(trefoil_spinor* psi) { delete psi; }
+
+trefoil_status trefoil_operator_create(trefoil_operator** m, const trefoil_gauge* u, const trefoil_quarks* quarks) {
+  return create(m, [&] {
+    const trefoil_quarks& q = *given(quarks);
+    const EvenOdd form = chosen("even_odd", q.even_odd, {EvenOdd::none, EvenOdd::asymmetric, EvenOdd::symmetric});
+    return CloverDirac<double>(of(u), {q.kappa, q.csw, q.mu, std::to_array(q.theta), form, parity_from(q.parity)});
+  });
+}
+trefoil_status trefoil_apply(trefoil_spinor* out, const trefoil_operator* m, const trefoil_spinor* in, int adjoint) {
+  return guarded([&] { of(m).apply(of(out), of(in), adjoint != 0 ? Adjoint::yes : Adjoint::no); });
+}
+void trefoil_operator_destroy(trefoil_operator* m) { delete m; }
+
+trefoil_status trefoil_multigrid_create(trefoil_multigrid** multigrid, const trefoil_operator* m) {
+  return create(multigrid, [&] { return Multigrid(of(m)); });
+}
+void trefoil_multigrid_destroy(trefoil_multigrid* multigrid) { delete multigrid; }
+
+trefoil_status trefoil_solve_dirac(trefoil_spinor* x, const trefoil_operator* m, const trefoil_spinor* b,
+                                   const trefoil_solver* solver, trefoil_report* report) {
+  return guarded([&] {
+    const SolverReport done = solve_dirac(of(x), of(m), of(b), options_from(solver));
+    if (report != nullptr) *report = {done.iterations, done.residual, 0};
+  });
+}
+
+trefoil_status trefoil_two_flavour_force(trefoil_momentum* p, double coefficient, const trefoil_operator* m,
+                                         const trefoil_spinor* phi, const trefoil_solver* solver,
+                                         trefoil_report* report) {
+  return guarded([&] {
+    const ActionReport done =
+        two_flavour_force(of(p), of(m), of(phi), {coefficient, Update::add, options_from(solver)});
+    if (report != nullptr) *report = {done.solve.iterations, done.solve.residual, done.action};
+  });
+}

@@ -1,0 +1,87 @@
+#include "support/support.hpp"
+#include "trefoil/trefoil.h"
+
+namespace trefoil::test {
+namespace {
+
+double* reals(Global& values) { return reinterpret_cast<double*>(values.data()); }
+
+class CInterface : public testing::Test {
+ protected:
+  void SetUp() override {
+    ASSERT_EQ(trefoil_lattice_create(&sites, world().handle(), lattice.extents().data(), grid().data()), TREFOIL_OK);
+    ASSERT_EQ(trefoil_gauge_create(&links, sites), TREFOIL_OK);
+    Global values = u.download();
+    ASSERT_EQ(trefoil_gauge_upload(links, reals(values), 2 * values.size()), TREFOIL_OK);
+    const trefoil_quarks quarks{0.125, 1.3, 0.07, {0.3, -0.5, 0, 1}, TREFOIL_SYMMETRIC, TREFOIL_ODD};
+    ASSERT_EQ(trefoil_operator_create(&dirac, links, &quarks), TREFOIL_OK);
+  }
+
+  void TearDown() override {
+    trefoil_lattice_destroy(sites);
+    trefoil_gauge_destroy(links);
+    trefoil_operator_destroy(dirac);
+  }
+
+  auto spinor(int parity) {
+    trefoil_spinor* psi = nullptr;
+    Global values = noise_spinor(lattice).download();
+    EXPECT_EQ(trefoil_spinor_create(&psi, sites, parity), TREFOIL_OK);
+    EXPECT_EQ(trefoil_spinor_upload(psi, reals(values), 2 * values.size()), TREFOIL_OK);
+    return std::shared_ptr<trefoil_spinor>(psi, trefoil_spinor_destroy);
+  }
+
+  Lattice lattice = small_lattice();
+  GaugeField<double> u = noise_links(lattice);
+  CloverDirac<double> m{u, with_scheme(twisted_quarks, EvenOdd::symmetric, Parity::odd)};
+  trefoil_lattice* sites = nullptr;
+  trefoil_gauge* links = nullptr;
+  trefoil_operator* dirac = nullptr;
+};
+
+TEST_F(CInterface, GivesTheForceAndTheSolutionOfTheLibrary) {
+  MomentumField<double> force(lattice);
+  const double action = two_flavour_force(force, m, noise_spinor(lattice, Parity::odd), {-0.5}).action;
+  trefoil_momentum* p = nullptr;
+  trefoil_report report{};
+  Global values(36 * lattice.local_volume());
+  ASSERT_EQ(trefoil_momentum_create(&p, sites), TREFOIL_OK);
+  EXPECT_EQ(trefoil_two_flavour_force(p, -0.5, dirac, spinor(TREFOIL_ODD).get(), nullptr, &report), TREFOIL_OK);
+  EXPECT_EQ(trefoil_momentum_download(reals(values), 2 * values.size(), p), TREFOIL_OK);
+  EXPECT_NEAR(report.action, action, 1e-12 * std::abs(action));
+  EXPECT_LT(distance(values, force.download()), 1e-12);
+  trefoil_momentum_destroy(p);
+
+  auto expected = noise_spinor(lattice);
+  solve_dirac(expected, m, expected, precise);
+  trefoil_solver solver{1e-12, 0, TREFOIL_CG, nullptr};
+  ASSERT_EQ(trefoil_multigrid_create(&solver.multigrid, dirac), TREFOIL_OK);
+  const auto x = spinor(TREFOIL_ALL_SITES);
+  EXPECT_EQ(trefoil_solve_dirac(x.get(), dirac, x.get(), &solver, &report), TREFOIL_OK);
+  values.resize(12 * lattice.local_volume());
+  EXPECT_EQ(trefoil_spinor_download(reals(values), 2 * values.size(), x.get()), TREFOIL_OK);
+  EXPECT_LT(distance(values, expected.download()), 1e-10);
+  trefoil_multigrid_destroy(solver.multigrid);
+}
+
+TEST_F(CInterface, TurnsErrorsIntoAStatusAndAMessage) {
+  const auto expect_failure = [](trefoil_status status, const char* text, trefoil_status expected = TREFOIL_FAILED) {
+    EXPECT_EQ(status, expected);
+    EXPECT_NE(std::string(trefoil_message()).find(text), std::string::npos) << trefoil_message();
+  };
+  const auto x = spinor(TREFOIL_ALL_SITES);
+  const trefoil_solver limited{0, 2, TREFOIL_CG, nullptr};
+  expect_failure(trefoil_solve_dirac(x.get(), dirac, x.get(), &limited, nullptr), "iteration limit");
+  expect_failure(trefoil_read_gauge(links, "no such file"), "no such file");
+  double mean = 0;
+  expect_failure(trefoil_gauge_download(&mean, 1, links), "the array has 1 doubles");
+  trefoil_spinor* psi = nullptr;
+  expect_failure(trefoil_spinor_create(&psi, sites, 3), "the parity is 3");
+  EXPECT_EQ(psi, nullptr);
+  expect_failure(trefoil_plaquette(&mean, nullptr), "NULL", TREFOIL_FAILED_HERE);
+  EXPECT_EQ(trefoil_plaquette(&mean, links), TREFOIL_OK);
+  EXPECT_EQ(mean, plaquette(u));
+}
+
+}  // namespace
+}  // namespace trefoil::test
