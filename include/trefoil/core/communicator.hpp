@@ -12,9 +12,9 @@ class Communicator {
   /// Duplicates `comm`, so that Trefoil's messages never meet the caller's. Collective.
   explicit Communicator(MPI_Comm comm);
 
-  [[nodiscard]] int rank() const;
-  [[nodiscard]] int size() const;
-  [[nodiscard]] MPI_Comm handle() const { return *comm_; }
+  [[nodiscard]] int rank() const;  ///< This process's, from 0. Not collective, like the next two.
+  [[nodiscard]] int size() const;  ///< The number of ranks.
+  [[nodiscard]] MPI_Comm handle() const { return *comm_; }  ///< The duplicate, which the caller must not free.
 
  private:
   std::shared_ptr<const MPI_Comm> comm_;

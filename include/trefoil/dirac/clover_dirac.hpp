@@ -8,26 +8,28 @@
 
 namespace trefoil {
 
-/// With p the operator's parity and q the other one:
+/// The form of a CloverDirac. With p the operator's parity and q the other one:
 enum class EvenOdd {
   none,        ///< T - kappa H, on all sites
   asymmetric,  ///< T_p - kappa^2 H T_q^-1 H
   symmetric,   ///< 1 - kappa^2 T_p^-1 H T_q^-1 H
 };
 
+/// How a CloverDirac gets T^-1. Storing it is faster on a CPU.
 enum class CloverInverse {
   on_the_fly,  ///< each kernel eliminates in registers
   stored,      ///< computed once for each set of links: 144 reals for each site that needs it
 };
 
+/// The quarks and the form of a CloverDirac, whose formula has these names.
 struct DiracParameters {
   double kappa = std::numeric_limits<double>::quiet_NaN();  ///< 1 / (2 m + 8); must be given
-  double csw = 0;
-  double mu = 0;  ///< the twisted mass
-  Theta theta = antiperiodic;
-  EvenOdd even_odd = EvenOdd::none;
-  Parity parity = Parity::even;  ///< of a Schur form
-  CloverInverse inverse = CloverInverse::on_the_fly;
+  double csw = 0;                                           ///< 0 gives Wilson quarks
+  double mu = 0;                                            ///< the twisted mass
+  Theta theta = antiperiodic;                               ///< boundary phases over pi
+  EvenOdd even_odd = EvenOdd::none;                         ///< the full operator, or a Schur form
+  Parity parity = Parity::even;                             ///< of a Schur form
+  CloverInverse inverse = CloverInverse::on_the_fly;        ///< whether T^-1 is kept in memory
 };
 
 namespace detail {
@@ -48,10 +50,14 @@ class DiracState;
 template <FieldStorage Stored>
 class CloverDirac : public LinearOperator<Stored> {
  public:
+  /// `u` need not have the precision `Stored`.
   template <FieldStorage Link>
   CloverDirac(const GaugeField<Link>& u, const DiracParameters& parameters) : CloverDirac(make_state(u, parameters)) {}
+  ///@{
+  /// Shares the links, and all that is derived from them.
   CloverDirac(const CloverDirac&) = default;
   CloverDirac& operator=(const CloverDirac&) = default;
+  ///@}
   ~CloverDirac() override = default;
 
   /// The links as the kernels read them.
@@ -78,14 +84,17 @@ class CloverDirac : public LinearOperator<Stored> {
   /// -2 sum ln abs(det T(x)) over the given sites.
   [[nodiscard]] double log_det_action(Parity parity) const;
 
+  ///@{
   /// Made on first use, and kept with this operator. They are null where T is singular in that precision, and in
   /// 16 bits for links that are not in SU(3).
   [[nodiscard]] const LinearOperator<float>* in_single() const override;
   [[nodiscard]] const LinearOperator<Fixed16>* in_16bit() const override;
+  ///@}
 
-  /// Internal.
+  /// \cond Internal
   explicit CloverDirac(std::shared_ptr<detail::DiracState<Stored>> state);
   [[nodiscard]] detail::DiracState<Stored>& state() const { return *state_; }
+  /// \endcond
 
  private:
   static std::shared_ptr<detail::DiracState<Stored>> make_state(const Field& u, const DiracParameters& parameters);
@@ -95,6 +104,7 @@ class CloverDirac : public LinearOperator<Stored> {
   DiracParameters parameters_;
 };
 
+/// Without a template argument, the precision is that of the links.
 template <FieldStorage Stored>
 CloverDirac(const GaugeField<Stored>&, const DiracParameters&) -> CloverDirac<Stored>;
 

@@ -1,4 +1,5 @@
-// Solving the full M x = b through a Schur form, whose parity is p. The other parity is q.
+/// \file
+/// Solving the full M x = b through a Schur form, whose parity is p. The other parity is q.
 #pragma once
 
 #include "trefoil/dirac/clover_dirac.hpp"

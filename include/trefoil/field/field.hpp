@@ -38,8 +38,8 @@ class Field {
  public:
   /// Not collective, like the next three.
   [[nodiscard]] const Lattice& lattice() const;
-  [[nodiscard]] Parity parity() const;
-  [[nodiscard]] const Coordinates& radius() const;
+  [[nodiscard]] Parity parity() const;              ///< The sites that it holds.
+  [[nodiscard]] const Coordinates& radius() const;  ///< Of the halo, along each direction.
   /// The shape of the complex array at each site in `upload` and `download`.
   [[nodiscard]] std::vector<int> site_shape() const;
 
@@ -49,16 +49,19 @@ class Field {
   /// This rank's block, as `upload` takes it. Sites of a parity that the field lacks are zero.
   [[nodiscard]] std::vector<std::complex<double>> download() const;
 
-  /// Internal.
+  /// \cond Internal
   [[nodiscard]] const detail::FieldData& data() const;
   explicit Field(const detail::FieldData& data);
+  /// \endcond
 
-  Field(const Field& other);
-  Field(Field&& other) noexcept;
+  Field(const Field& other);      ///< Deep. Operators stay with `other`.
+  Field(Field&& other) noexcept;  ///< Takes the storage, and the operators that were built on it.
   ~Field();
 
  protected:
+  /// As `copy(*this, other)`.
   Field& operator=(const Field& other);
+  /// Copies too, unless this field was moved from.
   // NOLINTNEXTLINE(performance-noexcept-move-constructor,bugprone-exception-escape): it copies into live storage
   Field& operator=(Field&& other);
 

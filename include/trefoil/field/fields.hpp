@@ -10,20 +10,23 @@ namespace trefoil {
 /// 16 bits; see `project_su3`.
 enum class LinkFormat { reals18, reals12, reals8 };
 
+/// How a GaugeField is stored.
 struct GaugeOptions {
-  LinkFormat format = LinkFormat::reals18;
+  LinkFormat format = LinkFormat::reals18;  ///< Fewer reals spare memory and bandwidth.
   /// By default 2 in directions that are split over ranks, and 0 in the others.
   std::optional<Coordinates> radius{};
 };
 
+/// How a TensorField or a CloverField is stored.
 struct FieldOptions {
-  Parity parity = Parity::both;
+  Parity parity = Parity::both;  ///< The sites that the field holds.
   /// By default 0, but 1 for a tensor field in directions that are split over ranks.
   std::optional<Coordinates> radius{};
 };
 
+/// How a SpinorField is stored.
 struct SpinorOptions {
-  Parity parity = Parity::both;
+  Parity parity = Parity::both;  ///< The sites that the field holds.
   /// By default 0. The library's own stencils exchange faces, and never need more.
   std::optional<Coordinates> radius{};
   /// How many spinors, up to 1024, the field holds on each site. Operators treat them all in one launch.
@@ -34,16 +37,18 @@ struct SpinorOptions {
 template <FieldStorage Stored>
 class GaugeField : public Field {
  public:
+  /// By default with 18 reals, and a halo that is wide enough for all of the library.
   explicit GaugeField(const Lattice& lattice, const GaugeOptions& options = {});
   using Field::Field;
 
-  [[nodiscard]] LinkFormat format() const;
+  [[nodiscard]] LinkFormat format() const;  ///< Fixed at construction; `copy` converts. Not collective.
 };
 
 /// A traceless anti-Hermitian matrix on each link: a momentum or a force. Site shape [mu][3][3]. Starts as zero.
 template <FieldReal Real>
 class MomentumField : public Field {
  public:
+  /// The halo radius is 0 by default.
   explicit MomentumField(const Lattice& lattice, const std::optional<Coordinates>& radius = {});
   using Field::Field;
 };
@@ -52,6 +57,7 @@ class MomentumField : public Field {
 template <FieldStorage Stored>
 class SpinorField : public Field {
  public:
+  /// By default one spinor on each site of both parities.
   explicit SpinorField(const Lattice& lattice, const SpinorOptions& options = {});
   using Field::Field;
 
@@ -59,6 +65,7 @@ class SpinorField : public Field {
   [[nodiscard]] SpinorField part(Parity parity) const;
   /// One member of the batch, likewise.
   [[nodiscard]] SpinorField member(int i) const;
+  /// The number of members. Not collective.
   [[nodiscard]] int batch() const;
 };
 
@@ -68,6 +75,7 @@ class SpinorField : public Field {
 template <FieldReal Real>
 class TensorField : public Field {
  public:
+  /// By default on all sites, with the halo that `add_clover_derivative` needs.
   explicit TensorField(const Lattice& lattice, const FieldOptions& options = {});
   using Field::Field;
 };
@@ -77,6 +85,7 @@ class TensorField : public Field {
 template <FieldReal Real>
 class CloverField : public Field {
  public:
+  /// By default on all sites, without a halo.
   explicit CloverField(const Lattice& lattice, const FieldOptions& options = {});
   using Field::Field;
 };

@@ -1,5 +1,6 @@
-// Sums run over the whole lattice, and over a batch. The fields of one call have the same lattice, parity and batch
-// size.
+/// \file
+/// Sums run over the whole lattice, and over a batch. The fields of one call have the same lattice, parity and batch
+/// size.
 #pragma once
 
 #include <complex>

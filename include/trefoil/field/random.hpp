@@ -1,5 +1,6 @@
-// Random fields. A site's value depends on the seed and on its global coordinates alone: not on the rank grid, and
-// only by rounding on the backend or the precision.
+/// \file
+/// Random fields. A site's value depends on the seed and on its global coordinates alone: not on the rank grid, and
+/// only by rounding on the backend or the precision.
 #pragma once
 
 #include <cstdint>

@@ -7,8 +7,9 @@
 
 namespace trefoil {
 
+/// The finite difference of `derivative_error`.
 struct DerivativeCheckOptions {
-  double step = 1e-3;
+  double step = 1e-3;      ///< the links move to exp(eps X) U, with eps = +-step and +-2 step
   std::uint64_t seed = 1;  ///< of the direction
 };
 

@@ -1,8 +1,9 @@
-// The pieces of the fermion force.
-//
-// The force F of an action S is traceless and anti-Hermitian: under U -> exp(eps X) U, dS/d eps = -2 sum tr(X F).
-// Each function here adds to its first argument; molecular dynamics wants coefficients that include -dt.
-// K is sum_{mu<nu} gamma_mu gamma_nu F_mu,nu, and a tensor W stands for the action sum_x sum_{mu<nu} Re tr(W F).
+/// \file
+/// The pieces of the fermion force.
+///
+/// The force F of an action S is traceless and anti-Hermitian: under U -> exp(eps X) U, dS/d eps = -2 sum tr(X F).
+/// Each function here adds to its first argument; molecular dynamics wants coefficients that include -dt.
+/// K is sum_{mu<nu} gamma_mu gamma_nu F_mu,nu, and a tensor W stands for the action sum_x sum_{mu<nu} Re tr(W F).
 #pragma once
 
 #include <vector>
@@ -15,20 +16,21 @@ namespace trefoil {
 /// copying them. A field of one parity counts as zero on the other.
 template <FieldReal Real>
 struct VectorPair {
+  /// `left` is y, and `right` is x.
   VectorPair(double factor, const SpinorField<Real>& left, const SpinorField<Real>& right)
       : coefficient(factor),
         y(std::make_shared<SpinorField<Real>>(left.data())),
         x(std::make_shared<SpinorField<Real>>(right.data())) {}
 
-  double coefficient;
-  std::shared_ptr<const SpinorField<Real>> y;
-  std::shared_ptr<const SpinorField<Real>> x;
+  double coefficient;                          ///< of the whole batch
+  std::shared_ptr<const SpinorField<Real>> y;  ///< the vector that is conjugated
+  std::shared_ptr<const SpinorField<Real>> x;  ///< the vector that the operator acts on
 };
 
 /// Stands for coefficient times -2 sum ln abs(det T(x)) over the given sites.
 struct LogDetTerm {
-  double coefficient = 0;
-  Parity parity = Parity::both;
+  double coefficient = 0;        ///< 1 for two flavours; 0 leaves the term out
+  Parity parity = Parity::both;  ///< the sites of the sum
 };
 
 /// W_mu,nu(x) += coefficient tr_spin(gamma_mu gamma_nu T^-1(x)) on the given sites: the tensor of Re tr(T^-1 K) with

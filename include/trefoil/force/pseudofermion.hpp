@@ -1,5 +1,6 @@
-// Whole actions and forces, for the full operator or either Schur form. All spinors live on the operator's domain.
-// A batch is that many pseudofermions, with one log-determinant. The sign and norm of a force are those of pieces.hpp.
+/// \file
+/// Whole actions and forces, for the full operator or either Schur form. All spinors live on the operator's domain.
+/// A batch is that many pseudofermions, with one log-determinant. The sign and norm of a force are those of pieces.hpp.
 #pragma once
 
 #include "trefoil/dirac/clover_dirac.hpp"
@@ -7,18 +8,20 @@
 
 namespace trefoil {
 
+/// Whether a force is added to the momentum, or replaces it.
 enum class Update { add, overwrite };
 
 /// P += coefficient F, or P = coefficient F. A step of molecular dynamics has the coefficient -dt.
 struct ForceOptions {
-  double coefficient = 1;
-  Update update = Update::add;
-  SolverOptions solver{};  ///< unused where the caller supplies the solution
+  double coefficient = 1;       ///< scales the force, but not the action that is returned
+  Update update = Update::add;  ///< `overwrite` discards what P held
+  SolverOptions solver{};       ///< unused where the caller supplies the solution
 };
 
+/// An action, and the solve that it took.
 struct ActionReport {
-  double action = 0;
-  SolverReport solve{};
+  double action = 0;     ///< S, summed over a batch
+  SolverReport solve{};  ///< of the normal equations
 };
 
 /// Two degenerate flavours: S = phi^dagger (M^dagger M)^-1 phi - 2 sum ln abs(det T). The sum runs over the eliminated

@@ -1,5 +1,6 @@
-// Covariant shifts and what is made of them. Links may have any precision and format, and need a halo radius of 1;
-// the arithmetic is that of the spinors. `out` is overwritten and shares no storage with `in`.
+/// \file
+/// Covariant shifts and what is made of them. Links may have any precision and format, and need a halo radius of 1;
+/// the arithmetic is that of the spinors. `out` is overwritten and shares no storage with `in`.
 #pragma once
 
 #include "trefoil/field/fields.hpp"
@@ -7,15 +8,17 @@
 
 namespace trefoil {
 
+/// Whether a shift fetches from x + mu or from x - mu.
 enum class Shift { forward, backward };
+/// The mu that a Laplacian sums over: x, y and z, or t as well.
 enum class Directions { spatial, all };
 
 /// psi <- (1 + width^2 Laplacian / (4 steps))^steps psi, with the spatial Laplacian. On unit links a point becomes
 /// exp(-r^2 / width^2). It needs steps >= 3 width^2 / 2, or the shortest waves would grow.
 struct GaussianSmearing {
-  double width = 0;
-  int steps = 0;
-  Theta theta = antiperiodic;
+  double width = 0;            ///< in lattice spacings
+  int steps = 0;               ///< each applies the Laplacian once
+  Theta theta = antiperiodic;  ///< its entry for time has no effect
 };
 
 namespace detail {

@@ -1,4 +1,5 @@
-// Both functions overwrite their output on the sites that it holds, and need links with a halo radius of 1.
+/// \file
+/// Both functions overwrite their output on the sites that it holds, and need links with a halo radius of 1.
 #pragma once
 
 #include "trefoil/field/fields.hpp"

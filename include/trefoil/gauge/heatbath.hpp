@@ -6,10 +6,11 @@
 
 namespace trefoil {
 
+/// The coupling and the algorithm of `heatbath_sweep`.
 struct HeatbathOptions {
-  double beta = -1;  ///< must be given
-  std::uint64_t seed = 1;
-  int over_relaxations = 4;
+  double beta = -1;          ///< must be given
+  std::uint64_t seed = 1;    ///< one serves all sweeps of a run
+  int over_relaxations = 4;  ///< passes over all links, after the heatbath
 };
 
 /// One sweep of the quenched Wilson action, beta sum (1 - Re tr P / 3): a Cabibbo-Marinari heatbath on every link,

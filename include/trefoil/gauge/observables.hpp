@@ -36,6 +36,7 @@ struct LinkDeviation {
   double determinant = 0;  ///< abs(det U - 1); 2 where a boundary sign was folded into the links
 };
 
+/// Each of the two is the largest over the whole lattice.
 template <FieldReal Real>
 LinkDeviation link_deviation(const GaugeField<Real>& u);
 

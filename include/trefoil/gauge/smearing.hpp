@@ -1,4 +1,5 @@
-// Links made of paths. They are computed in double, and `out` may be `u`.
+/// \file
+/// Links made of paths. They are computed in double, and `out` may be `u`.
 #pragma once
 
 #include "trefoil/field/fields.hpp"
@@ -9,11 +10,11 @@ namespace trefoil {
 /// directions other than mu, then the step in mu, then the n steps back. The Lepage term takes one step twice.
 /// For asqtad: {5. / 8, 1. / 16, 1. / 64, 1. / 384, -1. / 16}.
 struct FatLinkWeights {
-  double link = 1;
-  double staple3 = 0;
-  double staple5 = 0;
-  double staple7 = 0;
-  double lepage = 0;
+  double link = 1;     ///< U_mu(x) itself
+  double staple3 = 0;  ///< each of 6 paths
+  double staple5 = 0;  ///< each of 24
+  double staple7 = 0;  ///< each of 48
+  double lepage = 0;   ///< each of 6, of 5 links
 };
 
 /// The weighted sum of paths. It is not in SU(3), so `out` has 18 reals. Needs a halo radius of 1.

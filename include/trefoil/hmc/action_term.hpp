@@ -1,4 +1,5 @@
-// The interface of an action term. The sign and norm of a force are those of force/pieces.hpp.
+/// \file
+/// The interface of an action term. The sign and norm of a force are those of force/pieces.hpp.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +24,7 @@ class ActionTerm {
   [[nodiscard]] virtual std::string name() const = 0;
   /// Starts a trajectory: draws any pseudofermion, and forgets what earlier ones have left behind.
   virtual void refresh(std::uint64_t /*seed*/) {}
+  /// Adds its action on the present links.
   virtual void add_action(ActionSum& sum) = 0;
   /// Adds the force times `force.coefficient()`.
   virtual void add_force(ForceAccumulator& force) = 0;
@@ -30,6 +32,7 @@ class ActionTerm {
   [[nodiscard]] virtual std::int64_t iterations() const { return 0; }
 };
 
+/// A term may stand only once in the levels of an Hmc.
 using TermPtr = std::shared_ptr<ActionTerm>;
 
 /// An action that is kept site by site, so that the difference of two keeps its digits on a large lattice.
@@ -45,15 +48,20 @@ class ActionSum {
   void add(double action) { lump_ += action; }
   /// coefficient Re y^dagger x
   void add(double coefficient, const SpinorField<double>& y, const SpinorField<double>& x);
+  /// term.coefficient times `m.log_det_action(term.parity)`
   void add_log_det(const CloverDirac<double>& m, const LogDetTerm& term);
   /// -sum tr P^2
   void add_kinetic(const MomentumField<double>& p);
 
+  /// The total over the whole lattice.
   [[nodiscard]] double value() const;
+  /// This action less the other, subtracted on each site before the sum is taken.
   [[nodiscard]] double minus(const ActionSum& other) const;
 
-  /// Internal: a double for each of this rank's sites, in device memory.
+  /// \cond Internal
+  /// A double for each of this rank's sites, in device memory.
   [[nodiscard]] double* density(const Field& field) const;
+  /// \endcond
 
  private:
   Lattice lattice_;
@@ -65,6 +73,7 @@ class ActionSum {
 /// off until `finish`, and then share one clover derivative and one chain rule.
 class ForceAccumulator {
  public:
+  /// Keeps a reference to `p`, which it adds to and does not clear.
   explicit ForceAccumulator(MomentumField<double>& p);
   ForceAccumulator(const ForceAccumulator&) = delete;
   ForceAccumulator& operator=(const ForceAccumulator&) = delete;
@@ -72,19 +81,25 @@ class ForceAccumulator {
 
   /// P += coefficient F. The links must stay as they are until `finish`.
   void add(ActionTerm& term, double coefficient);
+  /// Adds the forces that were put off. The destructor does not.
   void finish();
 
-  // For terms. The functions that add a force apply `coefficient()` themselves. `m` is built on `links.smeared()`, and
-  // it and the vectors must stay as they are until `finish`.
+  /// \name For terms
+  /// The functions that add a force apply `coefficient()` themselves. `m` is built on `links.smeared()`, and it and
+  /// the vectors must stay as they are until `finish`.
+  ///@{
 
-  /// Not collective, like the next.
+  /// The one that was given to `add`. Not collective, like the next.
   [[nodiscard]] double coefficient() const { return coefficient_; }
+  /// For a term that adds its force itself, times `coefficient()`.
   [[nodiscard]] MomentumField<double>& momentum() const { return p_; }
   /// The force of pair.coefficient Re y^dagger M x, with x and y held fixed.
   void add_bilinear(const SmearedLinks& links, const CloverDirac<double>& m, const VectorPair<double>& pair);
   /// The force of phi^dagger (M^dagger M + shift)^-1 phi, from its solution x, summed over a batch.
   void add_pseudofermion(const SmearedLinks& links, const CloverDirac<double>& m, const SpinorField<double>& x);
+  /// The force of term.coefficient times `m.log_det_action(term.parity)`.
   void add_log_det(const SmearedLinks& links, const CloverDirac<double>& m, const LogDetTerm& term);
+  ///@}
 
  private:
   struct Group;

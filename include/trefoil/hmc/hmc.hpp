@@ -10,6 +10,7 @@ namespace detail {
 class HmcState;
 }
 
+/// The reversible scheme of one time scale.
 enum class Integrator {
   leapfrog,        ///< second order, 1 force a step
   omelyan,         ///< second order, 2 forces
@@ -17,38 +18,43 @@ enum class Integrator {
   force_gradient,  ///< fourth order, 3 forces
 };
 
+/// One level of a nested integrator.
 struct TimeScale {
-  Integrator integrator = Integrator::omelyan;
-  int steps = 1;  ///< for the trajectory, or for each link update of the level above
-  std::vector<TermPtr> terms{};
+  Integrator integrator = Integrator::omelyan;  ///< levels may differ in it
+  int steps = 1;                                ///< for the trajectory, or for each link update of the level above
+  std::vector<TermPtr> terms{};                 ///< those whose forces are taken on this level
 };
 
+/// What all trajectories of a chain share.
 struct HmcOptions {
-  double length = 1;
-  std::uint64_t seed = 1;
+  double length = 1;       ///< of a trajectory, in the time of dU/dt = P U
+  std::uint64_t seed = 1;  ///< of momenta, pseudofermions and the Metropolis step
 };
 
+/// The force and the cost of one term in one trajectory.
 struct TermReport {
-  std::string name;       ///< with a number appended if an earlier term has the same
-  double force_norm = 0;  ///< the root of the mean of -tr F^2 over the links, at the start
-  std::int64_t iterations = 0;
-  double seconds = 0;  ///< without the force pass that it shares
+  std::string name;             ///< with a number appended if an earlier term has the same
+  double force_norm = 0;        ///< the root of the mean of -tr F^2 over the links, at the start
+  std::int64_t iterations = 0;  ///< of all its solves
+  double seconds = 0;           ///< without the force pass that it shares
 };
 
+/// The outcome of `Hmc::trajectory`. Times are wall-clock times on this rank.
 struct TrajectoryReport {
-  double delta_h = 0;
-  bool accepted = false;
-  std::vector<TermReport> terms;  ///< in the order of the levels
-  double shared_force_seconds = 0;
-  double seconds = 0;  ///< in all
+  double delta_h = 0;               ///< H at the end less H at the start, accepted or not
+  bool accepted = false;            ///< if not, the links are as they were
+  std::vector<TermReport> terms;    ///< in the order of the levels
+  double shared_force_seconds = 0;  ///< in `ForceAccumulator::finish`, which the terms share
+  double seconds = 0;               ///< in all
 };
 
 /// What is left after a trajectory and its reverse.
 struct Irreversibility {
-  double links = 0;  ///< the largest Frobenius norm of the change of a link
-  double delta_h = 0;
+  double links = 0;    ///< the largest Frobenius norm of the change of a link
+  double delta_h = 0;  ///< H after both less H at the start
 };
 
+/// Whether a trajectory ends with the accept-reject step. `no` is for thermalisation.
 enum class Metropolis { yes, no };
 
 /// Hybrid Monte Carlo with H = -sum tr P^2 + S, dU/dt = P U and dP/dt = -F.
@@ -61,8 +67,11 @@ class Hmc {
   /// Shares `u`, on which the terms are built, and projects it onto SU(3) unless it is there to rounding. The first
   /// level is the outermost.
   Hmc(GaugeField<double>& u, std::vector<TimeScale> levels, const HmcOptions& options = {});
+  ///@{
+  /// Shares the links and the terms.
   Hmc(const Hmc&) = default;
   Hmc& operator=(const Hmc&) = default;
+  ///@}
   ~Hmc() = default;
 
   /// Accepted links are projected onto SU(3). Without the Metropolis step, all are accepted whose delta H is finite.

@@ -6,6 +6,7 @@
 
 namespace trefoil {
 
+/// The arguments of `stout_smear`. The default is no smearing.
 struct StoutOptions {
   double rho = 0;  ///< at most 1 in size
   int steps = 0;   ///< up to 64
@@ -15,9 +16,13 @@ struct StoutOptions {
 /// follows its changes. Copies share the smeared fields, so give one object to all terms with the same smearing.
 class SmearedLinks {
  public:
+  /// Allocates a gauge field for each step. Implicit, so that a term takes plain links too.
   SmearedLinks(const GaugeField<double>& u, const StoutOptions& stout = {});
+  ///@{
+  /// Shares the gauge field and the smeared ones.
   SmearedLinks(const SmearedLinks&) = default;
   SmearedLinks& operator=(const SmearedLinks&) = default;
+  ///@}
   ~SmearedLinks() = default;
 
   /// The gauge field. Not collective.

@@ -1,4 +1,5 @@
-// The library's own action terms. Fermions take any even-odd form, whose log-determinant they include.
+/// \file
+/// The library's own action terms. Fermions take any even-odd form, whose log-determinant they include.
 #pragma once
 
 #include <array>
@@ -10,15 +11,16 @@
 
 namespace trefoil {
 
-inline constexpr double symanzik_c1 = -1.0 / 12;
-inline constexpr double iwasaki_c1 = -0.331;
+inline constexpr double symanzik_c1 = -1.0 / 12;  ///< The c1 of the tree-level Symanzik action.
+inline constexpr double iwasaki_c1 = -0.331;      ///< The c1 of Iwasaki's action.
 
 /// beta sum c (1 - Re tr loop / 3), with c = 1 - 8 c1 for plaquettes and c1 for 2x1 rectangles. It needs a halo radius
 /// of 1, or of 2 with rectangles.
 TermPtr gauge_action(const GaugeField<double>& u, double beta, double c1 = 0);
 
+/// How a fermion term solves. The tolerances are of the relative residual, and lie between 0 and 1.
 struct FermionOptions {
-  double force_tolerance = 1e-9;
+  double force_tolerance = 1e-9;    ///< of the solves in molecular dynamics
   double action_tolerance = 1e-11;  ///< also for drawing the pseudofermion
   /// Its tolerance and start are not used. A multigrid must outlive the term, and is set up anew for each trajectory.
   SolverOptions solver{};

@@ -1,4 +1,5 @@
-// Gauge files: NERSC, ILDG, SciDAC, MILC, openQCD, DDalphaAMG and .npy, recognised by their content.
+/// \file
+/// Gauge files: NERSC, ILDG, SciDAC, MILC, openQCD, DDalphaAMG and .npy, recognised by their content.
 #pragma once
 
 #include <filesystem>
@@ -9,22 +10,27 @@
 
 namespace trefoil {
 
+/// A format to write, or to name where the content of a file leaves it open.
 enum class GaugeFormat { ildg, nersc, milc, openqcd, ddalphaamg, npy };
 
+/// What a file says about its links.
 struct GaugeFileHeader {
-  std::string format;  ///< "nersc", "ildg", "scidac", "milc", "openqcd", "ddalphaamg" or "npy"
-  Coordinates extents{};
-  int precision = 0;   ///< bits of a stored real
-  std::string note{};  ///< as given to `write_gauge`
+  std::string format;     ///< "nersc", "ildg", "scidac", "milc", "openqcd", "ddalphaamg" or "npy"
+  Coordinates extents{};  ///< x, y, z, t
+  int precision = 0;      ///< bits of a stored real
+  std::string note{};     ///< as given to `write_gauge`
 };
 
+/// The verdict on a file's checksum. `wrong` is reported only with `ReadOptions::ignore_checksum`.
 enum class Checksum { good, none, wrong };
 
+/// The header of a file that was read, and the verdict on its data.
 struct GaugeFileReport : GaugeFileHeader {
   /// `wrong` also if the plaquette that the header states is not that of the links.
   Checksum checksum = Checksum::none;
 };
 
+/// For damaged or ambiguous files.
 struct ReadOptions {
   /// Reports a wrong checksum instead of failing.
   bool ignore_checksum = false;
@@ -51,8 +57,10 @@ GaugeField<Real> read_gauge(const Lattice& lattice, const std::filesystem::path&
   return u;
 }
 
+/// The longest `WriteOptions::note`.
 inline constexpr std::size_t max_note_bytes = 1 << 16;
 
+/// The default is ILDG, and the highest precision that the format has.
 struct WriteOptions {
   GaugeFormat format = GaugeFormat::ildg;  ///< any but DDalphaAMG
   std::optional<int> precision{};          ///< 64 or 32; MILC has only 32, and openQCD only 64

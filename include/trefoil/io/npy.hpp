@@ -1,4 +1,5 @@
-// NumPy's .npy files, of the shape [t, z, y, x, site_shape...] over the whole lattice.
+/// \file
+/// NumPy's .npy files, of the shape [t, z, y, x, site_shape...] over the whole lattice.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,5 @@
-// Batches of spinors, such as multigrid's vectors, in a file that does not depend on the rank grid.
+/// \file
+/// Batches of spinors, such as multigrid's vectors, in a file that does not depend on the rank grid.
 #pragma once
 
 #include <filesystem>

@@ -9,6 +9,7 @@ using Theta = std::array<double, 4>;
 
 /// In time, and periodic in space.
 inline constexpr Theta antiperiodic{0, 0, 0, 1};
+/// In all four directions.
 inline constexpr Theta periodic{0, 0, 0, 0};
 
 }  // namespace trefoil

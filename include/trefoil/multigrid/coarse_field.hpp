@@ -13,26 +13,33 @@ struct Matrices;
 /// coarse extents may be odd, and 1. Two that cut one lattice into the same pieces have the same sites.
 class CoarseLattice {
  public:
-  /// Collective, like the next. No other member is.
+  ///@{
+  /// `block` counts the sites of `fine`. Collective. No other member is.
   CoarseLattice(const Lattice& fine, const Coordinates& block);
   CoarseLattice(const CoarseLattice& fine, const Coordinates& block);
+  ///@}
+  ///@{
+  /// The same sites, so that the fields of both mix.
   CoarseLattice(const CoarseLattice&) = default;
   CoarseLattice& operator=(const CoarseLattice&) = default;
+  ///@}
   ~CoarseLattice() = default;
 
-  [[nodiscard]] const Coordinates& extents() const;
-  [[nodiscard]] const Coordinates& local_extents() const;
-  [[nodiscard]] const Coordinates& origin() const;
+  [[nodiscard]] const Coordinates& extents() const;        ///< In blocks, over all ranks.
+  [[nodiscard]] const Coordinates& local_extents() const;  ///< In blocks, on this rank.
+  [[nodiscard]] const Coordinates& origin() const;         ///< The global coarse coordinates of this rank's first site.
   /// Whether all extents are even, as a Schur form needs.
   [[nodiscard]] bool is_checkerboard() const;
 
-  /// Internal.
+  /// \cond Internal
   [[nodiscard]] const detail::Blocking& blocking() const { return *blocking_; }
+  /// \endcond
 
  private:
   std::shared_ptr<const detail::Blocking> blocking_;
 };
 
+/// The site shape of a CoarseField.
 struct CoarseFieldOptions {
   int colours = 0;  ///< of each chirality, 1 to 128: the number of vectors of the transfer
   int batch = 1;    ///< up to 1024
@@ -43,15 +50,19 @@ struct CoarseFieldOptions {
 template <FieldReal Real>
 class CoarseField {
  public:
+  /// On all sites. `options.colours` must be given.
   CoarseField(const CoarseLattice& lattice, const CoarseFieldOptions& options);
+  ///@{
+  /// Copies the values, and shares no storage.
   CoarseField(const CoarseField& other);
   CoarseField& operator=(const CoarseField& other);
+  ///@}
   ~CoarseField();
 
-  /// Not collective, like the next four.
+  /// Of each chirality. Not collective, like the next four.
   [[nodiscard]] int colours() const;
-  [[nodiscard]] int batch() const;
-  [[nodiscard]] Parity parity() const;
+  [[nodiscard]] int batch() const;      ///< The number of members.
+  [[nodiscard]] Parity parity() const;  ///< The sites that it holds; see `part`.
   /// The sites of one parity, not as a copy: writing to the result writes to this field.
   [[nodiscard]] CoarseField part(Parity parity) const;
   /// One member of the batch, likewise.
@@ -63,9 +74,10 @@ class CoarseField {
   /// This rank's sites, as `upload` takes them. Sites of a parity that the field lacks are zero.
   [[nodiscard]] std::vector<std::complex<double>> download() const;
 
-  /// Internal.
+  /// \cond Internal
   explicit CoarseField(const detail::Matrices& data);
   [[nodiscard]] const detail::Matrices& data() const { return *data_; }
+  /// \endcond
 
  private:
   std::unique_ptr<detail::Matrices> data_;
@@ -79,6 +91,7 @@ void axpby(std::complex<double> a, const CoarseField<Real>& x, std::complex<doub
 template <FieldReal Real>
 std::complex<double> inner_product(const CoarseField<Real>& x, const CoarseField<Real>& y);
 
+/// x^dagger x, summed over a batch
 template <FieldReal Real>
 double norm2(const CoarseField<Real>& x) {
   return inner_product(x, x).real();

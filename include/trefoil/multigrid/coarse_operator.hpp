@@ -29,22 +29,27 @@ struct CoarseProperties {
 template <FieldStorage Stored>
 class CoarseOperator {
  public:
-  using Real = typename Transfer<Stored>::Real;
-  using Vector = CoarseField<Real>;
+  using Real = typename Transfer<Stored>::Real;  ///< That of the arithmetic: float for 16 bits.
+  using Vector = CoarseField<Real>;              ///< What it acts on, with `colours()` colours.
 
   /// `product` is used for batches and for X^-1 Y.
   CoarseOperator(const CoarseLattice& lattice, int colours, TileProduct product = TileProduct::best);
+  ///@{
+  /// Shares X and Y, so that a change to one operator changes both.
   CoarseOperator(const CoarseOperator&) = default;
   CoarseOperator& operator=(const CoarseOperator&) = default;
+  ///@}
   ~CoarseOperator() = default;
 
   /// Sets X and Y from this rank's sites, as arrays [t][z][y][x][site shape...].
   void upload(std::span<const std::complex<double>> site_term, std::span<const std::complex<double>> links,
               const CoarseProperties& properties = {});
+  /// X, Y, X^-1 or X^-1 Y on this rank's sites, in the order of `upload`, and always with all 8 links.
   [[nodiscard]] std::vector<std::complex<double>> download(CoarsePart part) const;
 
-  /// Not collective, like the next.
+  /// N, of each chirality. Not collective, like the next.
   [[nodiscard]] int colours() const;
+  /// As `upload` or `coarsen` last set them.
   [[nodiscard]] const CoarseProperties& properties() const;
 
   /// out = M in, on all sites.
@@ -56,13 +61,15 @@ class CoarseOperator {
   /// out = (1 - X^-1 Y X^-1 Y) in, the symmetric Schur form, on the one parity of the fields.
   void apply_schur(Vector& out, const Vector& in, Adjoint adjoint = Adjoint::no) const;
 
-  /// Internal.
+  /// \cond Internal
   [[nodiscard]] detail::CoarseState& state() const { return *state_; }
+  /// \endcond
 
  private:
   std::shared_ptr<detail::CoarseState> state_;
 };
 
+/// Variants of `coarsen`. The defaults give P^dagger M P.
 struct CoarsenOptions {
   /// Coarsens T^-1 M, or X^-1 M, in place of M.
   bool preconditioned = false;
@@ -72,7 +79,7 @@ struct CoarsenOptions {
   double mass_shift = 0;
   /// Adds 2 i kappa mu (mu_factor - 1) gamma_5 to it. The result counts as having the twisted mass mu mu_factor.
   double mu_factor = 1;
-  TileProduct product = TileProduct::best;
+  TileProduct product = TileProduct::best;  ///< For this call alone; the operator keeps its own.
 };
 
 /// coarse = P^dagger M P, with M the full operator, whichever Schur form `m` is.
@@ -80,6 +87,7 @@ template <FieldStorage Stored>
 void coarsen(CoarseOperator<Stored>& coarse, const CloverDirac<typename Transfer<Stored>::Real>& m,
              const Transfer<Stored>& p, const CoarsenOptions& options = {});
 
+/// coarse = P^dagger M P, one level further down.
 template <FieldStorage Stored>
 void coarsen(CoarseOperator<Stored>& coarse, const CoarseOperator<Stored>& m, const Transfer<Stored>& p,
              const CoarsenOptions& options = {});

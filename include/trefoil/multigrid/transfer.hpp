@@ -18,36 +18,50 @@ struct Basis;
 template <FieldStorage Stored>
 class Transfer {
  public:
+  /// That of the fields and the arithmetic: float for 16 bits.
   using Real = std::conditional_t<std::same_as<Stored, double>, double, float>;
 
+  ///@{
   /// `vectors` is a batch of N, up to 128, on all sites.
   Transfer(const CoarseLattice& coarse, const SpinorField<Real>& vectors, TileProduct product = TileProduct::best);
   Transfer(const CoarseLattice& coarse, const CoarseField<Real>& vectors, TileProduct product = TileProduct::best);
+  ///@}
+  ///@{
+  /// Shares the vectors.
   Transfer(const Transfer&) = default;
   Transfer& operator=(const Transfer&) = default;
+  ///@}
   ~Transfer() = default;
 
   /// N. Not collective.
   [[nodiscard]] int colours() const;
 
+  ///@{
   /// coarse = P^dagger fine, on all coarse sites. `fine` counts as zero on a parity that it lacks.
   void restrict(CoarseField<Real>& coarse, const SpinorField<Real>& fine) const;
   void restrict(CoarseField<Real>& coarse, const CoarseField<Real>& fine) const;
+  ///@}
 
+  ///@{
   /// fine = P coarse, on the sites that `fine` has.
   void prolong(SpinorField<Real>& fine, const CoarseField<Real>& coarse) const;
   void prolong(CoarseField<Real>& fine, const CoarseField<Real>& coarse) const;
+  ///@}
 
-  /// Internal.
+  /// \cond Internal
   [[nodiscard]] const detail::Basis& basis() const { return *basis_; }
+  /// \endcond
 
  private:
   std::shared_ptr<const detail::Basis> basis_;
 };
 
+///@{
+/// Without a template argument, the precision is that of the vectors.
 template <FieldReal Real>
 Transfer(const CoarseLattice&, const SpinorField<Real>&, TileProduct = TileProduct::best) -> Transfer<Real>;
 template <FieldReal Real>
 Transfer(const CoarseLattice&, const CoarseField<Real>&, TileProduct = TileProduct::best) -> Transfer<Real>;
+///@}
 
 }  // namespace trefoil

@@ -11,10 +11,12 @@ namespace trefoil {
 template <FieldReal Real>
 class SolutionHistory {
  public:
+  /// Starts empty, and keeps up to `capacity` solutions, which must be at least 1.
   explicit SolutionHistory(int capacity);
 
   /// Keeps a copy of a solution, in the place of the oldest if need be.
   void add(const SpinorField<Real>& x);
+  /// Frees the solutions, so that the next guess is zero.
   void clear() { solutions_.clear(); }
 
   /// Sets x to the combination with the least |b - M x|, or to zero if there are no solutions yet.

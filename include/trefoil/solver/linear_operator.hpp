@@ -4,6 +4,7 @@
 
 namespace trefoil {
 
+/// Whether M or M^dagger is applied.
 enum class Adjoint { no, yes };
 
 /// What a solver needs of an operator.
@@ -16,10 +17,12 @@ class LinearOperator {
   /// storage.
   virtual void apply(SpinorField<Stored>& out, const SpinorField<Stored>& in, Adjoint adjoint) const = 0;
 
+  ///@{
   /// The same operator in less precision, for the inside of a solver, or null if there is none. It need only be
   /// close, and need only stay valid until this operator changes.
   [[nodiscard]] virtual const LinearOperator<float>* in_single() const { return nullptr; }
   [[nodiscard]] virtual const LinearOperator<Fixed16>* in_16bit() const { return nullptr; }
+  ///@}
 };
 
 }  // namespace trefoil

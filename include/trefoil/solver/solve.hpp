@@ -1,8 +1,9 @@
-// Krylov solvers. Each member of a batch is a system of its own; the operator is applied to all at once.
-//
-// A solve ends when the residual, recomputed from x in the precision of x, meets the tolerance. If it stalls, breaks
-// down or reaches its iteration limit, the error gives the residual reached, and x is left as it was. The scale of b
-// does not matter, and b = 0 gives x = 0.
+/// \file
+/// Krylov solvers. Each member of a batch is a system of its own; the operator is applied to all at once.
+///
+/// A solve ends when the residual, recomputed from x in the precision of x, meets the tolerance. If it stalls, breaks
+/// down or reaches its iteration limit, the error gives the residual reached, and x is left as it was. The scale of b
+/// does not matter, and b = 0 gives x = 0.
 #pragma once
 
 #include <functional>
@@ -14,6 +15,7 @@ namespace trefoil {
 
 class Multigrid;
 
+/// The Krylov method of a solve.
 enum class Method {
   cg,        ///< conjugate gradients on the normal equations: converges for any invertible operator
   bicgstab,  ///< usually the fastest without a twist
@@ -29,20 +31,23 @@ enum class InnerPrecision {
   full,  ///< that of x
 };
 
+/// Whether a solve starts from 0, or from the x that is passed in.
 enum class Start { zero, guess };
 
+/// What a solve has reached. In the one that is returned, the residual is recomputed from x.
 struct SolverReport {
-  int iterations = 0;
+  int iterations = 0;   ///< over all restarts and precisions
   double residual = 0;  ///< |b - A x| / |b|; the worst of a batch
 };
 
+/// The defaults serve any invertible operator in double precision.
 struct SolverOptions {
-  double tolerance = 1e-10;  ///< of the relative residual; x in single precision reaches about 1e-6
-  int max_iterations = 10000;
-  Method method = Method::cg;
-  InnerPrecision inner = InnerPrecision::automatic;
-  Start start = Start::zero;  ///< `guess` starts from the x that is passed in
-  int restart = 16;           ///< GCR: the most directions that it keeps
+  double tolerance = 1e-10;    ///< of the relative residual; x in single precision reaches about 1e-6
+  int max_iterations = 10000;  ///< it is an error if they do not suffice
+  Method method = Method::cg;  ///< not used with a multigrid
+  InnerPrecision inner = InnerPrecision::automatic;  ///< of the iterations, not of the result
+  Start start = Start::zero;                         ///< `guess` starts from the x that is passed in
+  int restart = 16;                                  ///< GCR: the most directions that it keeps
   /// GCR: an approximate inverse of the operator. `solve_normal` applies its adjoint too.
   const LinearOperator<float>* preconditioner = nullptr;
   /// Solves by GCR with this as its preconditioner, whatever the method. The operator must be a CloverDirac.
