@@ -20,6 +20,7 @@ endif()
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)
+include(cmake/KernelHeaders.cmake)
 if(TREFOIL_BUILD_COMMAND)
   add_subdirectory(src/cli)
 endif()

@@ -4,6 +4,21 @@ foreach(name force hmc)
   add_test(NAME example/${name} COMMAND example_${name})
 endforeach()
 
+add_executable(example_own_kernel own_kernel.cpp)
+target_link_libraries(example_own_kernel PRIVATE Trefoil::kernels)
+if(Kokkos_ENABLE_CUDA)
+  set_target_properties(example_own_kernel PROPERTIES CXX_COMPILER_LAUNCHER "") # or Kokkos cannot redirect it to nvcc
+endif()
+add_test(NAME example/own_kernel COMMAND example_own_kernel)
+
+# The README's program, as it stands there.
+file(READ ../README.md readme)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../README.md)
+string(REGEX MATCH "```cpp\n([^`]*)```" readme "${readme}")
+file(CONFIGURE OUTPUT readme.cpp CONTENT "@CMAKE_MATCH_1@" @ONLY)
+add_executable(example_readme ${CMAKE_CURRENT_BINARY_DIR}/readme.cpp)
+target_link_libraries(example_readme PRIVATE Trefoil::trefoil)
+
 enable_language(C)
 add_executable(example_leapfrog leapfrog.c)
 target_link_libraries(example_leapfrog PRIVATE Trefoil::trefoil)

@@ -21,8 +21,8 @@ int main(int argc, char** argv) {
 
   MPI_Init(&argc, &argv);
   check(trefoil_runtime_create(&runtime));
-  check(trefoil_lattice_create(&lattice, MPI_COMM_WORLD, extents, NULL));
-  check(trefoil_gauge_create(&u, lattice)); /* then trefoil_read_gauge or trefoil_gauge_upload */
+  check(trefoil_lattice_create(&lattice, MPI_COMM_WORLD, extents, NULL, NULL));
+  check(trefoil_gauge_create(&u, lattice)); /* then trefoil_read_gauge or trefoil_gauge_import */
   check(trefoil_momentum_create(&p, lattice));
   check(trefoil_spinor_create(&phi, lattice, TREFOIL_EVEN));
   check(trefoil_operator_create(&m, u, &quarks));

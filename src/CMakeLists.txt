@@ -8,6 +8,7 @@ add_library(trefoil_kernels OBJECT
   force/link_force.cpp
   force/site_force.cpp
   core/device.cpp
+  core/region.cpp
   core/runtime.cpp
   field/blas.cpp
   field/convert.cpp
@@ -25,6 +26,7 @@ add_library(trefoil_kernels OBJECT
   hmc/gauge_kernels.cpp
   hmc/link_kernels.cpp
   hmc/stout_force.cpp
+  io/array_kernels.cpp
   multigrid/apply.cpp
   multigrid/coarsen_dirac.cpp
   multigrid/coarsen_stencil.cpp
@@ -69,6 +71,7 @@ add_library(trefoil_host OBJECT
   lattice/lattice.cpp
   lattice/rank_grid.cpp
   field/field.cpp
+  field/field_use.cpp
   field/host_array.cpp
   field/storage.cpp
   solver/bicgstab.cpp
@@ -81,9 +84,12 @@ add_library(trefoil_host OBJECT
   solver/system.cpp
   gauge/boundary_signs.cpp
   gauge/covariant.cpp
+  io/array_layout.cpp
+  io/arrays.cpp
   io/block_io.cpp
   io/bytes.cpp
   io/gauge_file.cpp
+  io/item_map.cpp
   io/layout.cpp
   io/lime.cpp
   io/milc.cpp

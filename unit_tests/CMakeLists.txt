@@ -14,6 +14,7 @@ add_executable(unit_tests
   gauge/covariant_test.cpp
   gauge/paths_test.cpp
   gauge/gauge_test.cpp
+  io/arrays_test.cpp
   io/io_test.cpp
   dirac/dirac_test.cpp
   multigrid/transfer_test.cpp
@@ -59,6 +60,15 @@ add_unit_tests(quenched 1,1,1,2 LargeQuenched.*)
 add_executable(runtime_test core/runtime_test.cpp)
 target_link_libraries(runtime_test PRIVATE Trefoil::trefoil GTest::gtest_main)
 add_test(NAME runtime COMMAND runtime_test)
+
+add_executable(embedding_test core/embedding_test.cpp support/yielding_mpi.cpp)
+target_link_libraries(embedding_test PRIVATE Trefoil::kernels GTest::gtest)
+add_test(NAME embedding COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4 ${MPIEXEC_PREFLAGS}
+  $<TARGET_FILE:embedding_test>)
+set_tests_properties(embedding PROPERTIES PROCESSORS 4 TIMEOUT 1200)
+if(Kokkos_ENABLE_CUDA)
+  set_target_properties(embedding_test PROPERTIES CXX_COMPILER_LAUNCHER "") # as for the library's kernels
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   add_test(NAME package COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DGENERATOR=${CMAKE_GENERATOR}

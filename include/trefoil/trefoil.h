@@ -1,4 +1,5 @@
-/* The C interface, in double precision. Each function is the C++ one of the same name, and is collective like it.
+/** \file
+ * The C interface, in double precision. Each function is the C++ one of the same name, and is collective like it.
  *
  * A function that can fail returns a status. It then leaves its outputs as they were, and `trefoil_message` gives the
  * cause. Handles may be destroyed in any order, and destroying NULL does nothing. Directions are x, y, z, t. */
@@ -12,96 +13,140 @@
 extern "C" {
 #endif
 
+/** How a call ended. */
 typedef enum {
-  TREFOIL_OK = 0,
-  TREFOIL_FAILED = 1,     /* on all ranks, which may go on */
-  TREFOIL_FAILED_HERE = 2 /* on this rank, as for a NULL handle; the others may be waiting, so abort */
+  TREFOIL_OK = 0,         /**< on all ranks */
+  TREFOIL_FAILED = 1,     /**< on all ranks, which may go on */
+  TREFOIL_FAILED_HERE = 2 /**< on this rank, as for a NULL handle; the others may be waiting, so abort */
 } trefoil_status;
 
-/* Of this thread's last failure. It is valid until the next one. */
+/** Of this thread's last failure. It is valid until the next one. */
 const char* trefoil_message(void);
 
+/**@{*/
+/** An opaque handle. */
 typedef struct trefoil_runtime trefoil_runtime;
 typedef struct trefoil_lattice trefoil_lattice;
+typedef struct trefoil_layout trefoil_layout;
 typedef struct trefoil_gauge trefoil_gauge;
 typedef struct trefoil_momentum trefoil_momentum;
 typedef struct trefoil_spinor trefoil_spinor;
 typedef struct trefoil_operator trefoil_operator;
 typedef struct trefoil_multigrid trefoil_multigrid;
+/**@}*/
 
+/** Parities. */
 enum { TREFOIL_EVEN, TREFOIL_ODD, TREFOIL_ALL_SITES };
+/** The full operator, and the Schur forms. */
 enum { TREFOIL_FULL, TREFOIL_ASYMMETRIC, TREFOIL_SYMMETRIC };
+/** Krylov methods. */
 enum { TREFOIL_CG, TREFOIL_BICGSTAB, TREFOIL_GCR };
 
+/** The parameters of an operator. */
 typedef struct {
-  double kappa, csw, mu;
-  double theta[4]; /* boundary phases over pi: {0, 0, 0, 1} is antiperiodic in time */
-  int even_odd;    /* TREFOIL_FULL, or a Schur form */
-  int parity;      /* of a Schur form */
+  double kappa;    /**< 1 / (2 m + 8) */
+  double csw;      /**< 0 for Wilson quarks */
+  double mu;       /**< the twisted mass */
+  double theta[4]; /**< boundary phases over pi: {0, 0, 0, 1} is antiperiodic in time */
+  int even_odd;    /**< TREFOIL_FULL, or a Schur form */
+  int parity;      /**< of a Schur form */
 } trefoil_quarks;
 
-/* Zeros, or a NULL pointer to this, give the defaults. */
+/** Zeros, or a NULL pointer to this, give the defaults. */
 typedef struct {
-  double tolerance;
-  int max_iterations;
-  int method;
-  trefoil_multigrid* multigrid;
+  double tolerance;             /**< of the residual, relative to the source */
+  int max_iterations;           /**< more are a failure */
+  int method;                   /**< a Krylov method */
+  trefoil_multigrid* multigrid; /**< may be NULL */
 } trefoil_solver;
 
+/** What a solve or a force did. */
 typedef struct {
-  int iterations;
-  double residual;
-  double action; /* of a force */
+  int iterations;  /**< of the solve */
+  double residual; /**< the true one, relative to the source */
+  double action;   /**< of a force */
 } trefoil_report;
 
-/* Starts MPI and Kokkos unless the caller has. Keep one for the whole run. */
+/** This rank's block of a field in the caller's memory, as arrays.hpp describes it. */
+typedef struct {
+  void* data[4];                /**< one array and three NULLs, or an array for each direction */
+  size_t count;                 /**< of the reals in each */
+  const trefoil_layout* layout; /**< NULL for [t][z][y][x], then [mu][3][3] or [spin][colour], then [re, im] */
+  int single;                   /**< floats, not doubles */
+  int on_device;                /**< device memory, not the host's */
+} trefoil_array;
+
+/**@{*/
+/** A runtime starts MPI and Kokkos unless the caller has. Keep one for the whole run. */
 trefoil_status trefoil_runtime_create(trefoil_runtime** runtime);
 void trefoil_runtime_destroy(trefoil_runtime* runtime);
+/**@}*/
 
-/* `ranks` may be NULL. */
+/**@{*/
+/** A lattice. `ranks` and `position`, this rank's place in that grid, may be NULL. */
 trefoil_status trefoil_lattice_create(trefoil_lattice** lattice, MPI_Comm comm, const int extents[4],
-                                      const int ranks[4]);
+                                      const int ranks[4], const int position[4]);
 trefoil_status trefoil_lattice_block(const trefoil_lattice* lattice, int origin[4], int local_extents[4]);
 void trefoil_lattice_destroy(trefoil_lattice* lattice);
+/**@}*/
 
-/* Arrays are this rank's block in host memory, [t][z][y][x][site shape][re, im], and `count` is their number of
- * doubles. The site shape is [mu][3][3] for links and momenta, and [spin][colour] for spinors. */
+/**@{*/
+/** The layout of another code's arrays. */
+trefoil_status trefoil_qdp_layout(trefoil_layout** layout, const trefoil_lattice* lattice);
+trefoil_status trefoil_milc_layout(trefoil_layout** layout, const trefoil_lattice* lattice);
+trefoil_status trefoil_tmlqcd_layout(trefoil_layout** layout, const trefoil_lattice* lattice, const double theta[4]);
+trefoil_status trefoil_openqcd_layout(trefoil_layout** layout, const trefoil_lattice* lattice, const int* ipt);
+void trefoil_layout_destroy(trefoil_layout* layout);
+/**@}*/
 
+/**@{*/
+/** Links of 18 reals, which start as unit matrices. They are written as ILDG. */
 trefoil_status trefoil_gauge_create(trefoil_gauge** u, const trefoil_lattice* lattice);
-trefoil_status trefoil_gauge_upload(trefoil_gauge* u, const double* values, size_t count);
-trefoil_status trefoil_gauge_download(double* values, size_t count, const trefoil_gauge* u);
+trefoil_status trefoil_gauge_import(trefoil_gauge* u, const trefoil_array* array);
+trefoil_status trefoil_gauge_export(const trefoil_array* array, const trefoil_gauge* u);
 trefoil_status trefoil_read_gauge(trefoil_gauge* u, const char* path);
 trefoil_status trefoil_write_gauge(const char* path, const trefoil_gauge* u);
 trefoil_status trefoil_plaquette(double* mean, const trefoil_gauge* u);
 trefoil_status trefoil_update_links(trefoil_gauge* u, double step, const trefoil_momentum* p);
 void trefoil_gauge_destroy(trefoil_gauge* u);
+/**@}*/
 
+/**@{*/
+/** Momenta, which start as zero. Their squared norm is the kinetic energy. */
 trefoil_status trefoil_momentum_create(trefoil_momentum** p, const trefoil_lattice* lattice);
-trefoil_status trefoil_momentum_upload(trefoil_momentum* p, const double* values, size_t count);
-trefoil_status trefoil_momentum_download(double* values, size_t count, const trefoil_momentum* p);
+trefoil_status trefoil_momentum_import(trefoil_momentum* p, const trefoil_array* array);
+trefoil_status trefoil_momentum_export(const trefoil_array* array, const trefoil_momentum* p);
 trefoil_status trefoil_momentum_draw_gaussian(trefoil_momentum* p, uint64_t seed);
 trefoil_status trefoil_momentum_norm2(double* norm2, const trefoil_momentum* p);
 void trefoil_momentum_destroy(trefoil_momentum* p);
+/**@}*/
 
+/**@{*/
+/** A spinor field, which starts as zero. */
 trefoil_status trefoil_spinor_create(trefoil_spinor** psi, const trefoil_lattice* lattice, int parity);
-trefoil_status trefoil_spinor_upload(trefoil_spinor* psi, const double* values, size_t count);
-trefoil_status trefoil_spinor_download(double* values, size_t count, const trefoil_spinor* psi);
+trefoil_status trefoil_spinor_import(trefoil_spinor* psi, const trefoil_array* array);
+trefoil_status trefoil_spinor_export(const trefoil_array* array, const trefoil_spinor* psi);
 trefoil_status trefoil_spinor_draw_gaussian(trefoil_spinor* psi, uint64_t seed);
 void trefoil_spinor_destroy(trefoil_spinor* psi);
+/**@}*/
 
-/* A CloverDirac. It follows the changes of its links. */
+/**@{*/
+/** A trefoil::CloverDirac. It follows the changes of its links. */
 trefoil_status trefoil_operator_create(trefoil_operator** m, const trefoil_gauge* u, const trefoil_quarks* quarks);
 trefoil_status trefoil_apply(trefoil_spinor* out, const trefoil_operator* m, const trefoil_spinor* in, int adjoint);
 void trefoil_operator_destroy(trefoil_operator* m);
+/**@}*/
 
-/* With levels of its own choice. */
+/**@{*/
+/** Multigrid, with levels of its own choice. */
 trefoil_status trefoil_multigrid_create(trefoil_multigrid** multigrid, const trefoil_operator* m);
 void trefoil_multigrid_destroy(trefoil_multigrid* multigrid);
+/**@}*/
 
-/* `report` may be NULL in these. */
+/** Solves the full operator's equation on all sites, through the Schur form of `m`. `report` may be NULL. */
 trefoil_status trefoil_solve_dirac(trefoil_spinor* x, const trefoil_operator* m, const trefoil_spinor* b,
                                    const trefoil_solver* solver, trefoil_report* report);
-/* P += coefficient F */
+/** P += coefficient F. `report` may be NULL. */
 trefoil_status trefoil_two_flavour_force(trefoil_momentum* p, double coefficient, const trefoil_operator* m,
                                          const trefoil_spinor* phi, const trefoil_solver* solver,
                                          trefoil_report* report);

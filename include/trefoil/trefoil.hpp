@@ -19,6 +19,7 @@
 #include "trefoil/gauge/update.hpp"
 #include "trefoil/hmc/hmc.hpp"
 #include "trefoil/hmc/terms.hpp"
+#include "trefoil/io/arrays.hpp"
 #include "trefoil/io/gauge_file.hpp"
 #include "trefoil/io/npy.hpp"
 #include "trefoil/io/vector_file.hpp"

@@ -83,6 +83,11 @@ TREFOIL_INLINE ColourMatrix<Real> to_matrix(const AntiHermitian<Real>& a) {
   return tabulate<Real, 3, 3>(a);
 }
 
+/// Whether m is traceless and anti-Hermitian, up to rounding in single precision.
+TREFOIL_INLINE bool is_in_algebra(const ColourMatrix<double>& m) {
+  return norm2(m - to_matrix(su3_part(m))) <= 1e-10 * norm2(m);
+}
+
 template <class Real>
 TREFOIL_INLINE AntiHermitian<Real> operator+(AntiHermitian<Real> a, const AntiHermitian<Real>& b) {
   TREFOIL_UNROLL

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "core/collective.hpp"
 #include "core/fail.hpp"
 #include "trefoil/trefoil.h"
 #include "trefoil/trefoil.hpp"
@@ -12,6 +11,9 @@ struct trefoil_runtime {
 };
 struct trefoil_lattice {
   Lattice object;
+};
+struct trefoil_layout {
+  ArrayLayout object;
 };
 struct trefoil_gauge {
   GaugeField<double> object;
@@ -92,29 +94,28 @@ SolverOptions options_from(const trefoil_solver* solver) {
   return options;
 }
 
-void require_count(const Field& field, std::size_t count) {
-  std::size_t needed = 2 * field.lattice().local_volume();
-  for (const int extent : field.site_shape()) needed *= extent;
-  detail::agree(field.lattice().communicator(), [&] {
-    if (count != needed) fail("the array has {} doubles, but this rank's block has {}", count, needed);
-  });
+detail::ForeignArrays foreign(const trefoil_array& array) {
+  const bool by_direction = array.data[1] != nullptr || array.data[2] != nullptr || array.data[3] != nullptr;
+  return {{array.data, array.data + (by_direction ? 4 : 1)},
+          array.count,
+          array.single != 0 ? sizeof(float) : sizeof(double),
+          array.on_device != 0 ? Residence::device : Residence::host};
+}
+
+ArrayLayout layout_of(const trefoil_array& array, const Field& field) {
+  return array.layout != nullptr ? array.layout->object : ArrayLayout{SiteNumbering(field.lattice())};
 }
 
 template <class Handle>
-trefoil_status upload(Handle* field, const double* values, std::size_t count) {
-  return guarded([&] {
-    require_count(of(field), count);
-    of(field).upload({reinterpret_cast<const std::complex<double>*>(given(values)), count / 2});
-  });
+trefoil_status import_from(Handle* field, const trefoil_array* array) {
+  return guarded(
+      [&] { detail::import_arrays(of(field), foreign(*given(array)), layout_of(*given(array), of(field))); });
 }
 
 template <class Handle>
-trefoil_status download(double* values, std::size_t count, const Handle* field) {
-  return guarded([&] {
-    require_count(of(field), count);
-    const std::vector<std::complex<double>> block = of(field).download();
-    std::copy_n(reinterpret_cast<const double*>(block.data()), count, given(values));
-  });
+trefoil_status export_to(const trefoil_array* array, const Handle* field) {
+  return guarded(
+      [&] { detail::export_arrays(foreign(*given(array)), of(field), layout_of(*given(array), of(field))); });
 }
 
 }  // namespace
@@ -126,10 +127,12 @@ trefoil_status trefoil_runtime_create(trefoil_runtime** runtime) {
 }
 void trefoil_runtime_destroy(trefoil_runtime* runtime) { delete runtime; }
 
-trefoil_status trefoil_lattice_create(trefoil_lattice** lattice, MPI_Comm comm, const int* extents, const int* ranks) {
+trefoil_status trefoil_lattice_create(trefoil_lattice** lattice, MPI_Comm comm, const int* extents, const int* ranks,
+                                      const int* position) {
   return create(lattice, [&] {
     LatticeOptions options{four(given(extents))};
     if (ranks != nullptr) options.ranks = four(ranks);
+    if (position != nullptr) options.position = four(position);
     return Lattice(Communicator(comm), options);
   });
 }
@@ -142,15 +145,25 @@ trefoil_status trefoil_lattice_block(const trefoil_lattice* lattice, int* origin
 }
 void trefoil_lattice_destroy(trefoil_lattice* lattice) { delete lattice; }
 
+trefoil_status trefoil_qdp_layout(trefoil_layout** layout, const trefoil_lattice* lattice) {
+  return create(layout, [&] { return qdp_layout(of(lattice)); });
+}
+trefoil_status trefoil_milc_layout(trefoil_layout** layout, const trefoil_lattice* lattice) {
+  return create(layout, [&] { return milc_layout(of(lattice)); });
+}
+trefoil_status trefoil_tmlqcd_layout(trefoil_layout** layout, const trefoil_lattice* lattice, const double* theta) {
+  return create(layout, [&] { return tmlqcd_layout(of(lattice), {*given(theta), theta[1], theta[2], theta[3]}); });
+}
+trefoil_status trefoil_openqcd_layout(trefoil_layout** layout, const trefoil_lattice* lattice, const int* ipt) {
+  return create(layout, [&] { return openqcd_layout(of(lattice), {given(ipt), ipt + of(lattice).local_volume()}); });
+}
+void trefoil_layout_destroy(trefoil_layout* layout) { delete layout; }
+
 trefoil_status trefoil_gauge_create(trefoil_gauge** u, const trefoil_lattice* lattice) {
   return create(u, [&] { return GaugeField<double>(of(lattice)); });
 }
-trefoil_status trefoil_gauge_upload(trefoil_gauge* u, const double* values, size_t count) {
-  return upload(u, values, count);
-}
-trefoil_status trefoil_gauge_download(double* values, size_t count, const trefoil_gauge* u) {
-  return download(values, count, u);
-}
+trefoil_status trefoil_gauge_import(trefoil_gauge* u, const trefoil_array* array) { return import_from(u, array); }
+trefoil_status trefoil_gauge_export(const trefoil_array* array, const trefoil_gauge* u) { return export_to(array, u); }
 trefoil_status trefoil_read_gauge(trefoil_gauge* u, const char* path) {
   return guarded([&] { read_gauge(of(u), given(path)); });
 }
@@ -168,11 +181,11 @@ void trefoil_gauge_destroy(trefoil_gauge* u) { delete u; }
 trefoil_status trefoil_momentum_create(trefoil_momentum** p, const trefoil_lattice* lattice) {
   return create(p, [&] { return MomentumField<double>(of(lattice)); });
 }
-trefoil_status trefoil_momentum_upload(trefoil_momentum* p, const double* values, size_t count) {
-  return upload(p, values, count);
+trefoil_status trefoil_momentum_import(trefoil_momentum* p, const trefoil_array* array) {
+  return import_from(p, array);
 }
-trefoil_status trefoil_momentum_download(double* values, size_t count, const trefoil_momentum* p) {
-  return download(values, count, p);
+trefoil_status trefoil_momentum_export(const trefoil_array* array, const trefoil_momentum* p) {
+  return export_to(array, p);
 }
 trefoil_status trefoil_momentum_draw_gaussian(trefoil_momentum* p, uint64_t seed) {
   return guarded([&] { draw_gaussian(of(p), seed); });
@@ -185,11 +198,11 @@ void trefoil_momentum_destroy(trefoil_momentum* p) { delete p; }
 trefoil_status trefoil_spinor_create(trefoil_spinor** psi, const trefoil_lattice* lattice, int parity) {
   return create(psi, [&] { return SpinorField<double>(of(lattice), {parity_from(parity)}); });
 }
-trefoil_status trefoil_spinor_upload(trefoil_spinor* psi, const double* values, size_t count) {
-  return upload(psi, values, count);
+trefoil_status trefoil_spinor_import(trefoil_spinor* psi, const trefoil_array* array) {
+  return import_from(psi, array);
 }
-trefoil_status trefoil_spinor_download(double* values, size_t count, const trefoil_spinor* psi) {
-  return download(values, count, psi);
+trefoil_status trefoil_spinor_export(const trefoil_array* array, const trefoil_spinor* psi) {
+  return export_to(array, psi);
 }
 trefoil_status trefoil_spinor_draw_gaussian(trefoil_spinor* psi, uint64_t seed) {
   return guarded([&] { draw_gaussian(of(psi), seed); });

@@ -1,7 +1,6 @@
 // Field::upload and Field::download.
 #include <algorithm>
 #include <functional>
-#include <limits>
 #include <numeric>
 
 #include "core/collective.hpp"
@@ -21,8 +20,7 @@ std::size_t values_per_site(const Field& field) {
 
 /// Refuses the values of one site unless the format can hold them.
 void check_site(Format format, Values values) {
-  const double largest = format.precision == Precision::f64 ? std::numeric_limits<double>::max()
-                                                            : double{std::numeric_limits<float>::max()};
+  const double largest = largest_value(format.precision);
   for (const std::complex<double>& z : values) {
     if (std::abs(z.real()) <= largest && std::abs(z.imag()) <= largest) continue;
     fail("the value ({}, {}) is not a finite number in the field's precision", z.real(), z.imag());
@@ -34,8 +32,8 @@ void check_site(Format format, Values values) {
     });
     if (format.is_compressed_link()) {
       require_compressible(format, worst(distance_from_su3(m)));
-    } else if (norm2(m - to_matrix(su3_part(m))) > 1e-10 * norm2(m)) {  // lets single-precision rounding pass
-      fail("the matrix is not traceless and anti-Hermitian (multiply a Hermitian momentum by i)");
+    } else if (!is_in_algebra(m)) {
+      throw Error(not_in_algebra);
     }
   }
 }

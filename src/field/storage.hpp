@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <memory>
 #include <string_view>
@@ -108,6 +109,11 @@ void require_same_sites(std::string_view user, const Field& a, const Field& b);
 /// Input and output are on the lattice of the links, have one batch size, and do not share storage.
 void require_stencil_fields(std::string_view user, const Field& out, const Field& links, const Field& in);
 void require_parity(std::string_view user, std::string_view name, const Field& field, Parity parity);
+inline double largest_value(Precision precision) {
+  return precision == Precision::f64 ? std::numeric_limits<double>::max() : double{std::numeric_limits<float>::max()};
+}
+inline constexpr const char* not_in_algebra =
+    "the matrix is not traceless and anti-Hermitian (multiply a Hermitian momentum by i)";
 /// How far from SU(3) links may be to be compressed.
 inline double su3_limit(Precision precision) {
   return precision == Precision::f64 ? 1e-12 : precision == Precision::f32 ? 1e-5 : 1e-3;

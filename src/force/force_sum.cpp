@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/region.hpp"
 #include "dirac/kernels.hpp"
 #include "trefoil/field/linear_algebra.hpp"
 
@@ -23,6 +24,7 @@ PairTable::PairTable(const Lattice& lattice, const std::vector<Pair>& pairs) : s
 template <class Real>
 void ForceSum<Real>::add(double coefficient, const CloverDirac<Real>& m, const SpinorField<Real>* y,
                          const SpinorField<Real>& x) {
+  const Region region("force::prepare_vectors");
   DiracState<Real>& state = m.state();
   const double kappa = m.parameters().kappa;
   const EvenOdd scheme = m.parameters().even_odd;
@@ -74,6 +76,7 @@ void ForceSum<Real>::add_log_det(const CloverDirac<Real>& m, const LogDetTerm& t
 
 template <class Real>
 void ForceSum<Real>::apply(MomentumField<Real>& p, Update update) const {
+  const Region region("force::update_momentum");
   const GaugeField<Real>& u = first_.links();
   const PairTable sigma(u.lattice(), sigma_);
   const PairTable hop(u.lattice(), hop_);

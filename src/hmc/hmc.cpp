@@ -5,6 +5,7 @@
 
 #include "core/collective.hpp"
 #include "core/fail.hpp"
+#include "core/region.hpp"
 #include "field/storage.hpp"
 #include "hmc/integrator.hpp"
 #include "hmc/kernels.hpp"
@@ -102,6 +103,7 @@ class HmcState : Dynamics {
   /// Charges `work` to term i.
   template <class Work>
   void as_term(std::size_t i, const Work& work) {
+    const Region region("hmc::" + names[i]);
     ActionTerm& term = terms_[i].term;
     const std::int64_t iterations = term.iterations();
     const double begun = now();
@@ -115,6 +117,7 @@ class HmcState : Dynamics {
   /// Draws the momentum and the pseudofermions, and gives `work` the Hamiltonian.
   template <class Work>
   void attempt(int number, const Work& work) {
+    const Region region("hmc::trajectory");
     report_ = {};
     for (const std::string& name : names) report_.terms.push_back({name});
     measured_ = false;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/region.hpp"
+
 namespace trefoil::detail {
 
 void Exchange::Buffers::reserve(Device& device, std::size_t size, Memory memory) {
@@ -28,6 +30,7 @@ void Exchange::begin(std::vector<Message> messages) {
 }
 
 void Exchange::finish() {
+  const Region region("halo::exchange");
   const auto copy = [&](const Buffer& to, const Buffer& from, const Message& m, Route route) {
     device_.copy(to.get() + m.offset, from.get() + m.offset, m.bytes, route, Queue::halo);
   };

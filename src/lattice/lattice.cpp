@@ -20,6 +20,9 @@ detail::RankGrid agreed_grid(const Communicator& comm, const LatticeOptions& opt
                  detail::to_text(grid->extents), detail::to_text(grid->ranks), detail::to_text(first[0]),
                  detail::to_text(first[1]));
   });
+  std::vector<Coordinates> positions(comm.size());
+  MPI_Allgather(grid->position.data(), 4, MPI_INT, positions.data(), 4, MPI_INT, comm.handle());
+  grid->set_owners(positions);
   return *grid;
 }
 

@@ -1,5 +1,6 @@
 #include "lattice/rank_grid.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "core/fail.hpp"
@@ -70,6 +71,11 @@ void require_direction(int mu) {
   if (mu < 0 || mu > 3) fail("direction {} is not between 0 and 3", mu);
 }
 
+void require_all_directions(const char* name, const Coordinates& directions) {
+  if (std::ranges::is_permutation(directions, Coordinates{0, 1, 2, 3})) return;
+  fail("the {} are {}, which is no order of 0,1,2,3", name, to_text(directions));
+}
+
 void require_valid_extents(const Coordinates& extents) {
   for (int mu = 0; mu < 4; ++mu) {
     if (extents[mu] < 1 || extents[mu] > max_extent) {
@@ -83,9 +89,13 @@ RankGrid::RankGrid(const LatticeOptions& options, int rank, int size) : extents(
   require_valid_extents(extents);
   ranks = options.ranks ? *options.ranks : choose_ranks(extents, size);
   require_valid_ranks(extents, ranks, size);
-  position = coordinates_of(rank, ranks);
+  if (options.position && !options.ranks) fail("a position needs the rank grid that it refers to");
+  position = options.position.value_or(coordinates_of(rank, ranks));
   Coordinates padded{};
   for (int mu = 0; mu < 4; ++mu) {
+    if (position[mu] < 0 || position[mu] >= ranks[mu]) {
+      fail("the position {} of rank {} is outside the grid {}", to_text(position), rank, to_text(ranks));
+    }
     local[mu] = extents[mu] / ranks[mu];
     origin[mu] = position[mu] * local[mu];
     padded[mu] = local[mu] + 2 * max_radius;
@@ -96,10 +106,19 @@ RankGrid::RankGrid(const LatticeOptions& options, int rank, int size) : extents(
   }
 }
 
+void RankGrid::set_owners(const std::vector<Coordinates>& positions) {
+  owners.assign(positions.size(), -1);
+  for (int rank = 0; rank < std::ssize(positions); ++rank) {
+    int& owner = owners[site_number(positions[rank], ranks)];
+    if (owner >= 0) fail("ranks {} and {} both have the position {}", owner, rank, to_text(positions[rank]));
+    owner = rank;
+  }
+}
+
 int RankGrid::neighbour(int mu, int by) const {
   Coordinates p = position;
   p[mu] = (p[mu] + by + ranks[mu]) % ranks[mu];
-  return p[0] + ranks[0] * (p[1] + ranks[1] * (p[2] + ranks[2] * p[3]));
+  return owners[site_number(p, ranks)];
 }
 
 Geometry RankGrid::geometry() const {

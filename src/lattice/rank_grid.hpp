@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "lattice/geometry.hpp"
 #include "trefoil/lattice/lattice.hpp"
@@ -22,11 +23,15 @@ inline std::int64_t site_number(const Coordinates& x, const Coordinates& extents
 /// Its inverse.
 Coordinates coordinates_of(std::int64_t n, const Coordinates& extents);
 void require_direction(int mu);
+void require_all_directions(const char* name, const Coordinates& directions);
 void require_valid_extents(const Coordinates& extents);
 
 /// How the lattice is shared out, and this rank's block.
 struct RankGrid {
   RankGrid(const LatticeOptions& options, int rank, int size);
+
+  /// Takes the position of every rank.
+  void set_owners(const std::vector<Coordinates>& positions);
 
   [[nodiscard]] bool is_split(int mu) const { return ranks[mu] > 1; }
   /// The rank one block away; `by` is +1 or -1.
@@ -38,6 +43,8 @@ struct RankGrid {
   Coordinates local{};
   Coordinates position{};
   Coordinates origin{};
+  /// The rank at each position, with x fastest.
+  std::vector<int> owners;
 };
 
 }  // namespace trefoil::detail

@@ -1,5 +1,6 @@
 #include "multigrid/hierarchy.hpp"
 
+#include "core/region.hpp"
 #include "dirac/kernels.hpp"
 
 namespace trefoil::detail {
@@ -55,6 +56,7 @@ Matrices Hierarchy::coarse_vectors(int l, int batch, Lifetime lifetime) const {
 }
 
 void Hierarchy::coarsen(int l) {
+  const Region region("multigrid::coarsen");
   CoarseLevel& level = levels_[l];
   level.shift.reset();
   if (l > 0) return coarsen_stencil(level.m, levels_[l - 1].m, level.p, {.product = product_});
@@ -122,6 +124,7 @@ void Hierarchy::correct(int l, Vector& x, const Vector& b, const DiracParameters
 
 void Hierarchy::precondition(Field& out, const Field& in, const CloverDirac<float>& m, Adjoint adjoint) {
   const Stage<Field> stage = fine_stage(m, adjoint);
+  const Region region("multigrid::cycle");
   const auto cycle = [&](Field& x, const Field& b) { stage.cycle(x, b); };
   const EvenOdd form = m.parameters().even_odd;
   for_groups(batch_of(in), [&](int first, int count) {

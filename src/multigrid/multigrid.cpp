@@ -1,5 +1,6 @@
 // Decides when to rebuild, to refresh and to set up anew.
 #include "trefoil/multigrid/multigrid.hpp"
+#include "core/region.hpp"
 
 #include <map>
 
@@ -59,6 +60,7 @@ class MultigridState : public Adaptive {
         vectors_(hierarchy_, options) {}
 
   void set_up(std::uint64_t seed) {
+    const Region region("multigrid::set_up");
     renew(counts.setups, options_.setup_rounds, [&] { vectors_.draw(seed); });
     rates_.clear();
     pristine_ = seed == options_.seed;
@@ -82,6 +84,7 @@ class MultigridState : public Adaptive {
   }
 
   void refresh() {
+    const Region region("multigrid::refresh");
     if (broken_) return set_up();
     if (stale_ || hierarchy_.is_stale()) rebuild();
     renew(counts.refreshes, options_.refresh_rounds, [] {});

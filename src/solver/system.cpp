@@ -5,6 +5,7 @@
 
 #include "core/collective.hpp"
 #include "core/fail.hpp"
+#include "core/region.hpp"
 #include "solver/adaptive.hpp"
 
 namespace trefoil::detail {
@@ -150,6 +151,7 @@ Attempt refine(Field& x, const System& system, const Field& b, const SolverOptio
 
 SolverReport guarded(Field& x, const Field& b, const SolverOptions& options, const Solve& solve) {
   agree(b.lattice().communicator(), [&] { check_options(options); });
+  const Region region("solver::solve");
   if (!std::isfinite(largest_entry(b))) fail("the source holds a NaN or an infinity");
   Field solution = scratch_like(x);
   if (options.start == Start::guess && !std::isfinite(largest_entry(x))) {

@@ -1,18 +1,25 @@
+#include <numeric>
+
 #include "support/support.hpp"
 #include "trefoil/trefoil.h"
 
 namespace trefoil::test {
 namespace {
 
-double* reals(Global& values) { return reinterpret_cast<double*>(values.data()); }
+/// Valid to the end of the statement.
+const trefoil_array* array(Global& values, const trefoil_layout* layout = nullptr, trefoil_array&& made = {}) {
+  made = {{values.data()}, 2 * values.size(), layout, 0, 0};
+  return &made;
+}
 
 class CInterface : public testing::Test {
  protected:
   void SetUp() override {
-    ASSERT_EQ(trefoil_lattice_create(&sites, world().handle(), lattice.extents().data(), grid().data()), TREFOIL_OK);
+    ASSERT_EQ(trefoil_lattice_create(&sites, world().handle(), lattice.extents().data(), grid().data(), nullptr),
+              TREFOIL_OK);
     ASSERT_EQ(trefoil_gauge_create(&links, sites), TREFOIL_OK);
     Global values = u.download();
-    ASSERT_EQ(trefoil_gauge_upload(links, reals(values), 2 * values.size()), TREFOIL_OK);
+    ASSERT_EQ(trefoil_gauge_import(links, array(values)), TREFOIL_OK);
     const trefoil_quarks quarks{0.125, 1.3, 0.07, {0.3, -0.5, 0, 1}, TREFOIL_SYMMETRIC, TREFOIL_ODD};
     ASSERT_EQ(trefoil_operator_create(&dirac, links, &quarks), TREFOIL_OK);
   }
@@ -27,7 +34,7 @@ class CInterface : public testing::Test {
     trefoil_spinor* psi = nullptr;
     Global values = noise_spinor(lattice).download();
     EXPECT_EQ(trefoil_spinor_create(&psi, sites, parity), TREFOIL_OK);
-    EXPECT_EQ(trefoil_spinor_upload(psi, reals(values), 2 * values.size()), TREFOIL_OK);
+    EXPECT_EQ(trefoil_spinor_import(psi, array(values)), TREFOIL_OK);
     return std::shared_ptr<trefoil_spinor>(psi, trefoil_spinor_destroy);
   }
 
@@ -47,7 +54,7 @@ TEST_F(CInterface, GivesTheForceAndTheSolutionOfTheLibrary) {
   Global values(36 * lattice.local_volume());
   ASSERT_EQ(trefoil_momentum_create(&p, sites), TREFOIL_OK);
   EXPECT_EQ(trefoil_two_flavour_force(p, -0.5, dirac, spinor(TREFOIL_ODD).get(), nullptr, &report), TREFOIL_OK);
-  EXPECT_EQ(trefoil_momentum_download(reals(values), 2 * values.size(), p), TREFOIL_OK);
+  EXPECT_EQ(trefoil_momentum_export(array(values), p), TREFOIL_OK);
   EXPECT_NEAR(report.action, action, 1e-12 * std::abs(action));
   EXPECT_LT(distance(values, force.download()), 1e-12);
   trefoil_momentum_destroy(p);
@@ -59,9 +66,37 @@ TEST_F(CInterface, GivesTheForceAndTheSolutionOfTheLibrary) {
   const auto x = spinor(TREFOIL_ALL_SITES);
   EXPECT_EQ(trefoil_solve_dirac(x.get(), dirac, x.get(), &solver, &report), TREFOIL_OK);
   values.resize(12 * lattice.local_volume());
-  EXPECT_EQ(trefoil_spinor_download(reals(values), 2 * values.size(), x.get()), TREFOIL_OK);
+  EXPECT_EQ(trefoil_spinor_export(array(values), x.get()), TREFOIL_OK);
   EXPECT_LT(distance(values, expected.download()), 1e-10);
   trefoil_multigrid_destroy(solver.multigrid);
+}
+
+TEST_F(CInterface, ExportsInTheLayoutsOfTheLibrary) {
+  std::vector<int> ipt(lattice.local_volume());
+  std::iota(ipt.rbegin(), ipt.rend(), 0);
+  std::array<trefoil_layout*, 4> handles{};
+  EXPECT_EQ(trefoil_qdp_layout(&handles[0], sites), TREFOIL_OK);
+  EXPECT_EQ(trefoil_milc_layout(&handles[1], sites), TREFOIL_OK);
+  EXPECT_EQ(trefoil_tmlqcd_layout(&handles[2], sites, twisted_quarks.theta.data()), TREFOIL_OK);
+  EXPECT_EQ(trefoil_openqcd_layout(&handles[3], sites, ipt.data()), TREFOIL_OK);
+  const std::array layouts{qdp_layout(lattice), milc_layout(lattice), tmlqcd_layout(lattice, twisted_quarks.theta),
+                           openqcd_layout(lattice, ipt)};
+  for (int k = 0; k < 4; ++k) {
+    Global values(12 * lattice.local_volume());
+    Global expected(values.size());
+    export_array(reinterpret_cast<double*>(expected.data()), 2 * values.size(), noise_spinor(lattice), layouts[k]);
+    EXPECT_EQ(trefoil_spinor_export(array(values, handles[k]), spinor(TREFOIL_ALL_SITES).get()), TREFOIL_OK);
+    EXPECT_EQ(values, expected);
+
+    const std::size_t n = 18 * lattice.local_volume();
+    std::vector<float> from_c(4 * n);
+    std::vector<float> wanted(4 * n);
+    const trefoil_array four{{from_c.data(), &from_c[n], &from_c[2 * n], &from_c[3 * n]}, n, handles[k], 1, 0};
+    export_array({wanted.data(), &wanted[n], &wanted[2 * n], &wanted[3 * n]}, n, u, layouts[k]);
+    EXPECT_EQ(trefoil_gauge_export(&four, links), TREFOIL_OK);
+    EXPECT_EQ(from_c, wanted);
+    trefoil_layout_destroy(handles[k]);
+  }
 }
 
 TEST_F(CInterface, TurnsErrorsIntoAStatusAndAMessage) {
@@ -74,7 +109,8 @@ TEST_F(CInterface, TurnsErrorsIntoAStatusAndAMessage) {
   expect_failure(trefoil_solve_dirac(x.get(), dirac, x.get(), &limited, nullptr), "iteration limit");
   expect_failure(trefoil_read_gauge(links, "no such file"), "no such file");
   double mean = 0;
-  expect_failure(trefoil_gauge_download(&mean, 1, links), "the array has 1 doubles");
+  Global one(1);
+  expect_failure(trefoil_gauge_export(array(one), links), "an array of 2 reals");
   trefoil_spinor* psi = nullptr;
   expect_failure(trefoil_spinor_create(&psi, sites, 3), "the parity is 3");
   EXPECT_EQ(psi, nullptr);

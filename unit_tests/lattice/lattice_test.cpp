@@ -36,6 +36,37 @@ TEST(Lattice, AnErrorOnOneRankReachesAll) {
   expect_error("asks for the lattice 4,6,8,24", [&] { Lattice(world(), {{4, 6, 8, last ? 24 : 12}, grid()}); });
 }
 
+TEST(Lattice, TakesTheCallersPositions) {
+  // Rank 0 goes last, and t runs fastest as in MPI_Cart_create.
+  const Coordinates g = grid();
+  const Coordinates p =
+      detail::coordinates_of((world().rank() + world().size() - 1) % world().size(), {g[3], g[2], g[1], g[0]});
+  const Lattice lattice(world(), {.extents = reference_extents, .ranks = g, .position = {{p[3], p[2], p[1], p[0]}}});
+  for (int mu = 0; mu < 4; ++mu) EXPECT_EQ(lattice.origin()[mu], p[3 - mu] * lattice.local_extents()[mu]);
+
+  const TemporaryFile file;
+  write_gauge(file.path, noise_links(lattice), {GaugeFormat::openqcd});
+  const auto force = [&](const Lattice& sites) {
+    GaugeField<double> u(sites);
+    read_gauge(u, file.path);
+    MomentumField<double> f(sites);
+    two_flavour_force(f, CloverDirac(u, twisted_quarks), noise_spinor(sites), {.solver = precise});
+    return gather(f);
+  };
+  EXPECT_LT(distance(force(lattice), force(make_lattice())), 1e-11);
+}
+
+TEST(Lattice, RefusesPositionsThatDoNotFillTheGrid) {
+  const auto refuses = [](const std::string& text, const std::optional<Coordinates>& ranks,
+                          const Coordinates& position) {
+    expect_error(text, [&] { Lattice(world(), {.extents = reference_extents, .ranks = ranks, .position = position}); });
+  };
+  refuses("needs the rank grid", {}, {});
+  refuses("outside the grid", grid(), {0, 0, -1, 0});
+  refuses("outside the grid", grid(), {0, 0, 0, grid()[3]});
+  if (world().size() > 1) refuses("ranks 0 and 1 both have the position 0,0,0,0", grid(), {});
+}
+
 TEST(Geometry, GlobalNumbersHave64Bits) {
   const detail::Geometry geometry = RankGrid({{256, 256, 256, 512}, {{4, 4, 4, 8}}}, 511, 512).geometry();
   const detail::Site last(geometry, 0, geometry.half_volume - 1);

@@ -11,3 +11,4 @@ run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR} -B ${work}/driver -G ${GENERAT
   -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_CXX_FLAGS=${FLAGS})
 run(${CMAKE_COMMAND} --build ${work}/driver)
 run(${work}/driver/driver)
+run(${work}/driver/own_kernel)

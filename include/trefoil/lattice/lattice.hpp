@@ -23,19 +23,22 @@ enum class Transport {
   direct,     ///< from device memory; on a GPU, an MPI that is not GPU-aware crashes on this
 };
 
+/// The size of a lattice, and how ranks share it.
 struct LatticeOptions {
-  Coordinates extents{};
+  Coordinates extents{};  ///< even, and at most 8192
   /// Ranks along each direction. By default, the grid that gives a rank the least surface.
   std::optional<Coordinates> ranks{};
-  Transport transport = Transport::automatic;
+  Transport transport = Transport::automatic;  ///< of halos
+  /// This rank's place in the grid `ranks`, as from MPI_Cart_coords. All ranks give theirs, or none does. By default,
+  /// rank numbers run fastest along x.
+  std::optional<Coordinates> position{};
 };
 
 namespace detail {
 struct LatticeState;
 }
 
-/// A periodic four-dimensional lattice, cut into equal blocks with even extents, one for each rank. Rank numbers
-/// run fastest along x.
+/// A periodic four-dimensional lattice, cut into equal blocks with even extents, one for each rank.
 ///
 /// Copies are the same lattice. Two that were constructed separately are not, and their fields do not mix.
 /// One thread at a time may work on a lattice and its fields.
@@ -43,33 +46,38 @@ class Lattice {
  public:
   /// Collective. No other member is.
   Lattice(const Communicator& comm, const LatticeOptions& options);
+  ///@{
+  /// A copy is the same lattice.
   Lattice(const Lattice&) = default;
   Lattice& operator=(const Lattice&) = default;
+  ///@}
   ~Lattice() = default;
 
-  [[nodiscard]] const Communicator& communicator() const;
-  [[nodiscard]] const Coordinates& extents() const;
-  [[nodiscard]] const Coordinates& ranks() const;
-  [[nodiscard]] const Coordinates& local_extents() const;
+  [[nodiscard]] const Communicator& communicator() const;  ///< with the rank numbers that it was given
+  [[nodiscard]] const Coordinates& extents() const;        ///< of the whole lattice
+  [[nodiscard]] const Coordinates& ranks() const;          ///< along each direction
+  [[nodiscard]] const Coordinates& local_extents() const;  ///< of a block
   /// The global coordinates of this rank's first site.
   [[nodiscard]] const Coordinates& origin() const;
-  [[nodiscard]] std::int64_t volume() const;
-  [[nodiscard]] std::int64_t local_volume() const;
+  [[nodiscard]] std::int64_t volume() const;        ///< sites in the whole lattice
+  [[nodiscard]] std::int64_t local_volume() const;  ///< sites in a block
 
   /// Kernels run asynchronously; this waits for them. Only timings need it.
   void fence() const;
 
-  [[nodiscard]] MemoryUse memory_use() const;
+  [[nodiscard]] MemoryUse memory_use() const;  ///< on this rank
   /// Starts `MemoryUse::peak_bytes` anew from the present use.
   void reset_peak_memory() const;
   /// Solvers and forces take their temporaries from a pool that the lattice keeps, so that only their first call
   /// allocates. This frees the pool. Call it on all ranks or on none.
   void release_scratch() const;
 
+  /// Whether one is a copy of the other.
   bool operator==(const Lattice&) const = default;
 
-  /// Internal.
+  /// \cond Internal
   [[nodiscard]] detail::LatticeState& state() const { return *state_; }
+  /// \endcond
 
  private:
   std::shared_ptr<detail::LatticeState> state_;

@@ -1,0 +1,26 @@
+# The target Trefoil::kernels, for users' own kernels. They need some headers of src/, which are copied to
+# trefoil/detail/, so that names such as "field/layout.hpp" cannot meet a user's own.
+
+set(kernel_include_dir ${PROJECT_BINARY_DIR}/include)
+block()
+  set(layers "algebra|core|field|lattice")
+  set(waiting field/user_kernel.hpp)
+  while(waiting)
+    list(POP_FRONT waiting header)
+    list(APPEND copied ${header})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/${header})
+    file(READ src/${header} text)
+    string(REGEX MATCHALL "\"(${layers})/[a-z0-9_]+[.]hpp" included "${text}")
+    string(REPLACE "\"" "" included "${included}")
+    list(APPEND waiting ${included})
+    list(REMOVE_ITEM waiting ${copied})
+    string(REGEX REPLACE "#include \"(${layers})/" "#include \"trefoil/detail/\\1/" text "${text}")
+    file(CONFIGURE OUTPUT ${kernel_include_dir}/trefoil/detail/${header} CONTENT "@text@" @ONLY)
+  endwhile()
+endblock()
+
+add_library(trefoil_user_kernels INTERFACE)
+add_library(Trefoil::kernels ALIAS trefoil_user_kernels)
+set_target_properties(trefoil_user_kernels PROPERTIES EXPORT_NAME kernels)
+target_include_directories(trefoil_user_kernels INTERFACE $<BUILD_INTERFACE:${kernel_include_dir}>)
+target_link_libraries(trefoil_user_kernels INTERFACE trefoil Kokkos::kokkos)
