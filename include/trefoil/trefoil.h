@@ -67,7 +67,7 @@ typedef struct {
   double action;   /**< of a force */
 } trefoil_report;
 
-/** This rank's block of a field in the caller's memory, as arrays.hpp describes it. */
+/** This rank's block of a field in the caller's memory, as arrays.hpp describes it. All ranks fill it in alike. */
 typedef struct {
   void* data[4];                /**< one array and three NULLs, or an array for each direction */
   size_t count;                 /**< of the reals in each */

@@ -62,6 +62,7 @@ void exchange_direction(const Field& field, Parity parity, int mu) {
 
 void refresh_halo(const Field& field) {
   const FieldData& f = field.data();
+  if (f.radius == Coordinates{}) return;  // a member of a batch must not vouch for the halo of the batch
   const auto is_stale = [&](int p) { return f.half[p] && f.half[p]->halo_version != f.half[p]->version; };
   if (!is_stale(0) && !is_stale(1)) return;
   const Parity stale = is_stale(0) && is_stale(1) ? Parity::both : static_cast<Parity>(is_stale(1));

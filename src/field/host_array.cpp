@@ -1,4 +1,5 @@
-// Field::upload and Field::download.
+#include "field/host_array.hpp"
+
 #include <algorithm>
 #include <functional>
 #include <numeric>
@@ -38,20 +39,23 @@ void check_site(Format format, Values values) {
   }
 }
 
-void check_upload(const Field& field, Values values) {
+int slice_sites(const Field& field) { return field.lattice().state().geometry.stride[3]; }
+
+/// The values are those of `sites` sites from `first` on.
+void check_upload(const Field& field, Values values, int first, int sites) {
   const Lattice& lattice = field.lattice();
   const std::size_t per_site = values_per_site(field);
   if (field.data().format.item == Item::clover) fail("a clover field cannot be uploaded: compute it with clover_term");
-  if (values.size() != per_site * lattice.local_volume()) {
+  if (values.size() != per_site * sites) {
     fail("upload: rank {} gave {} complex numbers, but its block {} of a {} has {}", lattice.communicator().rank(),
-         values.size(), to_text(lattice.local_extents()), kind_name(field), per_site * lattice.local_volume());
+         values.size(), to_text(lattice.local_extents()), kind_name(field), per_site * sites);
   }
   const Geometry& geometry = lattice.state().geometry;
-  for (int n = 0; n < lattice.local_volume(); ++n) {
+  for (int n = first; n < first + sites; ++n) {
     const Site x(geometry, n & 1, n / 2);
     if (!holds(field.parity(), x.parity)) continue;
     try {
-      check_site(field.data().format, values.subspan(x.number * per_site, per_site));
+      check_site(field.data().format, values.subspan((x.number - first) * per_site, per_site));
     } catch (const Error& error) {
       fail("{} at site {}: {}", kind_name(field), to_text(coordinates_of(x.global_number(), lattice.extents())),
            error.what());
@@ -59,32 +63,30 @@ void check_upload(const Field& field, Values values) {
   }
 }
 
-/// Passes the block through a small device buffer, piece by piece: `move(piece, first value, bytes)`.
-class Staging {
- public:
-  explicit Staging(const Field& field)
-      : device_(field.lattice().state().device),
-        volume_(static_cast<int>(field.lattice().local_volume())),
-        per_site_(values_per_site(field)),
-        buffer_(device_.borrow("for uploads and downloads", capacity)) {}
-
-  template <class Move>
-  void for_each_piece(const Move& move) const {
-    const auto most = static_cast<int>(capacity / sizeof(Complex<double>) / per_site_ / 2 * 2);
-    for (int first = 0; first < volume_; first += most) {
-      const PlainArray piece{reinterpret_cast<Complex<double>*>(buffer_.get()), first, std::min(most, volume_ - first)};
-      move(piece, first * per_site_, piece.sites * per_site_ * sizeof(Complex<double>));
-    }
-    device_.fence();
+/// Passes `count` values from site `first` on through a small device buffer: `move(piece, first value, bytes)`.
+template <class Move>
+void for_each_piece(const Field& field, int first, std::size_t count, const Move& move) {
+  constexpr std::size_t capacity = std::size_t{1} << 22;
+  Device& device = field.lattice().state().device;
+  const Buffer buffer = device.borrow("for uploads and downloads", capacity);
+  const std::size_t per_site = values_per_site(field);
+  const auto sites = static_cast<int>(count / per_site);
+  const auto most = static_cast<int>(capacity / sizeof(Complex<double>) / per_site / 2 * 2);
+  for (int done = 0; done < sites; done += most) {
+    const PlainArray piece{reinterpret_cast<Complex<double>*>(buffer.get()), first + done,
+                           std::min(most, sites - done)};
+    move(piece, done * per_site, piece.sites * per_site * sizeof(Complex<double>));
   }
+  device.fence();
+}
 
- private:
-  static constexpr std::size_t capacity = std::size_t{1} << 22;
-  Device& device_;
-  int volume_;
-  std::size_t per_site_;
-  Buffer buffer_;
-};
+void upload_sites(Field& field, Values values, int first, int sites) {
+  agree(field.lattice().communicator(), [&] { check_upload(field, values, first, sites); });
+  for_each_piece(field, first, values.size(), [&](const PlainArray& piece, std::size_t from, std::size_t bytes) {
+    field.lattice().state().device.copy(piece.values, &values[from], bytes, Route::to_device);
+    import_sites(writing(field), field.data(), piece);
+  });
+}
 
 }  // namespace
 
@@ -96,24 +98,33 @@ std::vector<int> Field::site_shape() const {
   }
 }
 
-void Field::upload(Values values) {
-  agree(lattice().communicator(), [&] { check_upload(*this, values); });
-  const Staging staging(*this);
-  const Location to = writing(*this);
-  staging.for_each_piece([&](const PlainArray& piece, std::size_t first, std::size_t bytes) {
-    lattice().state().device.copy(piece.values, &values[first], bytes, Route::to_device);
-    import_sites(to, data(), piece);
-  });
-}
+void Field::upload(Values values) { upload_sites(*this, values, 0, static_cast<int>(lattice().local_volume())); }
 
-std::vector<std::complex<double>> Field::download() const {
-  std::vector<std::complex<double>> values;
-  agree(lattice().communicator(), [&] { values.resize(values_per_site(*this) * lattice().local_volume()); });
-  Staging(*this).for_each_piece([&](const PlainArray& piece, std::size_t first, std::size_t bytes) {
-    export_sites(piece, *this);
-    lattice().state().device.copy(&values[first], piece.values, bytes, Route::to_host);
-  });
+HostValues Field::download() const {
+  HostValues values = room_for_slices(*this, lattice().local_extents()[3]);
+  download_slice(values, *this, 0);
   return values;
 }
 
+namespace detail {
+
+HostValues room_for_slices(const Field& field, int slices) {
+  HostValues values;
+  agree(field.lattice().communicator(), [&] { values.resize(values_per_site(field) * slice_sites(field) * slices); });
+  return values;
+}
+
+void upload_slice(Field& field, int t, Values values) {
+  upload_sites(field, values, t * slice_sites(field), slice_sites(field));
+}
+
+void download_slice(std::span<std::complex<double>> values, const Field& field, int t) {
+  for_each_piece(field, t * slice_sites(field), values.size(),
+                 [&](const PlainArray& piece, std::size_t to, std::size_t bytes) {
+                   export_sites(piece, field);
+                   field.lattice().state().device.copy(&values[to], piece.values, bytes, Route::to_host);
+                 });
+}
+
+}  // namespace detail
 }  // namespace trefoil

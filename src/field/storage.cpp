@@ -78,6 +78,12 @@ Field in_format(const Field& field, Format format) {
   return converted;
 }
 
+Coordinates thin_halo(const Lattice& lattice) {
+  Coordinates radius{};
+  for (int mu = 0; mu < 4; ++mu) radius[mu] = lattice.state().grid.is_split(mu) ? 1 : 0;
+  return radius;
+}
+
 Coordinates thinnest_halo(const Field& field) {
   Coordinates radius = field.radius();
   for (int& r : radius) r = std::min(r, 1);

@@ -77,6 +77,8 @@ SpinorField<Stored> scratch_spinor(const SpinorField<Stored>& like, Parity parit
 /// The field itself if it has that format, or else a temporary copy with the same radius.
 Field in_format(const Field& field, Format format);
 
+/// Radius 1 wherever the lattice is split.
+Coordinates thin_halo(const Lattice& lattice);
 /// Radius 1 wherever the field has a halo.
 Coordinates thinnest_halo(const Field& field);
 

@@ -44,7 +44,10 @@ std::shared_ptr<const int> make_table(const Lattice& lattice, const Coordinates&
       table[volume + site_at[place]] = count[parity_of(coordinates_of(site_at[place], extents))]++;
     }
   });
-  return lattice.state().device.keep("site numbering", table);
+  // The table holds its lattice, which must outlive it.
+  const auto both = std::make_shared<std::pair<Lattice, std::shared_ptr<const int>>>(
+      lattice, lattice.state().device.keep("site numbering", table));
+  return {both, both->second.get()};
 }
 
 constexpr std::complex<double> i(0, 1);

@@ -41,8 +41,7 @@ class Passage {
       : device_(field.lattice().state().device), arrays_(arrays), bytes_(arrays.reals * arrays.real_bytes) {
     SparseMap map{};
     agree(device_.communicator(), [&] {
-      const RealMap inward = import_map(kind_of(field), layout);
-      const RealMap outward = inverse(inward);
+      const auto [inward, outward] = item_maps(kind_of(field), layout);
       map = sparse(route == Route::to_device ? inward : outward);
       describe(field, layout, static_cast<int>(outward.size()));
     });
@@ -130,12 +129,12 @@ void require_sound(const ArrayItems& items, const Field& field) {
   if (field.data().format.is_compressed_link()) require_compressible(field.data().format, faults.distance_from_su3);
 }
 
-/// A temporary like `field`, on the given sites, from which one step reaches the next block.
+/// A temporary that holds the values of `field` without rounding, on the given sites, from which one step reaches the
+/// next block.
 Field with_thin_halo(const Field& field, Parity parity) {
-  Coordinates radius{};
-  for (int mu = 0; mu < 4; ++mu) radius[mu] = field.lattice().state().grid.is_split(mu) ? 1 : 0;
-  const Format format = field.data().format;
-  return Field(make_storage(field.lattice(), {format, 4, parity, radius}, Lifetime::scratch));
+  const Item item = field.data().format.is_link() ? Item::link18 : Item::momentum;
+  const Shape shape{{item, Precision::f64}, 4, parity, thin_halo(field.lattice())};
+  return Field(make_storage(field.lattice(), shape, Lifetime::scratch));
 }
 
 }  // namespace

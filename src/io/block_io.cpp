@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "core/collective.hpp"
+#include "core/region.hpp"
 #include "io/openqcd.hpp"
 #include "lattice/rank_grid.hpp"
 
@@ -123,19 +124,12 @@ void add_site(Sums& sums, const Layout& layout, std::uint64_t site, std::string_
   }
 }
 
-std::complex<double> decode_value(const Layout& layout, const char* bytes) {
-  const auto real = [&](const char* at) {
-    return layout.real_bytes == 8 ? decode<double>(at, layout.order) : double{decode<float>(at, layout.order)};
-  };
-  return {real(bytes), layout.complex ? real(bytes + layout.real_bytes) : 0};
-}
-
 std::int64_t global_number(const Lattice& lattice, Coordinates local) {
   for (int mu = 0; mu < 4; ++mu) local[mu] += lattice.origin()[mu];
   return site_number(local, lattice.extents());
 }
 
-/// Calls `visit(local coordinates, bytes)` for each element of this rank's block of one array.
+/// Calls `visit(t, bytes)` for each slice of this rank's block of one array.
 template <class Visit>
 void read_array(SharedFile& file, const Lattice& lattice, std::uint64_t offset, int element_bytes, SiteOrder order,
                 const Visit& visit) {
@@ -143,12 +137,9 @@ void read_array(SharedFile& file, const Lattice& lattice, std::uint64_t offset, 
   std::string slice;
   agree(lattice.communicator(), [&] { slice.resize(static_cast<std::size_t>(array.slice()) * element_bytes); });
   file.view(offset, element_bytes, array);
-  for (std::int64_t slowest = 0; slowest < array.part[3]; ++slowest) {
+  for (int slowest = 0; slowest < array.part[3]; ++slowest) {
     file.read(slice.data(), array.slice());
-    for (int i = 0; i < array.slice(); ++i) {
-      visit(stored_site(lattice, order, slowest * array.slice() + i),
-            std::string_view(slice).substr(static_cast<std::size_t>(i) * element_bytes, element_bytes));
-    }
+    visit(slowest, std::string_view(slice));
   }
 }
 
@@ -159,6 +150,25 @@ std::uint64_t transposed(int k, const std::vector<int>& shape) {
   return place;
 }
 
+/// No slice is complete before the end of such a file, so the whole block is held.
+HostValues read_reversed(SharedFile& file, const Field& field, const Layout& layout) {
+  const Lattice& lattice = field.lattice();
+  HostValues values = room_for_slices(field, lattice.local_extents()[3]);
+  const int count = layout.site_values();
+  const int size = layout.value_bytes();
+  for (int k = 0; k < count; ++k) {
+    const std::uint64_t offset = layout.offset + transposed(k, layout.site_shape) * lattice.volume() * size;
+    std::int64_t n = 0;
+    read_array(file, lattice, offset, size, layout.sites, [&](int, std::string_view bytes) {
+      for (std::size_t at = 0; at < bytes.size(); at += size) {
+        const Coordinates x = stored_site(lattice, layout.sites, n++);
+        values[site_number(x, lattice.local_extents()) * count + k] = layout.decode_value(&bytes[at]);
+      }
+    });
+  }
+  return values;
+}
+
 }  // namespace
 
 Coordinates stored_site(const Lattice& lattice, SiteOrder order, std::int64_t n) {
@@ -167,46 +177,32 @@ Coordinates stored_site(const Lattice& lattice, SiteOrder order, std::int64_t n)
   return Subarray::arranged(i, order);
 }
 
-Block read_block(const Lattice& lattice, const std::filesystem::path& path, const Layout& layout) {
-  const bool two_rows = layout.site_shape == std::vector{4, 2, 3};
-  const int count = two_rows ? 36 : layout.site_values();
-  const int value_bytes = layout.value_bytes();
-  Block block;
-  agree(lattice.communicator(), [&] { block.values.resize(lattice.local_volume() * count); });
-  const auto values_at = [&](const Coordinates& x) {
-    return &block.values[site_number(x, lattice.local_extents()) * count];
-  };
-  const auto decode_all = [&](std::complex<double>* to, std::string_view bytes) {
-    for (std::size_t at = 0; at < bytes.size(); at += value_bytes) *to++ = decode_value(layout, &bytes[at]);
-  };
+Block read_block(const Lattice& lattice, const Shape& shape, const std::filesystem::path& path, const Layout& layout) {
+  const Region region("io::read");
   SharedFile file(lattice, path, MPI_MODE_RDONLY);
-
-  if (layout.sites == SiteOrder::reversed) {
-    for (int k = 0; k < count; ++k) {
-      const std::uint64_t offset = layout.offset + transposed(k, layout.site_shape) * lattice.volume() * value_bytes;
-      read_array(file, lattice, offset, value_bytes, layout.sites,
-                 [&](const Coordinates& x, std::string_view bytes) { decode_all(values_at(x) + k, bytes); });
+  Block block{Field(make_storage(lattice, shape, Lifetime::own))};
+  const auto keep = [&](int t, std::span<const std::complex<double>> values) {
+    try {
+      if (block.refusal.empty()) upload_slice(block.field, t, values);
+    } catch (const Error& error) {
+      block.refusal = error.what();
     }
-  } else if (layout.sites == SiteOrder::openqcd) {
-    read_array(file, lattice, layout.offset, 2 * layout.site_bytes(), layout.sites,
-               [&](const Coordinates& x, std::string_view bytes) {
-                 for (int k = 0; k < 8; ++k) {
-                   decode_all(&block.values[9 * openqcd_link(lattice, x, k)], bytes.substr(k * 144, 144));
-                 }
-               });
-    pass_openqcd_faces(lattice, block.values, -1);
-  } else {
-    const int links = two_rows || layout.time_first ? 4 : 1;
-    read_array(file, lattice, layout.offset, layout.site_bytes(), layout.sites,
-               [&](const Coordinates& x, std::string_view bytes) {
-                 const std::size_t size = bytes.size() / links;
-                 for (int k = 0; k < links; ++k) {
-                   decode_all(values_at(x) + 9 * (layout.time_first ? 3 - k : k), bytes.substr(k * size, size));
-                 }
-                 add_site(block.sums, layout, global_number(lattice, x), bytes);
-               });
-    block.sums = over_ranks(block.sums, lattice, layout);
+  };
+  if (layout.sites == SiteOrder::reversed) {
+    block.field.upload(read_reversed(file, block.field, layout));
+    return block;
   }
+
+  HostValues values = room_for_slices(block.field);
+  std::optional<OpenQcdSlices> openqcd;
+  if (layout.sites == SiteOrder::openqcd) openqcd.emplace(block.field);
+  const int element_bytes = (openqcd ? 2 : 1) * layout.site_bytes();
+  read_array(file, lattice, layout.offset, element_bytes, layout.sites, [&](int t, std::string_view bytes) {
+    add_to_checksum(block.sums, lattice, layout, t, bytes);
+    layout.decode_sites(values, bytes);
+    openqcd ? openqcd->read(t, values, keep) : keep(t, values);
+  });
+  block.sums = over_ranks(block.sums, lattice, layout);
   return block;
 }
 
@@ -225,6 +221,7 @@ Sums over_ranks(Sums sums, const Lattice& lattice, const Layout& layout) {
 }
 
 void write_blocks(const Lattice& lattice, const std::filesystem::path& path, const FileContents& contents) {
+  const Region region("io::write");
   const Communicator& comm = lattice.communicator();
   std::error_code error;
   const std::filesystem::file_status earlier = std::filesystem::status(path, error);

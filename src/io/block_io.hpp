@@ -5,17 +5,24 @@
 #include <functional>
 #include <span>
 
+#include "field/storage.hpp"
 #include "io/layout.hpp"
 
 namespace trefoil::detail {
 
 struct Block {
-  std::vector<std::complex<double>> values;  ///< [t][z][y][x][site shape], with room for any third rows
-  Sums sums{};                               ///< of the whole file
+  Field field;  ///< incomplete if there is a refusal
+  Sums sums{};  ///< of the whole file
+  /// Why the field could not take the values. A wrong checksum is the better message, so this waits for it.
+  std::string refusal{};
+
+  void require_whole() const {
+    if (!refusal.empty()) throw Error(refusal);
+  }
 };
 
-/// Collective. The layout's extents are those of the lattice.
-Block read_block(const Lattice& lattice, const std::filesystem::path& path, const Layout& layout);
+/// Collective. Reads into a new field of that shape, slice by slice. The layout's extents are those of the lattice.
+Block read_block(const Lattice& lattice, const Shape& shape, const std::filesystem::path& path, const Layout& layout);
 
 /// The local coordinates of the site that a rank stores as its n-th.
 Coordinates stored_site(const Lattice& lattice, SiteOrder order, std::int64_t n);

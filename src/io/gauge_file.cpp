@@ -1,6 +1,5 @@
 #include "trefoil/io/gauge_file.hpp"
 
-#include "algebra/su3.hpp"
 #include "core/collective.hpp"
 #include "io/block_io.hpp"
 #include "io/openqcd.hpp"
@@ -11,7 +10,6 @@ namespace trefoil {
 namespace {
 
 using namespace detail;
-using Values = std::vector<std::complex<double>>;
 
 /// The layouts that the header allows.
 std::vector<Layout> recognise(InputFile& file, const std::optional<Coordinates>& extents) {
@@ -52,15 +50,25 @@ std::vector<Layout> read_header(const Communicator& comm, const std::filesystem:
 
 bool matches(const Stated& stated, double value) { return std::abs(value - stated.value) <= stated.tolerance; }
 
+/// Links on which a header's plaquette can be checked.
+Shape full_links(const Lattice& lattice) {
+  return {{Item::link18, Precision::f64}, 4, Parity::both, thin_halo(lattice)};
+}
+
+double plaquette_of(const Block& block) {
+  block.require_whole();
+  return plaquette(GaugeField<double>(block.field.data()));
+}
+
 /// Of several layouts, the one that gives the plaquette in the header.
 template <class LatticeFor>
 Layout decide(const std::vector<Layout>& layouts, const std::filesystem::path& path, const LatticeFor& lattice_for) {
   if (layouts.size() == 1) return layouts[0];
   std::vector<Layout> matching;
   for (const Layout& layout : layouts) {
-    GaugeField<double> links(lattice_for(layout.extents));
-    links.upload(read_block(links.lattice(), path, layout).values);
-    if (layout.plaquette && matches(*layout.plaquette, plaquette(links))) matching.push_back(layout);
+    const Lattice lattice = lattice_for(layout.extents);
+    const double actual = plaquette_of(read_block(lattice, full_links(lattice), path, layout));
+    if (layout.plaquette && matches(*layout.plaquette, actual)) matching.push_back(layout);
   }
   if (matching.size() == 1) return matching[0];
   fail("the plaquette in its header fits {}, so the format must be given (--gauge-format)",
@@ -71,22 +79,15 @@ GaugeFileHeader summary(const Layout& layout) {
   return {layout.format, layout.extents, 8 * layout.real_bytes, layout.note};
 }
 
-void add_third_rows(Values& links) {
-  for (auto link = links.begin(); link != links.end(); link += 9) {
-    const auto entry = [&](int i, int j) { return Complex<double>{link[3 * i + j].real(), link[3 * i + j].imag()}; };
-    const auto row = third_row(tabulate<double, 2, 3>(entry));
-    for (int j = 0; j < 3; ++j) link[6 + j] = {row[j].re, row[j].im};
-  }
-}
-
 /// Where the header does not say, the byte order is the one that satisfies the checksum. One block is held at a time.
-Block read_in_best_order(const Lattice& lattice, const std::filesystem::path& path, const Layout& layout) {
-  if (Block block = read_block(lattice, path, layout); block.sums == layout.sums || !layout.order_is_a_guess)
+Block read_in_best_order(const Lattice& lattice, const Shape& shape, const std::filesystem::path& path,
+                         const Layout& layout) {
+  if (Block block = read_block(lattice, shape, path, layout); block.sums == layout.sums || !layout.order_is_a_guess)
     return block;
   Layout swapped = layout;
   swapped.order = std::endian::little;
-  if (Block block = read_block(lattice, path, swapped); block.sums == layout.sums) return block;
-  return read_block(lattice, path, layout);
+  if (Block block = read_block(lattice, shape, path, swapped); block.sums == layout.sums) return block;
+  return read_block(lattice, shape, path, layout);
 }
 
 std::string checksum_text(ChecksumKind kind, const Sums& sums) {
@@ -115,24 +116,21 @@ GaugeFileReport read_gauge(GaugeField<Real>& u, const std::filesystem::path& pat
       report.checksum = Checksum::wrong;
     };
 
-    Block block = read_in_best_order(lattice, path, layout);
+    // u stays as it is until the last check has passed.
+    const Shape shape = layout.plaquette ? full_links(lattice) : static_cast<const Shape&>(u.data());
+    const Block block = read_in_best_order(lattice, shape, path, layout);
     if (block.sums != layout.sums) {
       mismatch(fmt::format("wrong checksum: the file states {}, but its data give {}",
                            checksum_text(layout.checksum, layout.sums), checksum_text(layout.checksum, block.sums)));
     }
-    if (layout.site_shape[1] == 2) add_third_rows(block.values);
-    if (!layout.plaquette) {
-      u.upload(block.values);
-      return report;
+    block.require_whole();
+    if (layout.plaquette) {
+      if (const double actual = plaquette_of(block); !matches(*layout.plaquette, actual)) {
+        mismatch(fmt::format("wrong plaquette: the header states {}, but the links give {:.10f}",
+                             layout.plaquette->value, actual));
+      }
     }
-
-    GaugeField<double> links(lattice);  // u stays as it is until the last check has passed
-    links.upload(block.values);
-    if (const double actual = plaquette(links); !matches(*layout.plaquette, actual)) {
-      mismatch(fmt::format("wrong plaquette: the header states {}, but the links give {:.10f}", layout.plaquette->value,
-                           actual));
-    }
-    copy(u, links);
+    copy(u, block.field);
     return report;
   });
 }

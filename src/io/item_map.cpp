@@ -1,6 +1,9 @@
 #include "io/item_map.hpp"
 
+#include <numeric>
+
 #include "core/fail.hpp"
+#include "field/format.hpp"
 
 namespace trefoil::detail {
 namespace {
@@ -41,26 +44,8 @@ RealMap unscaled_map(Kind kind, const ArrayLayout& layout) {
   return map;
 }
 
-}  // namespace
-
-RealMap import_map(Kind kind, const ArrayLayout& layout) {
-  RealMap map = unscaled_map(kind, layout);
-  std::size_t used = 0;
-  for (std::size_t j = 0; j < map[0].size(); ++j) {
-    bool in_use = false;
-    for (std::vector<double>& row : map) {
-      row[j] *= layout.scale;
-      require_finite("a number in the layout", row[j]);
-      in_use = in_use || row[j] != 0;
-    }
-    used += in_use ? 1 : 0;
-  }
-  const std::size_t needed = kind == Kind::momentum ? 8 : map.size();
-  if (used < needed) fail("the layout uses {} reals where {} are needed: check its scale and its basis", used, needed);
-  return map;
-}
-
-// Gauss-Jordan elimination on [A^T A | A^T], which needs no pivoting because A^T A is positive.
+/// The least-squares inverse, by Gauss-Jordan elimination on [A^T A | A^T], which needs no pivoting because A^T A is
+/// positive.
 RealMap inverse(const RealMap& map) {
   const std::size_t n = map[0].size();
   RealMap rows(n, std::vector<double>(n));
@@ -84,6 +69,44 @@ RealMap inverse(const RealMap& map) {
   }
   for (std::vector<double>& row : rows) row.erase(row.begin(), row.begin() + static_cast<std::ptrdiff_t>(n));
   return rows;
+}
+
+std::vector<double> times(const RealMap& map, const std::vector<double>& x) {
+  std::vector<double> y(map.size());
+  for (std::size_t i = 0; i < y.size(); ++i) y[i] = std::inner_product(x.begin(), x.end(), map[i].begin(), 0.0);
+  return y;
+}
+
+/// The reals of the k-th matrix in a basis of what a field can hold.
+std::vector<double> basis_element(Kind kind, int k, std::size_t reals) {
+  if (kind == Kind::momentum) {
+    Array<double, 8> unit{};
+    unit[k] = 1;
+    const auto entries = Codec<Item::link18, double>::encode(to_matrix(Codec<Item::momentum, double>::decode(unit)));
+    return {std::begin(entries.values), std::end(entries.values)};
+  }
+  std::vector<double> unit(reals);
+  unit[k] = 1;
+  return unit;
+}
+
+}  // namespace
+
+ItemMaps item_maps(Kind kind, const ArrayLayout& layout) {
+  RealMap inward = unscaled_map(kind, layout);
+  for (std::vector<double>& row : inward) {
+    for (double& weight : row) require_finite("a number in the layout", weight *= layout.scale);
+  }
+  const RealMap outward = inverse(inward);
+  for (int k = 0; k < (kind == Kind::momentum ? 8 : std::ssize(inward)); ++k) {
+    const std::vector<double> element = basis_element(kind, k, inward.size());
+    const std::vector<double> back = times(inward, times(outward, element));
+    if (std::ranges::equal(back, element, [](double a, double b) { return std::abs(a - b) < 1e-7; })) continue;
+    fail(
+        "the layout cannot hold every value: check its scale, its spin basis, and that its generators are "
+        "anti-Hermitian and span su(3)");
+  }
+  return {inward, outward};
 }
 
 }  // namespace trefoil::detail

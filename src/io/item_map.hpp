@@ -11,10 +11,12 @@ enum class Kind { link, momentum, spinor };
 /// [i][j] is the weight of input j in output i.
 using RealMap = std::vector<std::vector<double>>;
 
-/// From the array's reals to the matrix's.
-RealMap import_map(Kind kind, const ArrayLayout& layout);
+struct ItemMaps {
+  RealMap inward;   ///< from the array's reals to the matrix's
+  RealMap outward;  ///< back; padding becomes zero
+};
 
-/// The least-squares inverse, which sets unused inputs to zero. It refuses a map that loses any other.
-RealMap inverse(const RealMap& map);
+/// Refuses a layout that cannot hold every value of that kind, or holds one in two ways.
+ItemMaps item_maps(Kind kind, const ArrayLayout& layout);
 
 }  // namespace trefoil::detail

@@ -1,7 +1,9 @@
 // What the header of a file says about its data. Each format has a parser that fills this in; one reader serves all.
 #pragma once
 
+#include <complex>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "io/bytes.hpp"
@@ -42,6 +44,10 @@ struct Layout {
   [[nodiscard]] int site_values() const;
   [[nodiscard]] int value_bytes() const { return complex ? 2 * real_bytes : real_bytes; }
   [[nodiscard]] int site_bytes() const { return site_values() * value_bytes(); }
+  [[nodiscard]] std::complex<double> decode_value(const char* bytes) const;
+  /// Of consecutive sites. Links get any missing third rows, and the order x, y, z, t.
+  void decode_sites(std::span<std::complex<double>> values, std::string_view bytes) const;
+  void encode_values(std::string& bytes, std::span<const std::complex<double>> values) const;
   /// Checks the extents, and that they need exactly this many bytes.
   void require_data_bytes(std::uint64_t bytes) const;
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/collective.hpp"
+#include "field/host_array.hpp"
 #include "io/block_io.hpp"
 #include "lattice/rank_grid.hpp"
 
@@ -88,15 +89,19 @@ void read_npy(Field& field, const std::filesystem::path& path) {
       fail("the array is for the lattice {}, not {}; its indices are [t, z, y, x, ...]", to_text(layout.extents),
            to_text(lattice.extents()));
     });
-    field.upload(read_block(lattice, path, layout).values);
+    const Block block = read_block(lattice, field.data(), path, layout);
+    block.require_whole();
+    copy(field, block.field);
   });
 }
 
 void write_npy(const std::filesystem::path& path, const Field& field) {
   const std::string header = npy_header(field.lattice().extents(), field.site_shape(), 8);
-  const std::vector<std::complex<double>> values = field.download();
-  const std::size_t count = values.size() / field.lattice().local_extents()[3];
-  const auto block = [&](int, int t) { return std::as_bytes(std::span(values).subspan(t * count, count)); };
+  HostValues values = room_for_slices(field);
+  const auto block = [&](int, int t) {
+    download_slice(values, field, t);
+    return std::as_bytes(std::span(values));
+  };
   naming(path, [&] {
     write_blocks(field.lattice(), path, {header.size(), 1, block, [&] { return std::string(header); }});
   });

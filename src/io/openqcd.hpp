@@ -1,9 +1,9 @@
 // The formats of openQCD and DDalphaAMG, which share their header.
 #pragma once
 
-#include <complex>
-#include <span>
+#include <functional>
 
+#include "field/host_array.hpp"
 #include "io/layout.hpp"
 
 namespace trefoil::detail {
@@ -11,11 +11,27 @@ namespace trefoil::detail {
 /// openQCD's layout and then DDalphaAMG's, or none if the file is neither.
 std::vector<Layout> parse_openqcd(InputFile& file);
 
-/// The number, in this rank's block, of link k of the 8 that openQCD stores at an odd site. One that comes from the
-/// block below takes the place of this block's own link on its upper face.
-std::int64_t openqcd_link(const Lattice& lattice, Coordinates x, int k);
+/// Turns the time slices of a block between the order of Field::upload and openQCD's, which has 8 links at each odd
+/// site. Some of those start in the slice before, or in the block below. Members are collective, and take t = 0, 1 and
+/// so on in turn.
+class OpenQcdSlices {
+ public:
+  using Sink = std::function<void(int t, std::span<const std::complex<double>>)>;
 
-/// Collective. Passes the links in those places to the block below (`by` = -1) or above (+1).
-void pass_openqcd_faces(const Lattice& lattice, std::span<std::complex<double>> links, int by);
+  explicit OpenQcdSlices(const Field& links);
+
+  /// Hands on each slice once it is complete.
+  void read(int t, const HostValues& stored, const Sink& sink);
+  void write(int t, HostValues& stored);
+
+ private:
+  template <class Move>
+  void for_stored_links(int t, const Move& move);
+  void pass_faces(int t, int by);
+  void pass(HostValues& values, int mu, int by) const;
+
+  const Field& links_;
+  HostValues current_, previous_, last_;
+};
 
 }  // namespace trefoil::detail

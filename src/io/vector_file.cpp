@@ -1,5 +1,6 @@
 // docs/files.md gives the format.
 #include "trefoil/io/vector_file.hpp"
+#include "field/host_array.hpp"
 
 #include "core/collective.hpp"
 #include "io/block_io.hpp"
@@ -55,19 +56,12 @@ void write_vectors(const std::filesystem::path& path, const SpinorField<float>& 
   for (const int extent : lattice.extents()) append(header, extent);
   const Layout layout = vector_layout(lattice);
   const int slices = lattice.local_extents()[3];
-  std::vector<std::complex<double>> values;
+  HostValues values = room_for_slices(vectors.member(0));
   std::string slice;
   Sums sums{};
   const auto next_block = [&](int i, int t) {
-    if (t == 0) values = vectors.member(i).download();
-    agree(lattice.communicator(), [&] {
-      slice.clear();
-      for (const std::complex<double>& z :
-           std::span(values).subspan(t * values.size() / slices, values.size() / slices)) {
-        append(slice, static_cast<float>(z.real()));
-        append(slice, static_cast<float>(z.imag()));
-      }
-    });
+    download_slice(values, vectors.member(i), t);
+    agree(lattice.communicator(), [&] { layout.encode_values(slice, values); });
     add_to_checksum(sums, lattice, layout, t, slice);
     if (t + 1 == slices) {
       for (const std::uint32_t sum : over_ranks(std::exchange(sums, {}), lattice, layout)) append(header, sum);
@@ -90,9 +84,11 @@ SpinorField<float> read_vectors(const Lattice& lattice, const std::filesystem::p
     SpinorField<float> vectors(lattice, {.batch = static_cast<int>(sums.size())});
     for (int i = 0; i < vectors.batch(); ++i) {
       layout.offset = header_bytes(vectors.batch()) + lattice.volume() * i * layout.site_bytes();
-      const Block block = read_block(lattice, path, layout);
+      const Block block = read_block(lattice, {vectors.data().format, 1}, path, layout);
       if (block.sums != sums[i]) fail("the checksum of vector {} is wrong", i);
-      vectors.member(i).upload(block.values);
+      block.require_whole();
+      SpinorField<float> member = vectors.member(i);
+      copy(member, block.field);
     }
     return vectors;
   });

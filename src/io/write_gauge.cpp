@@ -38,12 +38,14 @@ struct Means {
 
 /// Of the links as a reader will see them.
 Means stored_means(const Field& u, const Layout& layout) {
-  GaugeField<double> seen(u.lattice());
-  copy(seen, u);
-  if (layout.real_bytes == 4) {
-    GaugeField<float> rounded(u.lattice(), {.radius = Coordinates{}});
-    copy(rounded, u);
-    copy(seen, rounded);
+  GaugeField<double> seen(u.lattice(), {.radius = thin_halo(u.lattice())});
+  HostValues links = room_for_slices(u);
+  std::string bytes;
+  for (int t = 0; t < u.lattice().local_extents()[3]; ++t) {
+    download_slice(links, u, t);
+    agree(u.lattice().communicator(), [&] { layout.encode_values(bytes, links); });
+    layout.decode_sites(links, bytes);
+    upload_slice(seen, t, links);
   }
   return {plaquette(seen), link_trace(seen)};
 }
@@ -76,24 +78,6 @@ std::string header_of(const Layout& layout, const WriteOptions& options, const M
   }
 }
 
-void encode_slice(std::string& bytes, const Lattice& lattice, const Layout& layout,
-                  std::span<const std::complex<double>> links, int t) {
-  const std::int64_t count = 4 * lattice.local_volume() / lattice.local_extents()[3];
-  bytes.clear();
-  for (std::int64_t n = t * count; n < (t + 1) * count; ++n) {
-    const std::int64_t link =
-        layout.sites == SiteOrder::openqcd
-            ? openqcd_link(lattice, stored_site(lattice, layout.sites, n / 8), static_cast<int>(n % 8))
-            : n;
-    for (const std::complex<double>& z : links.subspan(9 * link, 9)) {
-      for (const double real : {z.real(), z.imag()}) {
-        layout.real_bytes == 8 ? append(bytes, real, layout.order)
-                               : append(bytes, static_cast<float>(real), layout.order);
-      }
-    }
-  }
-}
-
 void write_links(const std::filesystem::path& path, const Field& u, const WriteOptions& options) {
   const Lattice& lattice = u.lattice();
   const Communicator& comm = lattice.communicator();
@@ -107,11 +91,13 @@ void write_links(const std::filesystem::path& path, const Field& u, const WriteO
     return from_first_rank(comm, text);
   };
 
-  std::vector<std::complex<double>> links = u.download();
-  if (layout.sites == SiteOrder::openqcd) pass_openqcd_faces(lattice, links, +1);
+  HostValues links = room_for_slices(u);
+  std::optional<OpenQcdSlices> openqcd;
+  if (layout.sites == SiteOrder::openqcd) openqcd.emplace(u);
   std::string bytes;
   const auto slice = [&](int, int t) {
-    agree(comm, [&] { encode_slice(bytes, lattice, layout, links, t); });
+    openqcd ? openqcd->write(t, links) : download_slice(links, u, t);
+    agree(comm, [&] { layout.encode_values(bytes, links); });
     add_to_checksum(layout.sums, lattice, layout, t, bytes);
     if (t + 1 == lattice.local_extents()[3]) layout.sums = over_ranks(layout.sums, lattice, layout);
     return std::as_bytes(std::span(bytes));

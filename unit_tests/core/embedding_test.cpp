@@ -100,6 +100,21 @@ TEST_F(Embedded, KernelsReadNeighboursOnOtherRanks) {
   }
 }
 
+TEST(Embedding, ReadingAMemberLeavesTheHaloOfItsBatchStale) {
+  const Lattice lattice(Communicator(MPI_COMM_SELF), {{2, 2, 2, 4}});
+  const GaugeField<double> u(lattice);
+  SpinorField<double> batch(lattice, {.radius = {{1, 1, 1, 1}}, .batch = 2});
+  SpinorField<double> out(lattice);
+  draw_gaussian(batch, 1);
+  const auto shifted = [&](const SpinorField<double>& in) {
+    kernel::for_each_site("shift", lattice, Parity::both, Forward{}, kernel::writes(out), kernel::reads(u),
+                          kernel::reads(in, 1));
+    return out.download();
+  };
+  const auto expected = shifted(batch.member(0));
+  EXPECT_EQ(shifted(batch), expected);
+}
+
 TEST_F(Embedded, OperatorsFollowLinksThatAKernelWrote) {
   const DiracParameters quarks{.kappa = 0.12, .csw = 1.3};
   const CloverDirac old(u, quarks);

@@ -285,6 +285,10 @@ TEST_F(Arrays, RefusalsLeaveTheFieldAsItWas) {
   if (world().rank() == world().size() - 1) array.back() = NAN;
   refuses("at site 3,5,7,11: a value is not a finite number", u, plain, size);
   expect_error("null pointer", [&] { export_array(static_cast<double*>(nullptr), size, u, plain); });
+  ArrayLayout hermitian = tmlqcd_layout(small_lattice(), {});
+  hermitian = tmlqcd_layout(lattice, {});  // drops the last hold on the small lattice
+  for (Scalar& entry : hermitian.generators[7]) entry *= i;
+  expect_error("span su(3)", [&] { export_array(reals(array), size / 18 * 8, p, hermitian); });
   expect_error("two sites have the position 0", [&] { openqcd_layout(lattice, std::vector<int>(volume)); });
   expect_error("outside a block", [&] { openqcd_layout(lattice, std::vector<int>(volume, volume)); });
   expect_error("1 positions are given", [&] { openqcd_layout(lattice, std::vector<int>(1)); });

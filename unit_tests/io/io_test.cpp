@@ -22,6 +22,13 @@ TEST_F(Npy, WrittenOnThisGridReadsBackOnItAndOnOneRank) {
   EXPECT_EQ(distance(read_gauge<double>(Lattice(self, {header.extents}), path), u), 0);
 }
 
+TEST_F(Npy, CompressedLinksAreRoundedOnce) {
+  write_npy(path, noise_links(lattice));
+  GaugeField<double> u(lattice, {LinkFormat::reals8});
+  read_gauge(u, path);
+  EXPECT_EQ(distance(u, noise_links(lattice, {LinkFormat::reals8})), 0);
+}
+
 TEST_F(Npy, HoldsMomentaAndSpinorsOfOneParity) {
   MomentumField<double> p(lattice);
   MomentumField<double> p_read(lattice);
@@ -50,6 +57,29 @@ TEST_F(Npy, AFailedReadLeavesTheField) {
   expect_error("cut short", [&] { read_npy(psi, path); });
   expect_reference("spinor", psi);
   expect_error("cannot open", [&] { write_npy(path.string() + ".missing/file.npy", psi); });
+}
+
+TEST_F(Npy, ABadValueInTheLastSliceLeavesTheField) {
+  write_npy(path, noise_spinor(lattice, Parity::both, 9));
+  if (world().rank() == 0) {
+    std::fstream file(path, std::ios::binary | std::ios::in | std::ios::out);
+    file.seekp(-8, std::ios::end) << std::string(8, '\xff');
+  }
+  MPI_Barrier(world().handle());
+  auto psi = noise_spinor(lattice);
+  expect_error("at site 3,5,7,11: the value", [&] { read_npy(psi, path); });
+  expect_reference("spinor", psi);
+}
+
+TEST(WriteGauge, OpenQcdsLinksCrossSlicesAndBlocks) {
+  for (const Lattice& lattice : {make_lattice(), small_lattice()}) {
+    const auto u = noise_links(lattice);
+    const Lattice whole(Communicator(MPI_COMM_SELF), {lattice.extents()});
+    const TemporaryFile file;
+    write_gauge(file.path, u, {GaugeFormat::openqcd});
+    EXPECT_EQ(read_gauge<double>(whole, file.path).download(), gather(u));
+    EXPECT_EQ(distance(read_gauge<double>(lattice, file.path), u), 0);
+  }
 }
 
 TEST(WriteGauge, GivesTheSameBytesOnAnyRankGridAndReadsBack) {

@@ -4,6 +4,7 @@
 /// `reals` is the length of the array, or of each of four, without any halo. Links and momenta come as one array with
 /// the direction inside the site, or as one for each direction. A spinor field of one parity takes an array of that
 /// parity or of all sites; `export_array` then writes zeros to the others. A batch goes member by member.
+/// All ranks give the same type, length and residence.
 #pragma once
 
 #include "trefoil/field/fields.hpp"
