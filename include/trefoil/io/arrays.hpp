@@ -28,9 +28,9 @@ struct ForeignArrays {
 };
 
 template <class Real>
-ForeignArrays foreign(std::span<const Real* const> arrays, std::size_t reals, Residence residence) {
+ForeignArrays foreign(const Real* const* arrays, int count, std::size_t reals, Residence residence) {
   ForeignArrays all{{}, reals, sizeof(Real), residence};
-  for (const Real* array : arrays) all.begin.push_back(const_cast<Real*>(array));
+  for (int k = 0; k < count; ++k) all.begin.push_back(const_cast<Real*>(arrays[k]));
   return all;
 }
 
@@ -44,12 +44,12 @@ void export_arrays(const ForeignArrays& arrays, const Field& field, const ArrayL
 template <FieldReal Real>
 void import_array(Field& field, const Real* array, std::size_t reals, const ArrayLayout& layout,
                   Residence residence = Residence::host) {
-  detail::import_arrays(field, detail::foreign<Real>({&array, 1}, reals, residence), layout);
+  detail::import_arrays(field, detail::foreign<Real>(&array, 1, reals, residence), layout);
 }
 template <FieldReal Real>
 void import_array(Field& field, const Real* const (&arrays)[4], std::size_t reals, const ArrayLayout& layout,
                   Residence residence = Residence::host) {
-  detail::import_arrays(field, detail::foreign<Real>(arrays, reals, residence), layout);
+  detail::import_arrays(field, detail::foreign<Real>(arrays, 4, reals, residence), layout);
 }
 ///@}
 
@@ -58,12 +58,12 @@ void import_array(Field& field, const Real* const (&arrays)[4], std::size_t real
 template <FieldReal Real>
 void export_array(Real* array, std::size_t reals, const Field& field, const ArrayLayout& layout,
                   Residence residence = Residence::host) {
-  detail::export_arrays(detail::foreign<Real>({&array, 1}, reals, residence), field, layout);
+  detail::export_arrays(detail::foreign<Real>(&array, 1, reals, residence), field, layout);
 }
 template <FieldReal Real>
 void export_array(Real* const (&arrays)[4], std::size_t reals, const Field& field, const ArrayLayout& layout,
                   Residence residence = Residence::host) {
-  detail::export_arrays(detail::foreign<Real>(arrays, reals, residence), field, layout);
+  detail::export_arrays(detail::foreign<Real>(arrays, 4, reals, residence), field, layout);
 }
 ///@}
 
