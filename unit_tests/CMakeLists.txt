@@ -91,5 +91,7 @@ if(TARGET trefoil_command)
     add_test(NAME command/${name} COMMAND ${TREFOIL_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${name}.py)
     set_tests_properties(command/${name} PROPERTIES PROCESSORS 3 TIMEOUT 1200 SKIP_RETURN_CODE 77 ENVIRONMENT
       "TREFOIL=$<TARGET_FILE:trefoil_command>;MPIEXEC=${MPIEXEC_EXECUTABLE} ${preflags} ${MPIEXEC_NUMPROC_FLAG};SAMPLES=${TREFOIL_SAMPLE_FILES}")
+    # The tests read standard error, where Kokkos would warn of more ranks than cores.
+    set_property(TEST command/${name} APPEND PROPERTY ENVIRONMENT KOKKOS_DISABLE_WARNINGS=1)
   endforeach()
 endif()
