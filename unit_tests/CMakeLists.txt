@@ -57,6 +57,13 @@ endforeach()
 add_unit_tests(quenched 2,1,1,2 Quenched.AnyNumber*:Quenched.Aged*)
 add_unit_tests(quenched 1,1,1,2 LargeQuenched.*)
 
+option(TREFOIL_SLOW_TESTS "Run the two tests that take over four minutes each on two cores" ON)
+foreach(name ranks/2,1,2,2 quenched/1,1,1,2)
+  if(TEST ${name} AND NOT TREFOIL_SLOW_TESTS)
+    set_tests_properties(${name} PROPERTIES DISABLED ON)
+  endif()
+endforeach()
+
 add_executable(runtime_test core/runtime_test.cpp)
 target_link_libraries(runtime_test PRIVATE Trefoil::trefoil GTest::gtest_main)
 add_test(NAME runtime COMMAND runtime_test)
