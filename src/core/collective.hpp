@@ -22,14 +22,8 @@ inline void on_first_rank(const Communicator& comm, const std::function<void()>&
   });
 }
 
-/// The first rank's text, on all.
-inline std::string from_first_rank(const Communicator& comm, std::string text) {
-  auto size = static_cast<int>(text.size());
-  MPI_Bcast(&size, 1, MPI_INT, 0, comm.handle());
-  text.resize(size);
-  MPI_Bcast(text.data(), size, MPI_CHAR, 0, comm.handle());
-  return text;
-}
+/// The text that rank `root` gives, on all.
+std::string from_rank(const Communicator& comm, int root, std::string text);
 
 /// Throws on all ranks if `value` is a NaN or infinite on any.
 void require_finite(const Communicator& comm, std::string_view name, double value);

@@ -51,6 +51,14 @@ std::weak_ptr<void>& running_runtime() {
   return runtime;
 }
 
+std::string from_rank(const Communicator& comm, int root, std::string text) {
+  auto size = static_cast<int>(text.size());
+  MPI_Bcast(&size, 1, MPI_INT, root, comm.handle());
+  text.resize(size);
+  MPI_Bcast(text.data(), size, MPI_CHAR, root, comm.handle());
+  return text;
+}
+
 void agree(const Communicator& comm, const std::function<void()>& work) {
   std::string message;
   int first = comm.size();
@@ -62,11 +70,7 @@ void agree(const Communicator& comm, const std::function<void()>& work) {
   }
   MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm.handle());
   if (first == comm.size()) return;
-  auto length = static_cast<int>(message.size());
-  MPI_Bcast(&length, 1, MPI_INT, first, comm.handle());
-  message.resize(length);
-  MPI_Bcast(message.data(), length, MPI_CHAR, first, comm.handle());
-  throw Error(message);
+  throw Error(from_rank(comm, first, message));
 }
 
 void require_finite(const Communicator& comm, std::string_view name, double value) {

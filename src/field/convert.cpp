@@ -1,6 +1,7 @@
 #include "field/convert.hpp"
 
 #include "field/launch.hpp"
+#include "field/plain.hpp"
 
 namespace trefoil::detail {
 namespace {
@@ -38,18 +39,9 @@ struct DistanceFromSu3 {
   TREFOIL_INLINE Array<double, 2> operator()(const Site& x, int mu) const { return distance_from_su3(u(x, mu)); }
 };
 
-// An item as users see it.
-template <int r, int c>
-TREFOIL_INLINE Matrix<double, r, c> plain(const Matrix<double, r, c>& m) {
-  return m;
-}
-TREFOIL_INLINE ColourMatrix<double> plain(const AntiHermitian<double>& a) { return to_matrix(a); }
-TREFOIL_INLINE ChiralMatrix<double> plain(const CloverBlock<double>& block) { return expand(block, 1, {1, 0}); }
-
 /// Pairs each item of a plain array with its site.
 template <class Any>
 struct PlainItems {
-  using Plain = decltype(plain(std::declval<typename Any::Value>()));
   Geometry geometry;
   PlainArray array;
   Divisor parts;
@@ -59,7 +51,7 @@ struct PlainItems {
     auto n = static_cast<int>(thread);
     const int part = parts.split(n);
     const Site x(geometry, n & 1, (array.first_site + n) / 2);
-    Plain& item = reinterpret_cast<Plain*>(array.values)[(x.number - array.first_site) * parts.value() + part];
+    auto& item = reinterpret_cast<PlainOf<Any>*>(array.values)[(x.number - array.first_site) * parts.value() + part];
     body(x, part, item, field.location.begin(x.parity, 0) != nullptr);
   }
 };
@@ -72,24 +64,15 @@ struct Import {
 
   TREFOIL_INLINE void operator()(std::int64_t thread) const {
     items.visit(thread, field, [&](const Site& x, int part, const auto& item, bool held) {
-      if (held) store(x, part, item);
+      if (held) store_plain(field, x, part, item);
     });
-  }
-  TREFOIL_INLINE void store(const Site& x, int part, const typename PlainItems<Any>::Plain& item) const {
-    if constexpr (std::is_same_v<Any, AnyMomenta>) {
-      field.store(x, part, su3_part(item));
-    } else if constexpr (std::is_same_v<Any, AnyTensors>) {
-      field.store(x, part, anti_hermitian_part(item));
-    } else {
-      field.store(x, part, item);
-    }
   }
 };
 
 template <class Any>
 struct Export {
   static constexpr LaunchShape shape = shapes::streaming;
-  using Plain = typename PlainItems<Any>::Plain;
+  using Plain = PlainOf<Any>;
   PlainItems<Any> items;
   Any field;
 

@@ -11,15 +11,9 @@ namespace {
 
 using namespace detail;
 
-Coordinates radius_or_default(const Lattice& lattice, const std::optional<Coordinates>& radius, int where_split) {
-  Coordinates fallback{};
-  for (int mu = 0; mu < 4; ++mu) fallback[mu] = lattice.state().grid.is_split(mu) ? where_split : 0;
-  return radius.value_or(fallback);
-}
-
 template <class Real>
 FieldData zeros(const Lattice& lattice, Item item, int parts, const FieldOptions& options, int radius_where_split = 0) {
-  const Coordinates radius = radius_or_default(lattice, options.radius, radius_where_split);
+  const Coordinates radius = options.radius.value_or(where_split(lattice, radius_where_split));
   Field field(make_storage(lattice, {{item, precision_of<Real>}, parts, options.parity, radius}, Lifetime::own));
   set_zero(field);
   return field.data();
@@ -35,7 +29,7 @@ bool has_operators(const FieldData& field) {
 template <class Real>
 Shape link_shape(const Lattice& lattice, const GaugeOptions& options) {
   const Item item = link_items.at(static_cast<int>(options.format));
-  return {{item, precision_of<Real>}, 4, Parity::both, radius_or_default(lattice, options.radius, 2)};
+  return {{item, precision_of<Real>}, 4, Parity::both, options.radius.value_or(where_split(lattice, 2))};
 }
 
 }  // namespace

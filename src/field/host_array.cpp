@@ -28,9 +28,7 @@ void check_site(Format format, Values values) {
   }
   if (!format.is_compressed_link() && format.item != Item::momentum) return;
   for (; !values.empty(); values = values.subspan(9)) {
-    const auto m = tabulate<double, 3, 3>([&](int i, int j) {
-      return Complex<double>{values[3 * i + j].real(), values[3 * i + j].imag()};
-    });
+    const ColourMatrix<double> m = colour_matrix(values);
     if (format.is_compressed_link()) {
       require_compressible(format, worst(distance_from_su3(m)));
     } else if (!is_in_algebra(m)) {

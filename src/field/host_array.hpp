@@ -1,11 +1,19 @@
 // Field::upload and Field::download, one time slice of the block at a time. All of it is collective.
 #pragma once
 
+#include "algebra/su3.hpp"
 #include "trefoil/field/field.hpp"
 
 namespace trefoil::detail {
 
 using HostValues = std::vector<std::complex<double>>;
+
+/// Of the first 9 values. Not collective.
+inline ColourMatrix<double> colour_matrix(std::span<const std::complex<double>> values) {
+  return tabulate<double, 3, 3>([&](int i, int j) {
+    return Complex<double>{values[3 * i + j].real(), values[3 * i + j].imag()};
+  });
+}
 
 /// Zeros, as many as `slices` time slices of the field have values.
 HostValues room_for_slices(const Field& field, int slices = 1);

@@ -78,9 +78,9 @@ Field in_format(const Field& field, Format format) {
   return converted;
 }
 
-Coordinates thin_halo(const Lattice& lattice) {
+Coordinates where_split(const Lattice& lattice, int depth) {
   Coordinates radius{};
-  for (int mu = 0; mu < 4; ++mu) radius[mu] = lattice.state().grid.is_split(mu) ? 1 : 0;
+  for (int mu = 0; mu < 4; ++mu) radius[mu] = lattice.state().grid.is_split(mu) ? depth : 0;
   return radius;
 }
 

@@ -77,8 +77,8 @@ SpinorField<Stored> scratch_spinor(const SpinorField<Stored>& like, Parity parit
 /// The field itself if it has that format, or else a temporary copy with the same radius.
 Field in_format(const Field& field, Format format);
 
-/// Radius 1 wherever the lattice is split.
-Coordinates thin_halo(const Lattice& lattice);
+/// That radius wherever the lattice is split, and 0 elsewhere.
+Coordinates where_split(const Lattice& lattice, int depth);
 /// Radius 1 wherever the field has a halo.
 Coordinates thinnest_halo(const Field& field);
 

@@ -3,28 +3,22 @@
 
 #include "field/field_use.hpp"
 #include "field/launch.hpp"
+#include "field/plain.hpp"
 
 namespace trefoil::detail {
 
 template <class Any>
 struct UserItems {
-  using Value = typename Any::Value;
+  using Value = PlainOf<Any>;
   Any field;
 
-  [[nodiscard]] TREFOIL_INLINE Value load(const Point& x, int part) const { return field(x, part); }
-  TREFOIL_INLINE void store(const Point& x, int part, const Value& value) const { field.store(x, part, value); }
+  [[nodiscard]] TREFOIL_INLINE Value load(const Point& x, int part) const { return plain(field(x, part)); }
+  TREFOIL_INLINE void store(const Point& x, int part, const Value& value) const { store_plain(field, x, part, value); }
 };
 
 using UserLinks = UserItems<AnyLinks>;
 using UserSpinors = UserItems<AnySpinors>;
-
-struct UserMomenta {
-  using Value = ColourMatrix<double>;
-  AnyMomenta field;
-
-  [[nodiscard]] TREFOIL_INLINE Value load(const Point& x, int mu) const { return to_matrix(field(x, mu)); }
-  TREFOIL_INLINE void store(const Point& x, int mu, const Value& value) const { field.store(x, mu, su3_part(value)); }
-};
+using UserMomenta = UserItems<AnyMomenta>;
 
 template <class Stored>
 UserLinks user_kind(const GaugeField<Stored>&);

@@ -1,4 +1,5 @@
 #include "core/collective.hpp"
+#include "field/host_array.hpp"
 #include "lattice/rank_grid.hpp"
 #include "trefoil/gauge/update.hpp"
 
@@ -21,11 +22,7 @@ Coordinates remove_boundary_signs(GaugeField<Real>& u) {
   };
   Coordinates folded{1, 1, 1, 1};
   for_crossing_links([&](int mu, std::span<std::complex<double>> m) {
-    std::complex<double> det = 0;
-    for (int j = 0; j < 3; ++j) {
-      det += m[j] * (m[3 + (j + 1) % 3] * m[6 + (j + 2) % 3] - m[3 + (j + 2) % 3] * m[6 + (j + 1) % 3]);
-    }
-    if (!(std::abs(det + 1.0) < 0.1)) folded[mu] = 0;
+    if (!(std::sqrt(norm2(determinant(colour_matrix(m)) + Complex<double>{1, 0})) < 0.1)) folded[mu] = 0;
   });
   MPI_Allreduce(MPI_IN_PLACE, folded.data(), 4, MPI_INT, MPI_MIN, lattice.communicator().handle());
   if (folded == Coordinates{}) return folded;

@@ -1,6 +1,7 @@
 #include "io/array_kernels.hpp"
 
 #include "field/launch.hpp"
+#include "field/plain.hpp"
 
 namespace trefoil::detail {
 namespace {
@@ -16,7 +17,7 @@ void with_array_kind(const Location& field, const Use& use) {
 template <class Any>
 struct Items : ArrayItems {
   static constexpr bool spinors = std::is_same_v<Any, AnySpinors>;
-  using Value = Matrix<double, spinors ? 4 : 3, 3>;
+  using Value = PlainOf<Any>;
   Array<int, 4> origin;
 
   [[nodiscard]] TREFOIL_INLINE Value load(const Site& x, int part) const {
@@ -99,13 +100,7 @@ struct ImportItems {
   Any field;
   Items<Any> items;
 
-  TREFOIL_INLINE void operator()(const Site& x, int part) const {
-    if constexpr (std::is_same_v<Any, AnyMomenta>) {
-      field.store(x, part, su3_part(items.load(x, part)));
-    } else {
-      field.store(x, part, items.load(x, part));
-    }
-  }
+  TREFOIL_INLINE void operator()(const Site& x, int part) const { store_plain(field, x, part, items.load(x, part)); }
 };
 
 template <class Any>
@@ -118,11 +113,7 @@ struct ExportItems {
   TREFOIL_INLINE void operator()(const Site& x, int part) const {
     const Point y = x + x.step(part, by);
     if (field.location.begin(y.parity, 0) == nullptr) return items.store(x, part, {});
-    if constexpr (std::is_same_v<Any, AnyMomenta>) {
-      items.store(x, part, to_matrix(field(y, part)));
-    } else {
-      items.store(x, part, field(y, part));
-    }
+    items.store(x, part, plain(field(y, part)));
   }
 };
 

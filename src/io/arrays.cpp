@@ -133,7 +133,7 @@ void require_sound(const ArrayItems& items, const Field& field) {
 /// next block.
 Field with_thin_halo(const Field& field, Parity parity) {
   const Item item = field.data().format.is_link() ? Item::link18 : Item::momentum;
-  const Shape shape{{item, Precision::f64}, 4, parity, thin_halo(field.lattice())};
+  const Shape shape{{item, Precision::f64}, 4, parity, where_split(field.lattice(), 1)};
   return Field(make_storage(field.lattice(), shape, Lifetime::scratch));
 }
 

@@ -52,7 +52,7 @@ bool matches(const Stated& stated, double value) { return std::abs(value - state
 
 /// Links on which a header's plaquette can be checked.
 Shape full_links(const Lattice& lattice) {
-  return {{Item::link18, Precision::f64}, 4, Parity::both, thin_halo(lattice)};
+  return {{Item::link18, Precision::f64}, 4, Parity::both, where_split(lattice, 1)};
 }
 
 double plaquette_of(const Block& block) {

@@ -38,7 +38,7 @@ struct Means {
 
 /// Of the links as a reader will see them.
 Means stored_means(const Field& u, const Layout& layout) {
-  GaugeField<double> seen(u.lattice(), {.radius = thin_halo(u.lattice())});
+  GaugeField<double> seen(u.lattice(), {.radius = where_split(u.lattice(), 1)});
   HostValues links = room_for_slices(u);
   std::string bytes;
   for (int t = 0; t < u.lattice().local_extents()[3]; ++t) {
@@ -88,7 +88,7 @@ void write_links(const std::filesystem::path& path, const Field& u, const WriteO
   const auto header = [&] {
     std::string text;
     on_first_rank(comm, [&] { text = header_of(layout, options, means); });
-    return from_first_rank(comm, text);
+    return from_rank(comm, 0, text);
   };
 
   HostValues links = room_for_slices(u);

@@ -10,10 +10,7 @@ namespace trefoil::test {
 namespace {
 
 using detail::coordinates_of;
-
-std::int64_t number_of(const Coordinates& x, const Coordinates& extents) {
-  return x[0] + extents[0] * (x[1] + extents[1] * (x[2] + std::int64_t{extents[2]} * x[3]));
-}
+using detail::site_number;
 
 /// Calls `visit(local position, global position)` for each of the values on this rank.
 template <class Visit>
@@ -21,7 +18,7 @@ void for_local_values(const Lattice& lattice, std::size_t per_site, const Visit&
   for (std::int64_t n = 0; n < lattice.local_volume(); ++n) {
     Coordinates x = coordinates_of(n, lattice.local_extents());
     for (int mu = 0; mu < 4; ++mu) x[mu] += lattice.origin()[mu];
-    const std::int64_t global = number_of(x, lattice.extents());
+    const std::int64_t global = site_number(x, lattice.extents());
     for (std::size_t k = 0; k < per_site; ++k) visit(n * per_site + k, global * per_site + k);
   }
 }
@@ -101,7 +98,7 @@ void set_matrix(Global& values, std::int64_t item, const Matrix3& m) {
 std::int64_t neighbour(const Lattice& lattice, std::int64_t site, int mu, int by) {
   Coordinates x = coordinates_of(site, lattice.extents());
   x[mu] = (x[mu] + by + 2 * lattice.extents()[mu]) % lattice.extents()[mu];
-  return number_of(x, lattice.extents());
+  return site_number(x, lattice.extents());
 }
 
 std::complex<double> gamma_product(int mu, int nu, int row, int column) {
