@@ -10,4 +10,21 @@ if(TREFOIL_BUILD_TESTS)
     $<TARGET_FILE:perf_tests> --extents 8,8,8,8 --ranks 1,2,1,1 --sweeps 1 --kappa 0.1
     --benchmark_min_time=0.001)
   set_tests_properties(perf_tests/run PROPERTIES PROCESSORS 2 TIMEOUT 600)
+
+  function(has_matplotlib result candidate)
+    execute_process(COMMAND ${candidate} -c "import matplotlib" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+    if(NOT status EQUAL 0)
+      set(${result} FALSE PARENT_SCOPE)
+    endif()
+  endfunction()
+  find_program(TREFOIL_PLOT_PYTHON python3 VALIDATOR has_matplotlib DOC "Python 3 with matplotlib, for the tools' test")
+  if(TREFOIL_PLOT_PYTHON)
+    list(JOIN MPIEXEC_PREFLAGS " " preflags)
+    add_test(NAME perf_tests/tools
+      COMMAND ${TREFOIL_PLOT_PYTHON} -B ${PROJECT_SOURCE_DIR}/unit_tests/tools/test_tools.py)
+    set_tests_properties(perf_tests/tools PROPERTIES PROCESSORS 2 TIMEOUT 600 ENVIRONMENT
+      "PERF_TESTS=$<TARGET_FILE:perf_tests>;MPIEXEC=${MPIEXEC_EXECUTABLE} ${preflags}")
+  else()
+    message(WARNING "No python3 has matplotlib, so tools/scaling and tools/chart are not tested")
+  endif()
 endif()
