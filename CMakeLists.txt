@@ -4,6 +4,9 @@ project(Trefoil VERSION 0.1.0 LANGUAGES CXX)
 option(TREFOIL_BUILD_COMMAND "Build the trefoil command" ${PROJECT_IS_TOP_LEVEL})
 option(TREFOIL_BUILD_TESTS "Build the unit tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TREFOIL_BUILD_PERF_TESTS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+cmake_dependent_option(TREFOIL_SIMD "On a CPU, run the hop and the force on vector instructions" ON
+  "CMAKE_CXX_COMPILER_ID MATCHES GNU|Clang;CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12" OFF)
 option(TREFOIL_REQUIRE_CUDA "Refuse a Kokkos without the CUDA backend" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

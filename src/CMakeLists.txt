@@ -6,6 +6,7 @@ target_link_libraries(trefoil_internal INTERFACE MPI::MPI_CXX)
 
 add_library(trefoil_kernels OBJECT
   force/link_force.cpp
+  force/pair_force.cpp
   force/site_force.cpp
   core/device.cpp
   core/region.cpp
@@ -49,6 +50,9 @@ foreach(real double float Fixed16)
 endforeach()
 target_include_directories(trefoil_kernels SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
 target_link_libraries(trefoil_kernels PRIVATE trefoil_internal Kokkos::kokkos Kokkos::kokkoskernels)
+if(TREFOIL_SIMD AND NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP AND NOT Kokkos_ENABLE_SYCL)
+  target_compile_definitions(trefoil_kernels PRIVATE TREFOIL_SIMD)
+endif()
 if(Kokkos_ENABLE_CUDA)
   # Kokkos redirects these files to nvcc only if no launcher, such as ccache, stands before the compiler.
   set_target_properties(trefoil_kernels PROPERTIES CXX_COMPILER_LAUNCHER "")
@@ -113,6 +117,7 @@ add_library(trefoil_host OBJECT
   multigrid/multigrid.cpp
   multigrid/null_vectors.cpp
   multigrid/plan.cpp
+  multigrid/replica.cpp
   multigrid/transfer.cpp
   hmc/force_accumulator.cpp
   hmc/gauge_action.cpp

@@ -10,6 +10,7 @@ add_executable(unit_tests
   lattice/lattice_test.cpp
   field/field_test.cpp
   field/halo_test.cpp
+  field/sweep_test.cpp
   solver/solver_test.cpp
   gauge/covariant_test.cpp
   gauge/paths_test.cpp
@@ -20,6 +21,7 @@ add_executable(unit_tests
   multigrid/transfer_test.cpp
   multigrid/coarse_operator_test.cpp
   multigrid/coarsen_test.cpp
+  multigrid/replica_test.cpp
   multigrid/solver_test.cpp
   multigrid/quenched_test.cpp
   force/force_test.cpp

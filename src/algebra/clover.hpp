@@ -59,7 +59,7 @@ class SigmaWeight {
   }
 
   /// w += x y^dagger
-  TREFOIL_INLINE void add_outer(const HalfSpinor<Real>& x, const HalfSpinor<Real>& y) {
+  TREFOIL_FLAT void add_outer(const HalfSpinor<Real>& x, const HalfSpinor<Real>& y) {
     add_outer_product(mixed_, stack(rows<1>(x, 0), rows<1>(y, 0)), stack(rows<1>(y, 1), rows<1>(x, 1)));
     ColourMatrix<Real> difference{};
     add_outer_product(difference, stack(rows<1>(x, 0), -rows<1>(x, 1)), y);
@@ -82,5 +82,13 @@ class SigmaWeight {
   ColourMatrix<Real> mixed_{};      // w_01 + w_10^dagger, by spin
   AntiHermitian<Real> diagonal_{};  // of i (w_00 - w_11)
 };
+
+/// Calls `put(plane, weight)` for E_k and B_k, given component k of each chirality. B_y is minus the plane xz.
+template <class Real, class Put>
+TREFOIL_INLINE void for_planes(int k, const AntiHermitian<Real>& upper, const AntiHermitian<Real>& lower,
+                               const Put& put) {
+  put(plane_index(k, 3), upper - lower);
+  put(plane_index((k + 1) % 3, (k + 2) % 3), Real(k == 1 ? 1 : -1) * (upper + lower));
+}
 
 }  // namespace trefoil::detail

@@ -2,7 +2,7 @@
 
 #include <type_traits>
 
-#include "core/portability.hpp"
+#include "algebra/pack.hpp"
 
 namespace trefoil::detail {
 

@@ -14,50 +14,85 @@ namespace trefoil::detail {
 template <class Real>
 TREFOIL_INLINE bool is_safe_pivot(const ChiralMatrix<Real>& a, int k) {
   const Real pivot = norm2(a(k, k));
-  bool safe = pivot > Real(1e-3);
-  TREFOIL_UNROLL
+  auto safe = pivot > Real(1e-3);
+  TREFOIL_UNROLL_ON_GPU
   for (int i = k + 1; i < 6; ++i) safe &= norm2(a(i, k)) <= 4 * pivot;
-  return safe;
+  return all(safe);
 }
 
 /// h <- a^-1 h. Returns false, with h spoilt, if `a` needs pivoting.
 template <class Real>
 TREFOIL_INLINE bool try_solve(ChiralMatrix<Real> a, HalfSpinor<Real>& h) {
   bool safe = true;
-  TREFOIL_UNROLL
+  TREFOIL_UNROLL_ON_GPU
   for (int k = 0; k < 6; ++k) {
     safe &= is_safe_pivot(a, k);
     const Complex<Real> inverse = reciprocal(a(k, k));
     h[k] = inverse * h[k];
-    TREFOIL_UNROLL
+    TREFOIL_UNROLL_ON_GPU
     for (int j = k + 1; j < 6; ++j) a(k, j) = inverse * a(k, j);
-    TREFOIL_UNROLL
+    TREFOIL_UNROLL_ON_GPU
     for (int i = k + 1; i < 6; ++i) {
       add_product(h[i], -a(i, k), h[k]);
-      TREFOIL_UNROLL
+      TREFOIL_UNROLL_ON_GPU
       for (int j = k + 1; j < 6; ++j) add_product(a(i, j), -a(i, k), a(k, j));
     }
   }
-  TREFOIL_UNROLL
+  TREFOIL_UNROLL_ON_GPU
   for (int k = 4; k >= 0; --k) {
-    TREFOIL_UNROLL
+    TREFOIL_UNROLL_ON_GPU
     for (int j = k + 1; j < 6; ++j) add_product(h[k], -a(k, j), h[j]);
   }
   return safe;
+}
+
+/// 1 / x for x of order 1, to a rounding error or two.
+template <class Real>
+TREFOIL_INLINE Real quick_reciprocal(Real x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float>) return __fdividef(1, x);
+#endif
+  return 1 / x;
+}
+
+/// `try_solve` at half the cost, for a Hermitian matrix. It succeeds if that is positive, where any multiplier is safe.
+template <class Real>
+TREFOIL_INLINE bool try_solve_positive(ChiralMatrix<Real> a, HalfSpinor<Real>& h) {
+  auto safe = Real(1) > Real(0);
+  Array<Real, 6> inverse{};
+  TREFOIL_UNROLL
+  for (int k = 0; k < 6; ++k) {
+    safe &= a(k, k).re > Real(0.03);
+    inverse[k] = quick_reciprocal(a(k, k).re);
+    TREFOIL_UNROLL
+    for (int i = k + 1; i < 6; ++i) {
+      const Complex<Real> factor = -inverse[k] * conj(a(k, i));
+      add_product(h[i], factor, h[k]);
+      TREFOIL_UNROLL
+      for (int j = i; j < 6; ++j) add_product(a(i, j), factor, a(k, j));
+    }
+  }
+  TREFOIL_UNROLL
+  for (int k = 5; k >= 0; --k) {
+    TREFOIL_UNROLL
+    for (int j = k + 1; j < 6; ++j) add_product(h[k], -a(k, j), h[j]);
+    h[k] = inverse[k] * h[k];
+  }
+  return all(safe);
 }
 
 /// Step k of the Gauss-Jordan inversion in place.
 template <class Real>
 TREFOIL_INLINE void sweep_column(ChiralMatrix<Real>& a, int k) {
   const Complex<Real> inverse = reciprocal(a(k, k));
-  TREFOIL_UNROLL
+  TREFOIL_UNROLL_ON_GPU
   for (int j = 0; j < 6; ++j) a(k, j) = j == k ? inverse : inverse * a(k, j);
-  TREFOIL_UNROLL
+  TREFOIL_UNROLL_ON_GPU
   for (int i = 0; i < 6; ++i) {
     if (i == k) continue;
     const Complex<Real> factor = -a(i, k);
     a(i, k) = {};
-    TREFOIL_UNROLL
+    TREFOIL_UNROLL_ON_GPU
     for (int j = 0; j < 6; ++j) add_product(a(i, j), factor, a(k, j));
   }
 }
@@ -68,15 +103,15 @@ struct Inverse {
   double determinant2 = 1;  ///< abs(det)^2 of the original; 0 if that is singular to working precision
 };
 
-/// Inverts `a.matrix` in place. Returns false, with it spoilt, if it needs pivoting.
-template <class Real>
-TREFOIL_INLINE bool try_invert(Inverse<Real>& a) {
+/// Inverts `a` in place, and shows each pivot to `note`. Returns false, with `a` spoilt, if it needs pivoting.
+template <class Real, class Note>
+TREFOIL_FLAT bool try_invert(ChiralMatrix<Real>& a, const Note& note) {
   bool safe = true;
-  TREFOIL_UNROLL
+  TREFOIL_UNROLL_ON_GPU
   for (int k = 0; k < 6; ++k) {
-    safe &= is_safe_pivot(a.matrix, k);
-    a.determinant2 *= norm2(a.matrix(k, k));
-    sweep_column(a.matrix, k);
+    safe &= is_safe_pivot(a, k);
+    note(a(k, k));
+    sweep_column(a, k);
   }
   return safe;
 }

@@ -37,10 +37,10 @@ TREFOIL_INLINE HalfSpinor<Real> project(const Spinor<Real>& psi, Factor<Real> si
   return chiral_half(psi, 0) + sign * quaternion<mu>(chiral_half(psi, 1));
 }
 
-/// (1 + sign gamma_mu) psi, from its projection.
+/// weight (1 + sign gamma_mu) psi, from its projection.
 template <int mu, class Real>
-TREFOIL_INLINE Spinor<Real> lift(const HalfSpinor<Real>& h, Factor<Real> sign) {
-  return stack(h, (mu == 3 ? sign : -sign) * quaternion<mu>(h));
+TREFOIL_INLINE Spinor<Real> lift(const HalfSpinor<Real>& h, Factor<Real> sign, Factor<Real> weight) {
+  return stack(weight * h, (weight * (mu == 3 ? sign : -sign)) * quaternion<mu>(h));
 }
 
 /// u acting on the colour of each spin component.

@@ -31,11 +31,42 @@ void fill(const ExecutionSpace& instance, std::byte* to, std::size_t bytes, int 
   Kokkos::deep_copy(instance, Unmanaged<int, MemorySpace>(reinterpret_cast<int*>(to), bytes / sizeof(int)), word);
 }
 
+#ifdef KOKKOS_ENABLE_CUDA
+void check(cudaError_t status) {
+  if (status != cudaSuccess) throw Error(std::string("CUDA: ") + cudaGetErrorString(status));
+}
+
+/// Kokkos' own streams have one priority, so a small kernel would start only after a large one that came before it.
+void open_side_queue(Device::Instances& queues) {
+  int least = 0;
+  int greatest = 0;
+  cudaStream_t stream = nullptr;
+  cudaEvent_t event = nullptr;
+  check(cudaSetDevice(queues.main.cuda_device()));
+  check(cudaDeviceGetStreamPriorityRange(&least, &greatest));
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamDefault, greatest));
+  queues.stream = {stream, cudaStreamDestroy};
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  queues.event = {event, cudaEventDestroy};
+  queues.side = Kokkos::Cuda(stream);
+}
+
+void order(const Device::Instances& queues, Queue first, Queue then) {
+  auto* event = static_cast<cudaEvent_t>(queues.event.get());
+  check(cudaEventRecord(event, queues[first].cuda_stream()));
+  check(cudaStreamWaitEvent(queues[then].cuda_stream(), event));
+}
+#else
+void open_side_queue(Device::Instances&) {}
+void order(const Device::Instances&, Queue, Queue) {}
+#endif
+
 }  // namespace
 
 Device::Device(Communicator comm) : comm_(std::move(comm)) {
   if (!Kokkos::is_initialized()) throw Error("Kokkos is not running: create a trefoil::Runtime first");
   instances_ = std::make_unique<Instances>();
+  open_side_queue(*instances_);
 }
 
 Device::~Device() = default;
@@ -106,6 +137,10 @@ void Device::poison(std::byte* to, std::size_t bytes) const {
 }
 
 void Device::fence(Queue queue) const { instances()[queue].fence(); }
+
+void Device::fork() const { order(*instances_, Queue::main, Queue::side); }
+
+void Device::join() const { order(*instances_, Queue::side, Queue::main); }
 
 std::shared_ptr<const int> Device::keep(const std::string& label, const std::vector<int>& table) {
   const std::size_t bytes = table.size() * sizeof(int);

@@ -16,8 +16,8 @@ using Buffer = std::shared_ptr<std::byte>;
 enum class Memory { device, pinned };
 enum class Route { on_device, to_device, to_host };
 
-/// An execution-space instance. Halo traffic has its own, so that it can overlap the interior of a stencil.
-enum class Queue { main, halo };
+/// An execution-space instance. Halo traffic, and sums that the host waits for, overlap other work on the side queue.
+enum class Queue { main, side };
 
 /// The memory and the queues of one lattice on one rank.
 class Device {
@@ -43,6 +43,14 @@ class Device {
   void copy(void* to, const void* from, std::size_t bytes, Route route, Queue queue = Queue::main) const;
   void zero(std::byte* to, std::size_t bytes) const;
   void fence(Queue queue = Queue::main) const;
+  /// What is put on the side queue from now on waits for all that the main queue has been given so far.
+  void fork() const;
+  /// The same the other way round.
+  void join() const;
+
+  /// Whether a launch should run from its last thread to its first. Launches take turns, so that each begins with
+  /// what the one before has left in the L2 cache. One that must run forwards, such as a sum, says so.
+  bool turn_back(bool allowed = true) { return backwards_ = allowed && !backwards_; }
 
   /// A lasting device copy of a table of site indices.
   std::shared_ptr<const int> keep(const std::string& label, const std::vector<int>& table);
@@ -70,6 +78,7 @@ class Device {
   std::vector<Scratch> scratch_;
   Scratch mailbox_{};
   bool poisoning_ = false;
+  bool backwards_ = false;
 };
 
 }  // namespace trefoil::detail

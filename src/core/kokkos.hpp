@@ -14,15 +14,8 @@ inline constexpr bool on_gpu = !Kokkos::SpaceAccessibility<Kokkos::HostSpace, Me
 
 #if KOKKOS_VERSION >= 40000
 using PinnedSpace = Kokkos::SharedHostPinnedSpace;
-
-/// A stream of its own on a GPU. On a CPU a partition would take threads away, so the work is simply done in order.
-inline ExecutionSpace concurrent_instance() {
-  return on_gpu ? Kokkos::Experimental::partition_space(ExecutionSpace(), std::vector<int>{1})[0] : ExecutionSpace();
-}
 #else
 using PinnedSpace = Kokkos::HostSpace;
-
-inline ExecutionSpace concurrent_instance() { return {}; }
 #endif
 
 /// How the `join` of a reduction must declare its arguments.
@@ -35,10 +28,11 @@ using Joined = volatile T;
 #endif
 
 struct Device::Instances {
+  std::shared_ptr<void> stream, event;  ///< what the side queue is made of on CUDA
   ExecutionSpace main;
-  ExecutionSpace halo = concurrent_instance();
+  ExecutionSpace side;  ///< elsewhere it is the main one, and the work is done in order
 
-  const ExecutionSpace& operator[](Queue queue) const { return queue == Queue::main ? main : halo; }
+  const ExecutionSpace& operator[](Queue queue) const { return queue == Queue::main ? main : side; }
 };
 
 }  // namespace trefoil::detail

@@ -1,21 +1,29 @@
 // Annotations for code that runs in kernels. They need no Kokkos header, so plain host code can share that code.
 #pragma once
 
+// A GPU inlines everything. A CPU does so within the few functions that are FLAT, which keeps builds short.
 #if defined(__CUDACC__) || defined(__HIPCC__)
 #define TREFOIL_INLINE __host__ __device__ __attribute__((always_inline)) inline
+#define TREFOIL_FLAT TREFOIL_INLINE
 #define TREFOIL_COLD __host__ __device__ __attribute__((noinline))
 #else
 #define TREFOIL_INLINE inline
+#define TREFOIL_FLAT __attribute__((flatten, noinline))
 #define TREFOIL_COLD __attribute__((noinline))
 #endif
 
-// On a GPU an array stays in registers only if every index is known at compile time.
+// An array stays in registers only if every index is known at compile time.
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
-#define TREFOIL_UNROLL _Pragma("unroll")
+#define TREFOIL_UNROLL_ON_GPU _Pragma("unroll")
 #define TREFOIL_NO_UNROLL _Pragma("unroll 1")
 #else
-#define TREFOIL_UNROLL
+#define TREFOIL_UNROLL_ON_GPU
 #define TREFOIL_NO_UNROLL
+#endif
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#define TREFOIL_UNROLL _Pragma("GCC unroll 32")
+#else
+#define TREFOIL_UNROLL TREFOIL_UNROLL_ON_GPU
 #endif
 
 namespace trefoil::detail {

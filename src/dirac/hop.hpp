@@ -7,55 +7,91 @@
 
 namespace trefoil::detail {
 
-/// Sites with a neighbour in the faces are left to a second launch, so that the others are done while faces travel.
-enum class Region { interior, shell };
+/// What a step may meet. A branch keeps the loads after it from starting early, so the plain kernel has none but for
+/// the boundary phase in t.
+enum class Steps { plain, any };
+template <Steps steps>
+using Taking = std::integral_constant<Steps, steps>;
 
-template <class Links, Fused fused, Region region, class Stored = typename Links::Stored>
-struct Hop {
+/// Which steps a launch takes.
+enum class Share { all, but_x_faces, x_faces };
+
+/// factor H in
+template <class Links, Steps steps, class Stored = typename Links::Stored>
+struct HopSum {
   using Real = Computed<Stored>;
-  static constexpr LaunchShape shape = shapes::hop<Real>;
+  using Sum = Spinor<Wide<Real>>;
   Links u;
-  Spinors<Stored> in, addend, out;
+  Spinors<Stored> in;
   ProjectedFaces<Stored> faces;
   BoundaryPhases<Real> phases;
-  SiteTerm<Stored> t;
   Real factor;
   Real gamma_sign;  ///< H^dagger is H with the signs of the gamma matrices reversed
+  Share share;
 
-  /// (1 - by gamma_mu) times the spinor at x + by mu, transported to x.
+  /// sum += factor (1 - by gamma_mu) times the spinor at x + by mu, transported to x.
   template <int mu, int by>
-  [[nodiscard]] TREFOIL_INLINE Spinor<Real> from(const Site& x, int part) const {
-    const Point y = region == Region::shell ? x + x.step(mu, by) : (x + x.step(mu, by)).wrapped();
+  TREFOIL_INLINE void add_step(Sum& sum, const WideSite& x, int part) const {
+    WidePoint y = x + x.step(mu, by);
+    Wide<Real> weight = factor;
+    if (mu == 0) {
+      weight = select(y.crossed != 0, share == Share::but_x_faces ? 0 : factor, share == Share::x_faces ? 0 : factor);
+      if (steps == Steps::any && !any(weight != 0)) return;
+    }
+    if (steps == Steps::plain) y = y.wrapped();
     const Real sign = -by * gamma_sign;
-    const HalfSpinor<Real> h =
-        faces.holds(y) ? faces(x, mu, by > 0 ? 1 : 0, part) : project<mu>(in(y.wrapped(), part), sign);
-    const ColourMatrix<Real> link = by > 0 ? u(x, mu) : dagger(u(y, mu));
-    return lift<mu>(phases(x, mu, by, transport(link, h)), sign);
+    const auto h = faces(x, y, mu, by > 0 ? 1 : 0, part, [&] { return project<mu>(in(y.wrapped(), part), sign); });
+    const auto moved = transport(by > 0 ? u.once(x, mu) : dagger(u.once(y, mu)), h);
+    sum = sum + lift<mu>(steps == Steps::any || mu == 3 ? phases(x, mu, by, moved) : moved, sign, weight);
   }
 
   template <int mu>
-  TREFOIL_INLINE void add_along(Spinor<Real>& sum, const Site& x, int part) const {
-    sum = sum + from<mu, +1>(x, part);
-    sum = sum + from<mu, -1>(x, part);
+  TREFOIL_INLINE void add_along(Sum& sum, const WideSite& x, int part) const {
+    add_step<mu, +1>(sum, x, part);
+    add_step<mu, -1>(sum, x, part);
   }
 
-  TREFOIL_INLINE void operator()(const Site& x, int part) const {
-    if (region == Region::interior && (x.faces() & faces.directions) != 0) return;
-    Spinor<Real> sum{};
+  TREFOIL_FLAT Sum operator()(const WideSite& x, int part) const {
+    Sum sum{};
     add_along<0>(sum, x, part);
-    add_along<1>(sum, x, part);
-    add_along<2>(sum, x, part);
-    add_along<3>(sum, x, part);
-    sum = factor * sum;
-    if (fused == Fused::inverse) sum = t.solve(x, sum);
-    if (fused == Fused::site_term) {
-      sum = sum + t.apply(x, addend(x, part));
-    } else if (addend.location.begin(x.parity, 0) != nullptr) {
-      sum = sum + addend(x, part);
+    if (steps == Steps::plain || share != Share::x_faces) {
+      add_along<1>(sum, x, part);
+      add_along<2>(sum, x, part);
+      add_along<3>(sum, x, part);
+    }
+    return sum;
+  }
+};
+
+template <class Links, Fused fused, Steps steps, class Stored = typename Links::Stored>
+struct Hop {
+  static constexpr LaunchShape shape = shapes::hop<Stored>;
+  HopSum<Links, steps> hop;
+  SiteTerm<Stored> t;
+  Spinors<Stored> addend, out;
+
+  TREFOIL_INLINE void operator()(const WideSite& x, int part) const {
+    auto sum = hop(x, part);
+    if constexpr (fused == Fused::site_term) sum = sum + t.apply(x, addend(x, part));
+    if constexpr (fused == Fused::inverse) {
+      sum = t.solve(x, sum);
+      if (addend.location.begin(x.parity, 0) != nullptr) sum = sum + addend(x, part);
     }
     out.store(x, part, sum);
   }
 };
+
+/// out = addend + T^-1 hop if `inverted`, or else T addend + hop.
+template <class Links, Steps steps, class Stored = typename Links::Stored>
+void launch_fused(const Sites& sites, const HopSum<Links, steps>& hop, bool inverted, const SiteTermData& term,
+                  const Location& addend, const Location& out) {
+  const auto launch = [&]<Fused fused>(std::integral_constant<Fused, fused>) {
+    for_sites("trefoil::dirac::hop", sites, Hop<Links, fused, steps>{hop, SiteTerm<Stored>(term), {addend}, {out}});
+  };
+  if (inverted) return launch(std::integral_constant<Fused, Fused::inverse>());
+  if (addend.even != nullptr || addend.odd != nullptr) return launch(std::integral_constant<Fused, Fused::site_term>());
+  launch(std::integral_constant<Fused, Fused::nothing>());
+}
 
 struct HopFaceSources {
   Location in;
@@ -67,46 +103,53 @@ struct HopFaceSources {
   }
 };
 
-template <Item link, Fused fused, class Stored>
-void launch_fused_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorField<Stored>& in,
-                      const HopStep<Stored>& step) {
+/// While the faces travel, all is done that needs none of them. Sites on the faces in y, z and t are whole rows, and
+/// wait. A site on a face in x is alone in its cache line, so it is done with its row, and gets one more step later.
+template <Item link, class Stored>
+void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorField<Stored>& in,
+                const HopStep<Stored>& step) {
   using Real = Computed<Stored>;
   const Lattice& lattice = out.lattice();
   const Location links = reading(m.links(), 1, "the hop");
   const FacePlan& plan = lattice.state().face_plan(links.halo_directions);
-  SiteTermData term{};
-  if (fused == Fused::site_term) term = m.site_term(step.adjoint);
-  if (fused == Fused::inverse) term = m.invertible_site_term(out.parity(), step.adjoint);
+  const FacePlan& ends = lattice.state().face_plan(plan.directions & 1);
+  const FacePlan& rows = lattice.state().face_plan(plan.directions & ~1);
+  SiteTermData term{};  // T = 1
+  if (step.fused == Fused::site_term) term = m.site_term(step.adjoint);
+  if (step.fused == Fused::inverse) term = m.invertible_site_term(out.parity(), step.adjoint);
   const int sign = step.adjoint == Adjoint::yes ? -1 : 1;
   const HopFaceSources sources{reading(in), static_cast<int>(opposite(out.parity())), sign};
   const auto faces = send_faces<Item::half_spinor, Stored>(lattice, plan, Sides::both, out.batch(), sources);
-  const Location addend = step.x != nullptr ? reading(*step.x) : Location{};
+  Location addend = step.x != nullptr ? reading(*step.x) : Location{};
   const Location result = writing(out);
-  const auto kernel = [&]<Region region>(std::integral_constant<Region, region>) {
-    return Hop<Accessor<link, Stored>, fused, region>{{links},
-                                                      {sources.in},
-                                                      {addend},
-                                                      {result},
-                                                      faces,
-                                                      m.phases,
-                                                      SiteTerm<Stored>(term),
-                                                      static_cast<Real>(step.factor),
-                                                      static_cast<Real>(sign)};
-  };
-  Sites sites = sites_of(out);  // the members of a batch are neighbours in a block, and share their links in the cache
-  sites.weight = std::min(out.batch(), 4);
-  for_sites_overlapped("trefoil::dirac::hop", sites, plan, kernel(std::integral_constant<Region, Region::interior>()),
-                       kernel(std::integral_constant<Region, Region::shell>()));
-}
 
-template <Item link, class Stored>
-void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorField<Stored>& in,
-                const HopStep<Stored>& step) {
-  switch (step.fused) {
-    case Fused::nothing: return launch_fused_hop<link, Fused::nothing>(m, out, in, step);
-    case Fused::site_term: return launch_fused_hop<link, Fused::site_term>(m, out, in, step);
-    case Fused::inverse: return launch_fused_hop<link, Fused::inverse>(m, out, in, step);
+  const auto launch = [&]<Steps steps>(Taking<steps>, Share share, const FacePlan* shell, int skipped_faces) {
+    Sites sites{lattice, out.parity(), out.batch(), shell, skipped_faces};
+    sites.weight = std::min(out.batch(), 8);  // members are neighbours in a block, and share their links in the cache
+    if (shell == &rows) sites.queue = Queue::side;
+    const HopSum<Accessor<link, Stored>, steps> hop{{links},
+                                                    {sources.in},
+                                                    shell != nullptr ? faces : decltype(faces){},
+                                                    m.phases,
+                                                    static_cast<Real>(step.factor),
+                                                    static_cast<Real>(sign),
+                                                    share};
+    launch_fused(sites, hop, step.fused == Fused::inverse, term, addend, result);
+  };
+  const Share first = ends.directions != 0 ? Share::but_x_faces : Share::all;
+  if (m.phases.any_in_space()) {
+    launch(Taking<Steps::any>(), first, nullptr, rows.directions);
+  } else {
+    launch(Taking<Steps::plain>(), first, nullptr, rows.directions);
   }
+  if (plan.directions == 0) return;
+  lattice.state().exchange.finish();
+  if (rows.directions != 0) launch(Taking<Steps::any>(), Share::all, &rows, 0);
+  lattice.state().device.join();
+  if (ends.directions == 0) return;
+  addend = result;
+  if (step.fused != Fused::inverse) term = {};
+  launch(Taking<Steps::any>(), Share::x_faces, &ends, rows.directions);
 }
 
 }  // namespace trefoil::detail

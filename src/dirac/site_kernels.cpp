@@ -7,13 +7,14 @@ namespace {
 
 template <class Stored>
 struct ApplySiteTerm {
-  static constexpr LaunchShape shape = shapes::site_term<Computed<Stored>>;
+  static constexpr LaunchShape shape = shapes::hop<Stored>;
   SiteTerm<Stored> t;
   Spinors<Stored> in, out;
   bool invert;
 
-  TREFOIL_INLINE void operator()(const Site& x, int part) const {
-    out.store(x, part, invert ? t.solve(x, in(x, part)) : t.apply(x, in(x, part)));
+  TREFOIL_INLINE void operator()(const WideSite& x, int part) const {
+    const auto psi = in(x, part);
+    out.store(x, part, invert ? t.solve(x, psi) : t.apply(x, psi));
   }
 };
 

@@ -18,27 +18,42 @@ class SiteTerm {
         adjoint_(data.adjoint) {}
 
   /// T psi
-  [[nodiscard]] TREFOIL_INLINE Spinor<Real> apply(const Point& x, const Spinor<Real>& psi) const {
-    return stack(apply(x, 0, chiral_half(psi, 0)), apply(x, 1, chiral_half(psi, 1)));
+  template <class Int, class R>
+  [[nodiscard]] TREFOIL_FLAT Spinor<R> apply(const PointOf<Int>& x, const Spinor<R>& psi) const {
+    if (!has_clover()) return stack(diagonal<R>(0) * chiral_half(psi, 0), diagonal<R>(1) * chiral_half(psi, 1));
+    return stack(multiply(block(x, 0), chiral_half(psi, 0)), multiply(block(x, 1), chiral_half(psi, 1)));
   }
 
   /// T^-1 psi
-  [[nodiscard]] TREFOIL_INLINE Spinor<Real> solve(const Point& x, const Spinor<Real>& psi) const {
-    const HalfSpinor<Real> upper = solve(x, 0, chiral_half(psi, 0));
+  template <class Int, class R>
+  [[nodiscard]] TREFOIL_INLINE Spinor<R> solve(const PointOf<Int>& x, const Spinor<R>& psi) const {
+    if (has_clover() && !is_stored(x.parity) &&
+        twist_ == 0) {  // no branch parts the chiralities, so they load together
+      HalfSpinor<R> upper = chiral_half(psi, 0);
+      HalfSpinor<R> lower = chiral_half(psi, 1);
+      const bool upper_solved = solve_if_positive(x, 0, upper);
+      const bool lower_solved = solve_if_positive(x, 1, lower);
+      if (upper_solved && lower_solved) return stack(upper, lower);
+    }
+    const HalfSpinor<R> upper = solve(x, 0, chiral_half(psi, 0));
     return stack(upper, solve(x, 1, chiral_half(psi, 1)));
   }
 
   /// One chirality of T^-1, eliminated anew. It needs a clover term.
   [[nodiscard]] TREFOIL_INLINE Inverse<Real> invert(const Point& x, int chirality) const {
     Inverse<Real> result{block(x, chirality)};
-    if (!try_invert(result)) result = invert_carefully(x, chirality);
+    const auto note = [&](const Complex<Real>& pivot) { result.determinant2 *= norm2(pivot); };
+    if (!try_invert(result.matrix, note)) result = invert_carefully(x, chirality);
     return result;
   }
 
   /// The same matrix, read if it is stored.
-  [[nodiscard]] TREFOIL_INLINE ChiralMatrix<Real> inverse(const Point& x, int chirality) const {
-    if (!is_stored(x)) return invert(x, chirality).matrix;
-    return adjoint_ ? dagger(stored_(x, chirality)) : stored_(x, chirality);
+  template <class Int>
+  [[nodiscard]] TREFOIL_INLINE ChiralMatrix<Like<Real, Int>> inverse(const PointOf<Int>& x, int chirality) const {
+    if (is_stored(x.parity)) return adjoint_ ? dagger(stored_(x, chirality)) : stored_(x, chirality);
+    auto m = block(x, chirality);
+    if (!try_invert(m, [](const auto&) {})) m = careful_inverse(x, chirality);
+    return m;
   }
 
   /// One chirality of T, or of T^-1, with or without a clover term.
@@ -51,30 +66,43 @@ class SiteTerm {
   using Blocks = Slab<Item::clover, Stored>;
 
   [[nodiscard]] TREFOIL_INLINE bool has_clover() const { return clover_.location.even != nullptr; }
-  [[nodiscard]] TREFOIL_INLINE bool is_stored(const Point& x) const {
-    return stored_.location.begin(x.parity, 0) != nullptr;
-  }
-  [[nodiscard]] TREFOIL_INLINE Complex<Real> diagonal(int chirality) const {
+  [[nodiscard]] TREFOIL_INLINE bool is_stored(int parity) const { return stored_.location.begin(parity, 0) != nullptr; }
+  template <class R = Real>
+  [[nodiscard]] TREFOIL_INLINE Complex<R> diagonal(int chirality) const {
     return {1, chirality == 0 ? twist_ : -twist_};
   }
-  [[nodiscard]] TREFOIL_INLINE ChiralMatrix<Real> block(const Point& x, int chirality) const {
-    return expand(clover_(x, chirality), scale_, diagonal(chirality));
+  template <class Int>
+  [[nodiscard]] TREFOIL_INLINE auto block(const PointOf<Int>& x, int chirality) const {
+    return expand(clover_.once(x, chirality), scale_, diagonal<Like<Real, Int>>(chirality));
   }
 
-  [[nodiscard]] TREFOIL_INLINE HalfSpinor<Real> apply(const Point& x, int chirality, const HalfSpinor<Real>& h) const {
-    return has_clover() ? multiply(block(x, chirality), h) : diagonal(chirality) * h;
+  template <class Int, class R>
+  TREFOIL_FLAT bool solve_if_positive(const PointOf<Int>& x, int chirality, HalfSpinor<R>& h) const {
+    return try_solve_positive(block(x, chirality), h);
   }
 
-  [[nodiscard]] TREFOIL_INLINE HalfSpinor<Real> solve(const Point& x, int chirality, const HalfSpinor<Real>& h) const {
-    if (!has_clover()) return reciprocal(diagonal(chirality)) * h;
-    if (is_stored(x)) {
-      const ChiralMatrix<Real> stored = stored_(x, chirality);
+  template <class Int, class R>
+  [[nodiscard]] TREFOIL_INLINE HalfSpinor<R> solve(const PointOf<Int>& x, int chirality, const HalfSpinor<R>& h) const {
+    if (!has_clover()) return reciprocal(diagonal<R>(chirality)) * h;
+    if (is_stored(x.parity)) {
+      const ChiralMatrix<R> stored = stored_(x, chirality);
       return adjoint_ ? multiply(dagger(stored), h) : multiply(stored, h);
     }
-    HalfSpinor<Real> solution = h;
+    HalfSpinor<R> solution = h;
     if (try_solve(block(x, chirality), solution)) return solution;
-    return multiply(invert_carefully(x, chirality).matrix, h);
+    return multiply(careful_inverse(x, chirality), h);
   }
+
+  [[nodiscard]] TREFOIL_INLINE ChiralMatrix<Real> careful_inverse(const Point& x, int chirality) const {
+    return invert_carefully(x, chirality).matrix;
+  }
+#ifdef TREFOIL_SIMD
+  [[nodiscard]] ChiralMatrix<Pack<Real>> careful_inverse(const WidePoint& x, int chirality) const {
+    return from_lanes<ChiralMatrix<Pack<Real>>, Real>([&](int lane) {
+      return careful_inverse(Point{x.number[lane], 0, 0, x.parity}, chirality);
+    });
+  }
+#endif
 
   [[nodiscard]] TREFOIL_INLINE Inverse<Real> invert_carefully(const Point& x, int chirality) const {
     return load_and_invert(clover_.slab(x.parity, chirality), x.index(), scale_, diagonal(chirality));

@@ -17,11 +17,21 @@ struct Accessor {
   [[nodiscard]] TREFOIL_INLINE Slab<item, Stored, Real> slab(int parity, int part) const {
     return Slab<item, Stored, Real>(location.begin(parity, part));
   }
-  TREFOIL_INLINE Value operator()(const Point& x, int part = 0) const {
+  template <class Int>
+  TREFOIL_INLINE auto operator()(const PointOf<Int>& x, int part = 0) const {
     return slab(x.parity, part)[location.index(x)];
   }
+  /// The same, for an item that the launch reads once. In double, those would push the others out of the L2 cache;
+  /// in less precision, enough of them stay there for the next launch.
+  template <class Int>
+  [[nodiscard]] TREFOIL_INLINE auto once(const PointOf<Int>& x, int part) const {
+    constexpr Reuse reuse = std::is_same_v<Stored, double> ? Reuse::none : Reuse::likely;
+    return slab(x.parity, part).template load<reuse>(location.index(x));
+  }
   /// `x` is a site of the block.
-  TREFOIL_INLINE void store(const Point& x, int part, const Value& value) const {
+  template <class Int>
+  TREFOIL_INLINE void store(const PointOf<Int>& x, int part,
+                            const typename Codec<item, Like<Real, Int>>::Value& value) const {
     slab(x.parity, part).store(x.index(), value);
   }
 };

@@ -20,10 +20,22 @@ struct Faces {
     return Slab<item, Stored>(buffer + pick(offset, mu) + ((side - first_side) * slots + slot) * pick(face_bytes, mu));
   }
   /// Whether the neighbour `y` of a site must be read from here.
-  [[nodiscard]] TREFOIL_INLINE bool holds(const Point& y) const { return (y.crossed & directions) != 0; }
-  /// What lies beyond the given side of the boundary site x.
-  TREFOIL_INLINE auto operator()(const Site& x, int mu, int side, int slot) const {
-    return face(mu, side, slot)[x.face_index(mu)];
+  template <class Int>
+  [[nodiscard]] TREFOIL_INLINE auto holds(const PointOf<Int>& y) const {
+    return (y.crossed & directions) != 0;
+  }
+
+  /// What lies beyond the given side of x, where the faces hold its neighbour y, and `local()` elsewhere.
+  template <class Int, class Local>
+  TREFOIL_INLINE auto operator()(const SiteOf<Int>& x, const PointOf<Int>& y, int mu, int side, int slot,
+                                 const Local& local) const {
+    if (!any(holds(y))) return local();
+    auto m = face(mu, side, slot)[x.face_index(mu)];
+    if (all(holds(y))) return m;
+    const auto own = local();
+    for (int k = 0; k < m.size; ++k)
+      m[k] = {select(holds(y), m[k].re, own[k].re), select(holds(y), m[k].im, own[k].im)};
+    return m;
   }
 };
 
@@ -98,22 +110,10 @@ Faces<item, Stored> send_faces(const Lattice& lattice, const FacePlan& plan, Sid
   Exchange& exchange = lattice.state().exchange;
   exchange.begin(std::move(messages));
   faces.buffer = exchange.outgoing();
-  for_range("trefoil::faces::pack", lattice, Queue::halo, std::int64_t{sites} * slots * side_count,
+  for_range("trefoil::faces::pack", lattice, Queue::side, std::int64_t{sites} * slots * side_count,
             PackFaces<item, Stored, Sources>{faces, sources, tables, count, Divisor(sites), Divisor(slots)});
   faces.buffer = exchange.incoming();
   return faces;
-}
-
-/// After `send_faces`: runs `interior`, which leaves out the sites on the plan's faces, while those travel. Then it
-/// runs `shell` on the sites that were left out.
-template <class Interior, class Shell>
-void for_sites_overlapped(const char* label, Sites sites, const FacePlan& plan, const Interior& interior,
-                          const Shell& shell) {
-  for_sites(label, sites, interior);
-  if (plan.directions == 0) return;
-  sites.lattice.state().exchange.finish();
-  sites.shell = &plan;
-  for_sites(label, sites, shell);
 }
 
 }  // namespace trefoil::detail

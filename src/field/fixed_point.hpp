@@ -4,27 +4,26 @@
 
 #include <cmath>
 #include <cstdint>
-#include <cstring>
 
-#include "core/portability.hpp"
+#include "algebra/pack.hpp"
 
 namespace trefoil::detail {
 
-template <class To, class From>
-TREFOIL_INLINE To same_bits(const From& from) {
-  To to;
-  memcpy(&to, &from, sizeof(To));
-  return to;
-}
-
-/// Half 0 or 1 of a word.
-TREFOIL_INLINE float from_fixed_point(std::uint32_t word, int half) {
+/// Half 0 or 1 of a word, times a scale from `short_scale`, or 1.
+TREFOIL_INLINE float from_fixed_point(std::uint32_t word, int half, float scale = 1) {
   constexpr std::uint32_t bits_of_256 = 0x43800000;
 #ifdef __CUDA_ARCH__
-  return 257 - same_bits<float>(__byte_perm(word, bits_of_256, half == 0 ? 0x7610 : 0x7632));
+  return fmaf(-scale, same_bits<float>(__byte_perm(word, bits_of_256, half == 0 ? 0x7610 : 0x7632)), 257 * scale);
 #else
-  return 257 - same_bits<float>(bits_of_256 | (word >> (16 * half) & 0xffff));
+  return scale * (257 - same_bits<float>(bits_of_256 | (word >> (16 * half) & 0xffff)));
 #endif
+}
+
+/// A scale rounded up to 15 significant bits. Then 257 times it is exact, and a GPU scales in the same instruction.
+/// That product overflows above 1.3e36.
+TREFOIL_INLINE float short_scale(float scale) {
+  const auto bits = same_bits<std::uint32_t>(scale);
+  return bits >= 0x7f800000 ? scale : same_bits<float>((bits + 0x1ff) & ~0x1ffU);
 }
 
 TREFOIL_INLINE std::uint32_t to_fixed_point(float x) {

@@ -20,13 +20,15 @@ struct MoveHalo {
   const int* sources;
   int first_halo_site;
   int first_parity;
+  int mu;
   Divisor sites, parts, parities;
 
   TREFOIL_INLINE void operator()(std::int64_t thread) const {
     auto rest = static_cast<int>(thread);
     const int site = sites.split(rest);
     const Place packed(messages + rest * slab_bytes, field.format, site);
-    const int part = parts.split(rest);
+    int part = parts.split(rest);
+    if (field.format.item == Item::tensor) part = plane_index(mu, (mu + 1 + part) % 4);
     const int parity = first_parity + parities.split(rest);
     const int slot = rest * sites.value() + site;
     const int index = phase == Phase::pack ? sources[2 * parity * sites.value() + slot] : first_halo_site + slot;
@@ -43,17 +45,19 @@ void exchange_direction(const Field& field, Parity parity, int mu) {
   const FieldData& f = field.data();
   const HaloPlan::Direction& plan = f.plan->directions[mu];
   const int parities = parity == Parity::both ? 2 : 1;
-  const int slabs = parities * f.parts;
+  const int parts = f.format.item == Item::tensor ? 3 : f.parts;  // a plane is read only by steps within it
+  const int slabs = parities * parts;
   const std::size_t slab_bytes = static_cast<std::size_t>(aligned_sites(plan.count)) * f.format.bytes();
   const std::size_t size = slabs * slab_bytes;
   const auto move = [&](const char* label, Phase phase, std::byte* messages, Queue queue) {
-    for_range(label, f.lattice, queue, std::int64_t{2} * slabs * plan.count,
-              MoveHalo<bytes>{phase, reading(field), messages, slab_bytes, plan.sources.get(), plan.first,
-                              parity == Parity::odd ? 1 : 0, Divisor(plan.count), Divisor(f.parts), Divisor(parities)});
+    for_range(
+        label, f.lattice, queue, std::int64_t{2} * slabs * plan.count,
+        MoveHalo<bytes>{phase, reading(field), messages, slab_bytes, plan.sources.get(), plan.first,
+                        parity == Parity::odd ? 1 : 0, mu, Divisor(plan.count), Divisor(parts), Divisor(parities)});
   };
   Exchange& exchange = f.lattice.state().exchange;
   exchange.begin({{mu, 0, 0, size}, {mu, 1, size, size}});
-  move("trefoil::halo::pack", Phase::pack, exchange.outgoing(), Queue::halo);
+  move("trefoil::halo::pack", Phase::pack, exchange.outgoing(), Queue::side);
   exchange.finish();
   move("trefoil::halo::unpack", Phase::unpack, exchange.incoming(), Queue::main);
 }

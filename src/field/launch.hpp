@@ -1,4 +1,5 @@
 // Runs a kernel over sites. A kernel is a functor with a `shape` and `operator()(const Site& x, int part)`.
+// One that takes a WideSite instead is given packs of sites on a CPU.
 #pragma once
 
 #include <algorithm>
@@ -6,70 +7,9 @@
 #include "core/collective.hpp"
 #include "field/accessor.hpp"
 #include "field/launch_shapes.hpp"
+#include "field/sweep.hpp"
 
 namespace trefoil::detail {
-
-/// The work of one launch: each of `parts` threads for each site of a parity.
-struct Sites {
-  const Lattice& lattice;
-  Parity parity = Parity::both;
-  int parts = 1;
-  /// If set, the sites on these faces only.
-  const FacePlan* shell = nullptr;
-  /// How many times more data a site has than the kernel's shape assumes.
-  int weight = 1;
-};
-
-/// Deals out sites and parts to threads. All parts and both parities of a tile are next to each other, because they
-/// read the same neighbours.
-class Sweep {
- public:
-  Sweep(const Sites& sites, int slab_sites)
-      : geometry_(sites.lattice.state().geometry),
-        parts_(sites.parts),
-        both_(sites.parity == Parity::both ? 1 : 0),
-        parity_(sites.parity == Parity::odd ? 1 : 0),
-        count_(sites.shell != nullptr ? sites.shell->shell_count : geometry_.half_volume),
-        list_(sites.shell != nullptr ? sites.shell->shell.get() : nullptr),
-        slab_(slab_depth(geometry_, slab_sites / sites.weight) * geometry_.stride[2] / 2),
-        slices_(geometry_.extent[3]) {}
-
-  [[nodiscard]] std::int64_t threads() const { return (std::int64_t{aligned_sites(count_)} * parts_.value()) << both_; }
-
-  template <class Body>
-  TREFOIL_INLINE void visit(std::int64_t thread, const Body& body) const {
-    auto tile = static_cast<int>(static_cast<std::uint64_t>(thread) / lanes);
-    const int part = parts_.split(tile);
-    const int parity = parity_ | (tile & both_);
-    int n = (tile >> both_) * lanes + static_cast<int>(thread & (lanes - 1));
-    if (n >= count_) return;
-    int index = 0;
-    if (list_ != nullptr) {
-      index = list_[parity * count_ + n];
-    } else {
-      const int in_slab = slab_.split(n);
-      const int t = slices_.split(n);
-      index = in_slab + n * slab_.value() + t * (geometry_.stride[3] / 2);
-    }
-    body(Site(geometry_, parity, index), part);
-  }
-
- private:
-  static int slab_depth(const Geometry& geometry, int slab_sites) {
-    int depth = std::clamp(slab_sites / geometry.stride[2], 1, geometry.extent[2]);
-    while (geometry.extent[2] % depth != 0) --depth;
-    return depth;
-  }
-
-  Geometry geometry_;
-  Divisor parts_;
-  int both_;
-  int parity_;
-  int count_;
-  const int* list_;
-  Divisor slab_;
-  Divisor slices_;
-};
 
 /// Without this hint, a large functor goes through constant memory, which makes launches wait for each other.
 template <class Policy>
@@ -115,16 +55,24 @@ void for_range(const char* label, const Lattice& lattice, Queue queue, std::int6
 template <class Kernel>
 struct ForSites {
   static constexpr LaunchShape shape = Kernel::shape;
-  Sweep sweep;
+  static constexpr int sites_at_once = std::is_invocable_v<Kernel, WideSite, int> ? pack_size : 1;
+  Sweep<lanes> sweep;
   Kernel kernel;
 
-  TREFOIL_INLINE void operator()(std::int64_t thread) const { sweep.visit(thread, kernel); }
+  TREFOIL_INLINE void operator()(std::int64_t thread) const {
+    if constexpr (sites_at_once > 1) {
+      sweep.visit_pack(static_cast<int>(thread), kernel);
+    } else {
+      sweep.visit(thread, kernel);
+    }
+  }
 };
 
 template <class Kernel>
 void for_sites(const char* label, const Sites& sites, const Kernel& kernel) {
-  const Sweep sweep(sites, Kernel::shape.slab_sites);
-  for_range(label, sites.lattice, Queue::main, sweep.threads(), ForSites<Kernel>{sweep, kernel});
+  const Sweep<lanes> sweep(sites, Kernel::shape.slab_sites, sites.lattice.state().device.turn_back(on_gpu));
+  for_range(label, sites.lattice, sites.queue, sweep.threads() / ForSites<Kernel>::sites_at_once,
+            ForSites<Kernel>{sweep, kernel});
 }
 
 /// A NaN counts as infinite, so that it is not lost.
@@ -138,7 +86,7 @@ struct ReduceSites {
   struct value_type {
     double values[count];
   };
-  Sweep sweep;
+  Sweep<lanes> sweep;
   Kernel kernel;
 
   static TREFOIL_INLINE double combine(double a, double b) {
@@ -162,9 +110,9 @@ auto reduce_sites(const char* label, const Sites& sites, const Kernel& kernel) {
   using Result = decltype(kernel(std::declval<Site>(), 0));
   constexpr int count = sizeof(Result) / sizeof(double);
   using Reducer = ReduceSites<reduction, count, Kernel>;
-  const Sweep sweep(sites, Kernel::shape.slab_sites);
+  const Sweep<lanes> sweep(sites, Kernel::shape.slab_sites, sites.lattice.state().device.turn_back(false));
   typename Reducer::value_type total{};
-  Kokkos::parallel_reduce(label, range_policy<Kernel>(sites.lattice, Queue::main, sweep.threads()),
+  Kokkos::parallel_reduce(label, range_policy<Kernel>(sites.lattice, sites.queue, sweep.threads()),
                           Reducer{sweep, kernel}, total);
   all_reduce(sites.lattice.communicator(), total.values, reduction == Reduction::sum ? MPI_SUM : MPI_MAX);
   Result result{};

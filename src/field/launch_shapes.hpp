@@ -20,23 +20,25 @@ constexpr LaunchShape by_precision(LaunchShape in_double, LaunchShape in_single)
 
 inline constexpr LaunchShape streaming{128, 2};
 template <class Real>
-inline constexpr LaunchShape plaquette = by_precision<Real>({128, 2}, {128, 4});
+inline constexpr LaunchShape plaquette = by_precision<Real>({128, 3, 8192}, {128, 4});
 template <class Real>
 inline constexpr LaunchShape field_strength = by_precision<Real>({128, 2, 8192}, {128, 4, 16384});
 inline constexpr LaunchShape staples{128, 2, 8192};
 template <class Real>
 inline constexpr LaunchShape covariant_sum = by_precision<Real>({128, 3, 16384}, {128, 5});
-template <class Real>
-inline constexpr LaunchShape hop = by_precision<Real>({128, 2, 16384}, {128, 4});
+template <class Stored>
+inline constexpr LaunchShape hop = sizeof(Stored) < 4 ? LaunchShape{128, 4} : by_precision<Stored>({128, 2}, {128, 3});
 template <class Real>
 inline constexpr LaunchShape site_term = by_precision<Real>({128, 2}, {128, 3});
 template <class Real>
-inline constexpr LaunchShape clover_derivative = by_precision<Real>({128, 2, 4096}, {128, 3, 8192});
+inline constexpr LaunchShape link_force = by_precision<Real>({128, 2, 4096}, {128, 3, 8192});
 /// A block of 256 holds the links of both parities of a tile, which read the same vectors.
 template <class Real>
-inline constexpr LaunchShape link_force = by_precision<Real>({256, 1, 4096}, {128, 3, 8192});
+inline constexpr LaunchShape pair_force = by_precision<Real>({256, 1, 4096}, {128, 3, 8192});
 /// Multigrid's kernels run in teams of four warps.
 inline constexpr LaunchShape teams{128, 4};
+template <class Stored>
+inline constexpr LaunchShape coarse_rows = sizeof(Stored) < 4 ? LaunchShape{128, 8} : teams;
 template <class Real>
 inline constexpr LaunchShape tiles = by_precision<Real>({128, 2}, {128, 4});
 template <class Real>

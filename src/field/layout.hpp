@@ -40,6 +40,19 @@ struct alignas(bytes) ChunkOf {
   Array<Word, bytes / sizeof(Word)> words;
 };
 
+/// Whether what is loaded is worth its place in the caches.
+enum class Reuse { likely, none };
+
+template <Reuse reuse, class Chunk>
+TREFOIL_INLINE Chunk fetch(const Chunk& chunk) {
+#ifdef __CUDA_ARCH__
+  if constexpr (reuse == Reuse::none && sizeof(Chunk) == 16) {
+    return same_bits<Chunk>(__ldcs(reinterpret_cast<const uint4*>(&chunk)));
+  }
+#endif
+  return chunk;
+}
+
 /// One part of a field, or one message: items by index, stored as `Stored` and handed out as `Real`.
 template <Item item, class Stored, class Real = Computed<Stored>>
 class Slab {
@@ -56,17 +69,23 @@ class Slab {
 
   TREFOIL_INLINE explicit Slab(std::byte* begin) : begin_(begin) {}
 
-  TREFOIL_INLINE Value operator[](int index) const {
+  template <class Int>
+  TREFOIL_INLINE auto operator[](const Int& index) const {
+    return load<Reuse::likely>(index);
+  }
+
+  template <Reuse reuse>
+  [[nodiscard]] TREFOIL_INLINE Value load(int index) const {
     const Place place(begin_, format(), index);
-    const Real scale = scaled ? place.scale() : 1;
+    [[maybe_unused]] const float scale = scaled ? place.scale() : 1;
     Array<Real, reals> r;
     TREFOIL_UNROLL
     for (int k = 0; k < chunks; ++k) {
-      const Chunk chunk = place.chunk<Chunk>(k);
+      const Chunk chunk = fetch<reuse>(place.chunk<Chunk>(k));
       TREFOIL_UNROLL
       for (int i = 0; i < width; ++i) {
         if constexpr (fixed) {
-          r[k * width + i] = scale * from_fixed_point(chunk.words[i / 2], i % 2);
+          r[k * width + i] = from_fixed_point(chunk.words[i / 2], i % 2, scale);
         } else {
           r[k * width + i] = static_cast<Real>(chunk.words[i]);
         }
@@ -76,11 +95,14 @@ class Slab {
   }
 
   TREFOIL_INLINE void store(int index, const Value& value) const {
+    store_reals(index, Codec<item, Real>::encode(value));
+  }
+
+  TREFOIL_INLINE void store_reals(int index, const Array<Real, reals>& r) const {
     const Place place(begin_, format(), index);
-    const Array<Real, reals> r = Codec<item, Real>::encode(value);
     [[maybe_unused]] float to_unit = 1;
     if constexpr (scaled) {
-      const float scale = largest_magnitude(r);
+      const float scale = short_scale(largest_magnitude(r));
       place.scale() = scale;
       to_unit = scale > 1e-37F ? 1 / scale : 0;
     }
@@ -99,12 +121,56 @@ class Slab {
     }
   }
 
-  /// Writes some of an item's reals, for kernels in which several threads make one item.
-  template <int count>
-  TREFOIL_INLINE void store_reals(int index, unsigned first, const Array<Stored, count>& r) const {
-    const Place place(begin_, format(), index);
-    TREFOIL_UNROLL
-    for (int i = 0; i < count; ++i) place.chunk<Chunk>((first + i) / width).words[(first + i) % width] = r[i];
+#ifdef TREFOIL_SIMD
+  using WideValue = typename Codec<item, Pack<Real>>::Value;
+
+  /// Each half of a pack mostly lies side by side in a tile. If not, the items are copied together first.
+  template <Reuse>
+  [[nodiscard]] WideValue load(const Pack<int>& index) const {
+    if constexpr (!std::is_same_v<Stored, Real>) {
+      return converted(index);
+    } else {
+      constexpr int half = pack_size / 2;
+      const auto in_line = Pack<int>::of([&](int lane) { return (index[lane / half * half] & -half) + lane % half; });
+      Array<Array<Chunk, pack_size>, chunks> together;
+      const bool scattered = any(index != in_line);
+      if (scattered) gather(together, index);
+      const Real* first = scattered ? together[0][0].words.values : &real(index[0], 0);
+      const Real* second = scattered ? together[0][half].words.values : &real(index[half], 0);
+      const int stride = width * (scattered ? pack_size : lanes);
+      Array<Pack<Real>, reals> r;
+      TREFOIL_UNROLL
+      for (int k = 0; k < chunks; ++k) load_transposed<width>(&r[k * width], first + k * stride, second + k * stride);
+      return Codec<item, Pack<Real>>::decode(r);
+    }
+  }
+
+  TREFOIL_COLD void gather(Array<Array<Chunk, pack_size>, chunks>& together, const Pack<int>& index) const {
+    for (int lane = 0; lane < pack_size; ++lane) {
+      const Place place(begin_, format(), index[lane]);
+      TREFOIL_UNROLL
+      for (int k = 0; k < chunks; ++k) together[k][lane] = place.chunk<Chunk>(k);
+    }
+  }
+
+  [[nodiscard]] TREFOIL_COLD WideValue converted(const Pack<int>& index) const {
+    return from_lanes<WideValue, Real>([&](int lane) { return (*this)[index[lane]]; });
+  }
+
+  TREFOIL_FLAT void store(const Pack<int>& index, const WideValue& value) const {
+    const Array<Pack<Real>, reals> packs = Codec<item, Pack<Real>>::encode(value);
+    for (int lane = 0; lane < pack_size; ++lane) {
+      Array<Real, reals> r;
+      TREFOIL_UNROLL
+      for (int k = 0; k < reals; ++k) r[k] = packs[k][lane];
+      store_reals(index[lane], r);
+    }
+  }
+#endif
+
+  /// One real of an item in double or single, for kernels in which several threads share an item.
+  [[nodiscard]] TREFOIL_INLINE Stored& real(int index, unsigned k) const {
+    return Place(begin_, format(), index).chunk<Chunk>(k / width).words[k % width];
   }
 
  private:

@@ -57,6 +57,12 @@ struct Location {
   [[nodiscard]] TREFOIL_INLINE int index(const Point& x) const {
     return (x.crossed & halo_directions) != 0 ? halo_index[x.padded] : x.index();
   }
+#ifdef TREFOIL_SIMD
+  [[nodiscard]] Pack<int> index(const WidePoint& x) const {
+    if (halo_directions == 0 || !any(x.crossed & halo_directions)) return x.index();
+    return Pack<int>::of([&](int lane) { return index(Point{x.number[lane], x.padded[lane], x.crossed[lane], 0}); });
+  }
+#endif
 };
 
 enum class Lifetime { own, scratch };
@@ -112,6 +118,7 @@ void require_same_sites(std::string_view user, const Field& a, const Field& b);
 void require_stencil_fields(std::string_view user, const Field& out, const Field& links, const Field& in);
 void require_parity(std::string_view user, std::string_view name, const Field& field, Parity parity);
 inline double largest_value(Precision precision) {
+  if (precision == Precision::fixed16) return 1e36;  // see short_scale
   return precision == Precision::f64 ? std::numeric_limits<double>::max() : double{std::numeric_limits<float>::max()};
 }
 inline constexpr const char* not_in_algebra =

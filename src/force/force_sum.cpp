@@ -80,16 +80,25 @@ void ForceSum<Real>::apply(MomentumField<Real>& p, Update update) const {
   const GaugeField<Real>& u = first_.links();
   const PairTable sigma(u.lattice(), sigma_);
   const PairTable hop(u.lattice(), hop_);
-  std::optional<TensorField<Real>> w;
-  Location tensor{};
-  if (!sigma_.empty() || !traces_.empty()) {
-    const Shape shape{{Item::tensor, precision_of<Real>}, 6, Parity::both, thinnest_halo(u)};
-    w.emplace(make_storage(u.lattice(), shape, Lifetime::scratch));
-    launch_site_force(*w, Update::overwrite, traces_.empty() ? SigmaTrace{} : traces_[0], sigma);
-    for (std::size_t i = 1; i < traces_.size(); ++i) launch_site_force(*w, Update::add, traces_[i], {u.lattice(), {}});
-    tensor = reading(*w, 1, "the force");
+  const PairTable none(u.lattice(), {});
+  const BoundaryPhases<Real>& phases = first_.state().phases;
+  if (sigma_.empty() && traces_.empty()) return launch_link_force<Real>(p, update, {u, {}, 1, hop, phases});
+
+  const Shape shape{{Item::tensor, precision_of<Real>}, 6, Parity::both, thinnest_halo(u)};
+  TensorField<Real> w(make_storage(u.lattice(), shape, Lifetime::scratch));
+  const bool many = hop.size() > 2 && sigma.size() == hop.size();
+  auto trace = traces_.begin();
+  if (many) {
+    launch_pair_force<Real>(p, update, {u, {}, 1, hop, phases}, w, sigma);
+  } else {
+    launch_site_force(w, Update::overwrite, trace != traces_.end() ? *trace++ : SigmaTrace{}, sigma);
   }
-  launch_link_force<Real>(p, update, {u, tensor, 1, hop, first_.state().phases});
+  for (; trace != traces_.end(); ++trace) {
+    TensorField<Real> part(restricted(w.data(), trace->sites()));
+    launch_site_force(part, Update::add, *trace, none);
+  }
+  launch_link_force<Real>(p, many ? Update::add : update,
+                          {u, reading(w, 1, "the force"), 1, many ? none : hop, phases});
 }
 
 template class ForceSum<double>;

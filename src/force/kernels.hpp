@@ -1,4 +1,4 @@
-// The two kernels of the force. They check nothing.
+// The kernels of the force. They check nothing.
 #pragma once
 
 #include <vector>
@@ -44,6 +44,10 @@ class PairTable {
 struct SigmaTrace {
   SiteTermData term{};
   Array<double, 2> coefficient{};  ///< by parity
+
+  [[nodiscard]] Parity sites() const {
+    return coefficient[0] == 0 ? Parity::odd : coefficient[1] == 0 ? Parity::even : Parity::both;
+  }
 };
 
 /// W = the sigma trace + the sigma outer products, or W += those.
@@ -62,5 +66,11 @@ struct LinkForceTerms {
 /// P = the clover derivative + the hop outer products, or P += those.
 template <class Real>
 void launch_link_force(MomentumField<Real>& p, Update update, const LinkForceTerms<Real>& terms);
+
+/// W = the sigma outer products, and P = the hop outer products or P += those. The two tables agree in their y, and
+/// `hop` has no tensor and the scale 1.
+template <class Real>
+void launch_pair_force(MomentumField<Real>& p, Update update, const LinkForceTerms<Real>& hop, TensorField<Real>& w,
+                       const PairTable& sigma);
 
 }  // namespace trefoil::detail

@@ -1,7 +1,6 @@
-// The first kernel of the force: on each site, everything that multiplies the field strength.
+// On each site, everything that multiplies the field strength.
 #include "dirac/site_term.hpp"
-#include "field/launch.hpp"
-#include "force/kernels.hpp"
+#include "force/pairs.hpp"
 
 namespace trefoil::detail {
 namespace {
@@ -16,9 +15,9 @@ struct SiteForce {
   const Pair* pairs;
   int pair_count;
 
-  TREFOIL_INLINE void operator()(const Site& x, int) const {
-    SigmaWeight<Real> upper;
-    SigmaWeight<Real> lower;
+  TREFOIL_INLINE void operator()(const WideSite& x, int) const {
+    SigmaWeight<Wide<Real>> upper;
+    SigmaWeight<Wide<Real>> lower;
     if (const Real trace = x.parity == 0 ? trace_even : trace_odd; trace != 0) {
       upper.add(trace, t.inverse(x, 0));
       lower.add(trace, t.inverse(x, 1));
@@ -27,20 +26,16 @@ struct SiteForce {
     for (int i = 0; i < pair_count; ++i) {
       const Pair pair = pairs[i];
       if (pair.x[x.parity] == nullptr || pair.y[x.parity] == nullptr) continue;
-      const Spinor<Real> right = pair.coefficient * Slab<Item::spinor, Real>(pair.x[x.parity])[x.index()];
-      const Spinor<Real> left = Slab<Item::spinor, Real>(pair.y[x.parity])[x.index()];
+      const auto right = static_cast<Real>(pair.coefficient) * spinor_at<Real>(pair.x, x);
+      const auto left = spinor_at<Real>(pair.y, x);
       upper.add_outer(chiral_half(right, 0), chiral_half(left, 0));
       lower.add_outer(chiral_half(right, 1), chiral_half(left, 1));
     }
     TREFOIL_UNROLL
-    for (int k = 0; k < 3; ++k) {  // E_k and B_k of algebra/clover.hpp; B_y is minus the plane xz
-      put(x, plane_index(k, 3), upper.component(k) - lower.component(k));
-      put(x, plane_index((k + 1) % 3, (k + 2) % 3), (k == 1 ? 1 : -1) * (upper.component(k) + lower.component(k)));
+    for (int k = 0; k < 3; ++k) {
+      for_planes(k, upper.component(k), lower.component(k),
+                 [&](int plane, const auto& value) { put(w, x, plane, update, value); });
     }
-  }
-
-  TREFOIL_INLINE void put(const Site& x, int plane, const AntiHermitian<Real>& value) const {
-    w.store(x, plane, update == Update::add ? w(x, plane) + value : value);
   }
 };
 

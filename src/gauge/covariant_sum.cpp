@@ -30,10 +30,8 @@ struct ShiftSum {
   BoundaryPhases<Real> phases;
   int first, end, first_by, last_by;
   Real forward, backward, centre;
-  int skipped_faces;
 
   TREFOIL_INLINE void operator()(const Site& x, int part) const {
-    if (skipped_faces != 0 && (x.faces() & skipped_faces) != 0) return;
     const Spinors<Stored> in{sources.in};
     Spinor<Real> sum{};
     if (centre != 0) sum = centre * in(x, part);
@@ -66,22 +64,25 @@ void launch_covariant_sum(Field& out, const Field& u, const Field& in, const Cov
     using Real = Computed<Stored>;
     const Location result = writing(out);
     const int slots = sources.batch * (in.parity() == Parity::both ? 2 : 1);
-    const ShiftSum<Stored, Links> shell{.u = typed_links,
-                                        .sources = sources,
-                                        .out = {result},
-                                        .faces = send_faces<Item::spinor, Stored>(lattice, plan, sides, slots, sources),
-                                        .phases = {lattice.state().grid, theta},
-                                        .first = sum.first,
-                                        .end = sum.end,
-                                        .first_by = sides == Sides::upper ? 1 : -1,
-                                        .last_by = sides == Sides::lower ? -1 : 1,
-                                        .forward = static_cast<Real>(sum.forward),
-                                        .backward = static_cast<Real>(sum.backward),
-                                        .centre = static_cast<Real>(sum.centre),
-                                        .skipped_faces = 0};
-    ShiftSum<Stored, Links> interior = shell;
-    interior.skipped_faces = plan.directions;
-    for_sites_overlapped("trefoil::gauge::covariant_sum", sites_of(out), plan, interior, shell);
+    const ShiftSum<Stored, Links> kernel{
+        .u = typed_links,
+        .sources = sources,
+        .out = {result},
+        .faces = send_faces<Item::spinor, Stored>(lattice, plan, sides, slots, sources),
+        .phases = {lattice.state().grid, theta},
+        .first = sum.first,
+        .end = sum.end,
+        .first_by = sides == Sides::upper ? 1 : -1,
+        .last_by = sides == Sides::lower ? -1 : 1,
+        .forward = static_cast<Real>(sum.forward),
+        .backward = static_cast<Real>(sum.backward),
+        .centre = static_cast<Real>(sum.centre)};
+    Sites sites = sites_of(out);
+    sites.skipped_faces = plan.directions;  // the others are done while the faces travel
+    for_sites("trefoil::gauge::covariant_sum", sites, kernel);
+    if (plan.directions == 0) return;
+    lattice.state().exchange.finish();
+    for_sites("trefoil::gauge::covariant_sum", {lattice, sites.parity, sites.parts, &plan}, kernel);
   };
   with_storage(out, [&]<class Stored>(Stored stored) {
     // Without a branch on the format, links and spinors are loaded together. The usual case gets that.

@@ -50,8 +50,11 @@ struct CloverTerm {
       electric = magnetic;
       magnetic = scale * clover_leaves(u, x, (k + pass) % 3, pass == 0 ? 3 : (k + 2) % 3);
     }
-    a.slab(x.parity, 0).store_reals(x.index(), 9 * k, (electric - magnetic).reals);
-    a.slab(x.parity, 1).store_reals(x.index(), 9 * k, (-1 * (electric + magnetic)).reals);
+    TREFOIL_UNROLL
+    for (int i = 0; i < 9; ++i) {
+      a.slab(x.parity, 0).real(x.index(), 9 * k + i) = electric.reals[i] - magnetic.reals[i];
+      a.slab(x.parity, 1).real(x.index(), 9 * k + i) = -electric.reals[i] - magnetic.reals[i];
+    }
   }
 };
 

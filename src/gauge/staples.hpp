@@ -28,6 +28,17 @@ TREFOIL_INLINE ColourMatrix<double> staple_sum(const FullLinks& u, const Site& x
   return sum;
 }
 
+/// U_mu(x) U_nu(x + mu). Links of 12 reals are in SU(3), so two rows of their product give the third.
+template <class Links>
+TREFOIL_INLINE auto corner(const Links& u, const Site& x, int mu, int nu) {
+  if constexpr (std::is_same_v<Links, Accessor<Item::link12, typename Links::Stored>>) {
+    const auto top = rows<2>(u(x, mu), 0) * u(x + x.step(mu, 1), nu);
+    return stack(top, third_row(top));
+  } else {
+    return u(x, mu) * u(x + x.step(mu, 1), nu);
+  }
+}
+
 /// Re tr of the six plaquettes that start at x.
 template <class Links>
 TREFOIL_INLINE double plaquette_sum(const Links& u, const Site& x) {
@@ -36,7 +47,7 @@ TREFOIL_INLINE double plaquette_sum(const Links& u, const Site& x) {
   for (int mu = 0; mu < 3; ++mu) {
     TREFOIL_UNROLL
     for (int nu = mu + 1; nu < 4; ++nu) {
-      sum += inner_product(u(x, nu) * u(x + x.step(nu, 1), mu), u(x, mu) * u(x + x.step(mu, 1), nu)).re;
+      sum += inner_product(corner(u, x, nu, mu), corner(u, x, mu, nu)).re;
     }
   }
   return sum;

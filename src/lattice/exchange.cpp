@@ -26,28 +26,29 @@ void Exchange::begin(std::vector<Message> messages) {
   if (staged_) staging_.reserve(device_, remote_bytes, Memory::pinned);
   device_.poison(outgoing(), bytes);
   device_.poison(incoming(), bytes);
-  device_.fence();
+  device_.fork();
 }
 
 void Exchange::finish() {
   const Region region("halo::exchange");
-  const auto copy = [&](const Buffer& to, const Buffer& from, const Message& m, Route route) {
-    device_.copy(to.get() + m.offset, from.get() + m.offset, m.bytes, route, Queue::halo);
-  };
-  for (const Message& m : messages_) {
-    if (!grid_.is_split(m.mu)) {
-      copy(on_device_.incoming, on_device_.outgoing, m, Route::on_device);
-    } else if (staged_) {
-      copy(staging_.outgoing, on_device_.outgoing, m, Route::to_host);
-    }
-  }
-  device_.fence(Queue::halo);
+  copy(on_device_.incoming, on_device_.outgoing, Route::on_device);
+  if (staged_) copy(staging_.outgoing, on_device_.outgoing, Route::to_host);
+  device_.fence(Queue::side);
   communicate(staged_ ? staging_ : on_device_);
   if (!staged_) return;
-  for (const Message& m : messages_) {
-    if (grid_.is_split(m.mu)) copy(on_device_.incoming, staging_.incoming, m, Route::to_device);
+  copy(on_device_.incoming, staging_.incoming, Route::to_device);
+  device_.fence(Queue::side);
+}
+
+void Exchange::copy(const Buffer& to, const Buffer& from, Route route) const {
+  const auto takes = [&](const Message& m) { return grid_.is_split(m.mu) != (route == Route::on_device); };
+  for (auto m = messages_.begin(); m != messages_.end();) {
+    const std::size_t begin = m->offset;
+    std::size_t end = begin;
+    for (; m != messages_.end() && takes(*m) && m->offset == end; ++m) end += m->bytes;
+    if (end > begin) device_.copy(to.get() + begin, from.get() + begin, end - begin, route, Queue::side);
+    while (m != messages_.end() && !takes(*m)) ++m;
   }
-  device_.fence(Queue::halo);
 }
 
 void Exchange::communicate(const Buffers& buffers) {

@@ -17,7 +17,7 @@ struct Message {
 };
 
 /// The one way in which halos and faces travel. One exchange is under way at a time:
-/// `begin`, pack on the halo queue, start any work on the main queue, `finish`, read on either queue.
+/// `begin`, pack on the side queue, start any work on the main queue, `finish`, read on either queue.
 class Exchange {
  public:
   Exchange(const RankGrid& grid, Device& device, Transport transport)
@@ -25,7 +25,8 @@ class Exchange {
         device_(device),
         staged_(transport == Transport::automatic ? !Device::is_host() : transport == Transport::staged) {}
 
-  /// Waits for the main queue, which may still write the data or read the last messages, and makes room.
+  /// Makes room, and has the side queue wait for the main one, which may still write the data or read the last
+  /// messages.
   void begin(std::vector<Message> messages);
   /// Sends what was packed, and returns when all has arrived on the device.
   void finish();
@@ -42,6 +43,8 @@ class Exchange {
     std::size_t bytes = 0;
   };
 
+  /// On the device, the messages to this rank itself; to or from the host, the others. Neighbours go in one piece.
+  void copy(const Buffer& to, const Buffer& from, Route route) const;
   void communicate(const Buffers& buffers);
 
   const RankGrid& grid_;

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "core/portability.hpp"
+#include "algebra/pack.hpp"
 
 namespace trefoil::detail {
 
@@ -32,6 +32,14 @@ class Divisor {
     n = quotient;
     return remainder;
   }
+#ifdef TREFOIL_SIMD
+  Pack<int> split(Pack<int>& n) const {
+    using Long = VectorOf<std::uint64_t, pack_size>::Type;
+    const Long quotient = __builtin_convertvector(n.lanes, Long) * multiplier_ >> shift_;
+    const Pack<int> old = std::exchange(n, __builtin_convertvector(quotient, Pack<int>::Vector));
+    return old - n * value_;
+  }
+#endif
 
  private:
   int value_;
@@ -39,19 +47,21 @@ class Divisor {
   std::uint32_t multiplier_;
 };
 
-/// A site, or a step from one. Steps in different directions add.
-struct Point {
-  int number;   ///< in the block, wrapped around it
-  int padded;   ///< in the block grown by max_radius on every side, not wrapped
-  int crossed;  ///< bit mu is set if the point lies beyond the block in direction mu
+/// A site, or a step from one. Steps in different directions add. `Int` is int, or a pack of them.
+template <class Int>
+struct PointOf {
+  Int number;   ///< in the block, wrapped around it
+  Int padded;   ///< in the block grown by max_radius on every side, not wrapped
+  Int crossed;  ///< bit mu is set if the point lies beyond the block in direction mu
   int parity;
 
-  [[nodiscard]] TREFOIL_INLINE int index() const { return number >> 1; }
+  [[nodiscard]] TREFOIL_INLINE Int index() const { return number >> 1; }
   /// The periodic image inside the block.
-  [[nodiscard]] TREFOIL_INLINE Point wrapped() const { return {number, 0, 0, parity}; }
+  [[nodiscard]] TREFOIL_INLINE PointOf wrapped() const { return {number, 0, 0, parity}; }
 };
 
-TREFOIL_INLINE Point operator+(const Point& a, const Point& b) {
+template <class Int>
+TREFOIL_INLINE PointOf<Int> operator+(const PointOf<Int>& a, const PointOf<Int>& b) {
   return {a.number + b.number, a.padded + b.padded, a.crossed | b.crossed, a.parity ^ b.parity};
 }
 
@@ -66,43 +76,44 @@ struct Geometry {
 };
 
 /// A site of the block, with its coordinates: what a kernel is called with.
-class Site : public Point {
+template <class Int>
+class SiteOf : public PointOf<Int> {
  public:
-  TREFOIL_INLINE Site(const Geometry& geometry, int site_parity, int site_index)
-      : Point{2 * site_index, 0, 0, site_parity}, geometry_(geometry) {
-    int rest = number;
+  TREFOIL_INLINE SiteOf(const Geometry& geometry, int site_parity, Int site_index)
+      : PointOf<Int>{2 * site_index, 0, 0, site_parity}, geometry_(geometry) {
+    Int rest = this->number;
     TREFOIL_UNROLL
     for (int mu = 0; mu < 3; ++mu) x_[mu] = geometry.divisor[mu].split(rest);
     x_[3] = rest;
-    const int odd = (parity + x_[1] + x_[2] + x_[3]) & 1;
+    const Int odd = (site_parity + x_[1] + x_[2] + x_[3]) & 1;
     x_[0] += odd;
-    number += odd;
+    this->number += odd;
     TREFOIL_UNROLL
-    for (int mu = 0; mu < 4; ++mu) padded += (x_[mu] + max_radius) * geometry.padded_stride[mu];
+    for (int mu = 0; mu < 4; ++mu) this->padded += (x_[mu] + max_radius) * geometry.padded_stride[mu];
   }
 
-  [[nodiscard]] TREFOIL_INLINE int coordinate(int mu) const { return pick(x_, mu); }
+  [[nodiscard]] TREFOIL_INLINE Int coordinate(int mu) const { return pick(x_, mu); }
 
   /// The step to x + by mu. `by` is at most the local extent in size.
-  [[nodiscard]] TREFOIL_INLINE Point step(int mu, int by) const {
+  [[nodiscard]] TREFOIL_INLINE PointOf<Int> step(int mu, int by) const {
     const int extent = pick(geometry_.extent, mu);
-    const bool leaves = by > 0 ? coordinate(mu) + by >= extent : coordinate(mu) + by < 0;
+    const auto leaves = by > 0 ? coordinate(mu) + by >= extent : coordinate(mu) + by < 0;
     const int wrap = by > 0 ? -extent : extent;
-    return {(leaves ? by + wrap : by) * pick(geometry_.stride, mu), by * pick(geometry_.padded_stride, mu),
-            leaves ? 1 << mu : 0, by & 1};
+    return {select(leaves, by + wrap, by) * pick(geometry_.stride, mu), by * pick(geometry_.padded_stride, mu),
+            select(leaves, 1 << mu, 0), by & 1};
   }
 
   /// Bit mu is set if the site lies in the first or the last slice of direction mu.
-  [[nodiscard]] TREFOIL_INLINE int faces() const {
-    int bits = 0;
+  [[nodiscard]] TREFOIL_INLINE Int faces() const {
+    Int bits = 0;
     TREFOIL_UNROLL
     for (int mu = 0; mu < 4; ++mu) bits |= step(mu, 1).crossed | step(mu, -1).crossed;
     return bits;
   }
 
   /// The site's index among those of its parity in its slice of direction mu.
-  [[nodiscard]] TREFOIL_INLINE int face_index(int mu) const {
-    int n = 0;
+  [[nodiscard]] TREFOIL_INLINE Int face_index(int mu) const {
+    Int n = 0;
     TREFOIL_UNROLL
     for (int nu = 3; nu >= 0; --nu) n = nu == mu ? n : n * geometry_.extent[nu] + x_[nu];
     return n >> 1;
@@ -118,7 +129,12 @@ class Site : public Point {
 
  private:
   const Geometry& geometry_;
-  Array<int, 4> x_{};
+  Array<Int, 4> x_{};
 };
+
+using Point = PointOf<int>;
+using Site = SiteOf<int>;
+using WidePoint = PointOf<Wide<int>>;
+using WideSite = SiteOf<Wide<int>>;
 
 }  // namespace trefoil::detail

@@ -26,11 +26,15 @@ class BoundaryPhases {
   }
 
   /// `m` times the phase that a spinor gains when it is fetched from x + by mu.
-  template <class Value>
-  TREFOIL_INLINE Value operator()(const Site& x, int mu, int by, const Value& m) const {
-    if ((x.step(mu, by).crossed & (by > 0 ? upper_ : lower_)) == 0) return m;
-    return (by > 0 ? pick(phase_, mu) : conj(pick(phase_, mu))) * m;
+  template <class Int, class Value>
+  TREFOIL_INLINE Value operator()(const SiteOf<Int>& x, int mu, int by, const Value& m) const {
+    const auto gains = (x.step(mu, by).crossed & (by > 0 ? upper_ : lower_)) != 0;
+    if (!any(gains)) return m;
+    const Complex<Real> phase = by > 0 ? pick(phase_, mu) : conj(pick(phase_, mu));
+    return Complex<Like<Real, Int>>{select(gains, phase.re, Real(1)), select(gains, phase.im, Real(0))} * m;
   }
+
+  [[nodiscard]] bool any_in_space() const { return ((lower_ | upper_) & 7) != 0; }
 
  private:
   // Bit mu is set if leaving the block through that side of direction mu gains a phase.

@@ -24,7 +24,7 @@ struct StencilArrays {
 /// A team takes 16 rows of a site. A thread takes one row of one link, and an eighth of that row of X.
 template <class Stored, class Real = Computed<Stored>>
 struct ApplyToVector {
-  static constexpr LaunchShape shape = shapes::teams;
+  static constexpr LaunchShape shape = shapes::coarse_rows<Stored>;
   static constexpr int rows = 16;
   StencilArrays<Real> s;
   Divisor batch, groups;
@@ -73,23 +73,24 @@ struct ApplyToVector {
 /// A team takes a tile of rows and members of a site. Its warps share out the ways.
 template <class Stored, TileProduct product, class Real = Computed<Stored>>
 struct ApplyToBatch {
-  static constexpr LaunchShape shape = shapes::tiles<Real>;
+  static constexpr LaunchShape shape = shapes::wide_tiles<Real>;
+  static constexpr int width = 16;  // members
   static constexpr int stride = tile_size + 1;
   StencilArrays<Real> s;
   Divisor member_tiles, row_tiles;
 
   TREFOIL_INLINE void operator()(Team& team) const {
-    auto* sums = team.take<Complex<Real>>(team_warps * tile_size * stride);
+    auto* sums = team.take<Complex<Real>>(team_warps * width * stride);
     int job = team.index();
-    const int first_member = member_tiles.split(job) * tile_size;
+    const int first_member = member_tiles.split(job) * width;
     const int first_row = row_tiles.split(job) * tile_size;
     const int site = s.sites[job];
     const int n = s.out.columns;
-    const int members = at_most(s.batch - first_member, tile_size);
-    Tile<Real, product> tile(team, n - first_row, padded(members));
+    const int members = at_most(s.batch - first_member, width);
+    Tile<Real, product, width> tile(team, n - first_row, width);
     const auto add = [&](const auto& m, std::byte* vectors, int first, int depth) {
       const Rows<Real> x(s.in.own, vectors);  // the members of a site follow each other, like rows
-      tile.add(
+      tile.template add<6>(
           depth, [&](int i, int k) { return m(first_row + i, first + k); },
           [&](int k, int j) { return x(at_most(j, members - 1), first + k); });
     };
@@ -100,14 +101,14 @@ struct ApplyToBatch {
       const int share = n / team_warps;
       add(Panels<Real>(s.site_term, site, 0), s.in.own.at(site, first_member), team.warp() * share, share);
     }
-    tile.visit([&](int i, int j, const Complex<Real>& z) { sums[(team.warp() * tile_size + j) * stride + i] = z; });
+    tile.visit([&](int i, int j, const Complex<Real>& z) { sums[(team.warp() * width + j) * stride + i] = z; });
     team.barrier();
     team.for_threads(members * tile_size, [&](int k) {
       const int i = k % tile_size;
       const int j = k / tile_size;
       if (first_row + i >= n) return;
       Complex<Real> sum{};
-      for (int warp = 0; warp < team_warps; ++warp) sum = sum + sums[(warp * tile_size + j) * stride + i];
+      for (int warp = 0; warp < team_warps; ++warp) sum = sum + sums[(warp * width + j) * stride + i];
       s.store(site, first_member + j, first_row + i, sum);
     });
   }
@@ -118,7 +119,7 @@ struct ApplyToBatch {
 void apply_stencil(const Matrices& out, const Matrices& in, const StencilTerms& terms, TileProduct product) {
   const auto array = [](const Matrices* m) { return m != nullptr ? m->array() : MatrixArray{}; };
   const MatrixHalo halo = with_halo(in, 0, terms.links != nullptr ? ways : 0);
-  const Device& device = out.grid->device();
+  Device& device = out.grid->device();
   const std::int64_t sites = out.sites().count;
   with_stored(terms.links != nullptr ? terms.links->precision : out.precision, [&]<class Stored>(Stored) {
     using Real = Computed<Stored>;
@@ -134,9 +135,10 @@ void apply_stencil(const Matrices& out, const Matrices& in, const StencilTerms& 
     }
     with_product(product, [&]<TileProduct chosen>(Product<chosen>) {
       using Kernel = ApplyToBatch<Stored, chosen>;
-      for_teams("trefoil::multigrid::apply_to_batch", device, sites * tiles_in(out.parts) * tiles_in(out.columns),
-                team_warps * tile_size * Kernel::stride * sizeof(Complex<Real>),
-                Kernel{arrays, Divisor(tiles_in(out.parts)), Divisor(tiles_in(out.columns))});
+      const int member_tiles = (out.parts + Kernel::width - 1) / Kernel::width;
+      for_teams("trefoil::multigrid::apply_to_batch", device, sites * member_tiles * tiles_in(out.columns),
+                team_warps * Kernel::width * Kernel::stride * sizeof(Complex<Real>),
+                Kernel{arrays, Divisor(member_tiles), Divisor(tiles_in(out.columns))});
     });
   });
 }

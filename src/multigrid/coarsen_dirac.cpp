@@ -1,5 +1,5 @@
-// Coarsens a Dirac operator. A team streams over the sites of a job, a few at a time. It forms two matrices L and R in
-// scratch memory, with 6 rows a site because a step's spin projector has rank 2, and adds L^dagger R to its tiles.
+// Coarsens a Dirac operator. A team streams over the sites of a job, a few at a time. It forms R = M V in scratch
+// memory, from those steps that the job takes, and adds V^dagger R to its tiles.
 #include "dirac/site_term.hpp"
 #include "multigrid/galerkin.hpp"
 #include "multigrid/site_vectors.hpp"
@@ -20,8 +20,7 @@ struct DiracArrays {
 /// Out of line, so that the elimination does not take the registers of the tiles.
 template <class Real>
 TREFOIL_COLD void stage_site_term(ChiralMatrix<Real>* to, SiteTerm<Real> t, Point x, int chirality, bool inverted) {
-  const ChiralMatrix<Real> m = t.matrix(x, chirality, inverted);
-  *to = inverted ? dagger(m) : m;
+  *to = t.matrix(x, chirality, inverted);
 }
 
 template <class Stored, TileProduct product, class Real = Computed<Stored>>
@@ -29,100 +28,117 @@ struct CoarsenDirac {
   static constexpr LaunchShape shape = shapes::wide_tiles<Real>;
   static constexpr int chunk = 32 / sizeof(Real);  // sites
   static constexpr int width = 2 * tile_size;
-  static constexpr int quarters = 4 / team_warps;                               // for a warp
-  using Columns = Array<Array<Aligned<Real>, width + 4>, chunk * spinor_rows>;  // 4 more, to spread over the banks
+  static constexpr int quarters = 4 / team_warps;  // for a warp
   struct alignas(16) Staged {
-    Columns left, right;
-    Array<Array<ChiralMatrix<Real>, 2>, chunk> site_term;  ///< T, or T^-dagger
-    Array<ColourMatrix<Real>, chunk> link;                 ///< with -kappa and the boundary phase
-    Array<std::byte*, chunk> here, there;                  ///< the vectors
+    Array<Array<Array<Aligned<Real>, width>, chunk * spinor_rows>, 2> image;
+    Array<Array<ChiralMatrix<Real>, 2>, chunk> site_term;  ///< T, or T^-1
+    Array<Array<ColourMatrix<Real>, ways>, chunk> link;    ///< with -kappa and the boundary phase
+    Array<Array<std::byte*, ways>, chunk> there;           ///< the vectors; null for a step that is not taken
+    Array<std::byte*, chunk> here;
+
+    /// R. The columns of each row are permuted, to spread a tile's reads over the banks.
+    TREFOIL_INLINE Aligned<Real>& at(int chirality, int row, int column) {
+      return image[chirality][row][column ^ (row & 3) * int{32 / sizeof(Complex<Real>)}];
+    }
   };
   static_assert(sizeof(Staged) <= max_shared_bytes);
   GalerkinPass pass;
   DiracArrays<Real> m;
 
-  TREFOIL_INLINE void stage_step(Staged& staged, int s, int site, int way) const {
-    staged.here[s] = staged.there[s] = pass.v.own.at(site, 0);
-    if (way == site_way) return;
-    staged.there[s] = pass.v.at(site, way, 0);
+  TREFOIL_INLINE void stage_step(Staged& staged, const GalerkinJob& job, int s, int site, int way) const {
     const Site x = numbered_site(m.geometry, site);
     const int mu = direction_of(way);
     const int by = is_forward(way) ? 1 : -1;
+    const int extent = pick(pass.blocks.extent, mu);
+    const bool inside = x.coordinate(mu) % extent != (by > 0 ? extent - 1 : 0);
+    const bool taken = job.way == site_way ? inside : way == job.way;
+    std::byte* here = pass.v.own.at(site, 0);
+    if (way == 0) staged.here[s] = here;
+    if (on_gpu && job.way != site_way) {
+      for (int k = 128 * way; k < pass.v.own.site_bytes; k += 128 * ways) prefetch(here + k);
+    }
+    staged.there[s][way] = taken ? pass.v.at(site, way, 0) : nullptr;
+    if (!taken) return;
     const ColourMatrix<Real> u = m.u(by > 0 ? Point(x) : x + x.step(mu, by), mu);
-    staged.link[s] = m.phases(x, mu, by, -m.kappa * (by > 0 ? u : dagger(u)));
+    staged.link[s][way] = m.phases(x, mu, by, -m.kappa * (by > 0 ? u : dagger(u)));
   }
 
-  /// The upper half of (1 -+ gamma_mu) times a spinor of one chirality.
-  static TREFOIL_INLINE HalfSpinor<Real> projected(const HalfSpinor<Real>& h, int chirality, int way) {
-    HalfSpinor<Real> result = h;
-    if (chirality == 0) return result;
-    with_direction(direction_of(way),
-                   [&](auto mu) { result = Real(is_forward(way) ? -1 : 1) * quaternion<decltype(mu)::value>(h); });
-    return result;
+  [[nodiscard]] TREFOIL_INLINE Rows<Stored> vectors(std::byte* site, int chirality) const {
+    return {pass.v.own, site + chirality * pass.v.own.matrix_bytes};
   }
 
-  [[nodiscard]] TREFOIL_INLINE HalfSpinor<Real> vector(std::byte* site, int chirality, int column) const {
-    const Rows<Stored> v(pass.v.own, site + chirality * pass.v.own.matrix_bytes);
-    const int j = at_most(column, pass.v.own.columns - 1);
-    return tabulate<Real, 2, 3>([&](int spin, int colour) { return v(3 * spin + colour, j); });
-  }
+  /// M times a vector of one chirality: the part of that chirality, and that of the other.
+  struct Image {
+    HalfSpinor<Real> same;
+    HalfSpinor<Real> other;
+  };
 
-  TREFOIL_INLINE void stage_column(Staged& staged, const GalerkinJob& job, int s, int column, bool present) const {
-    const int chirality = column / tile_size;
-    HalfSpinor<Real> left{};
-    HalfSpinor<Real> right{};
-    if (present) {
-      left = vector(staged.here[s], chirality, job.first_row + column % tile_size);
-      right = vector(staged.there[s], chirality, job.first_column + column % tile_size);
-      if (job.way == site_way) {
-        right = multiply(staged.site_term[s][chirality], right);
-      } else {
-        if (m.preconditioned) left = multiply(staged.site_term[s][chirality], left);
-        left = projected(left, chirality, job.way);
-        right = transport(staged.link[s], projected(right, chirality, job.way));
-      }
+  [[nodiscard]] TREFOIL_INLINE Image image_of(const Staged& staged, bool inner, int s, int chirality, int j) const {
+    const auto vector = [&](std::byte* site) {
+      const Rows<Stored> v = vectors(site, chirality);
+      return tabulate<Real, 2, 3>([&](int spin, int colour) { return v(3 * spin + colour, j); });
+    };
+    Image r{};
+    TREFOIL_UNROLL_ON_GPU
+    for (int way = 0; way < ways; ++way) {
+      if (staged.there[s][way] == nullptr) continue;
+      const HalfSpinor<Real> h = transport(staged.link[s][way], vector(staged.there[s][way]));
+      const Real sign = is_forward(way) == (chirality == 0 && direction_of(way) < 3) ? 1 : -1;  // see spinor.hpp
+      r.same = r.same + h;
+      with_direction(direction_of(way),
+                     [&](auto mu) { r.other = r.other + sign * quaternion<decltype(mu)::value>(h); });
     }
-    TREFOIL_UNROLL
-    for (int k = 0; k < spinor_rows; ++k) {
-      staged.left[spinor_rows * s + k][column] = {left[k]};
-      staged.right[spinor_rows * s + k][column] = {right[k]};
-    }
+    const auto& t = staged.site_term[s];
+    if (m.preconditioned) r = {multiply(t[chirality], r.same), multiply(t[1 - chirality], r.other)};
+    if (!inner) return r;
+    const HalfSpinor<Real> own = vector(staged.here[s]);
+    return {r.same + (m.preconditioned ? own : multiply(t[chirality], own)), r.other};
   }
 
   TREFOIL_INLINE void operator()(Team& team) const {
     Staged& staged = *team.take<Staged>(1);
     const GalerkinJob job = pass.job(team.index());
-    const int rows = pass.v.own.columns - job.first_row;
+    const bool inner = job.way == site_way;
     const int columns = pass.v.own.columns - job.first_column;
     Array<Tile<Real, product>, quarters> tiles;
-    for (int q = 0; q < quarters; ++q) tiles[q] = {team, rows, columns};
+    for (int q = 0; q < quarters; ++q) tiles[q] = {team, pass.v.own.columns - job.first_row, columns};
     for (int first = 0; first < job.sites.count; first += chunk) {
       const int count = at_most(chunk, job.sites.count - first);
-      team.for_threads(2 * 32, [&](int thread) {  // a warp for each kind of work
-        const int s = thread % 32 % chunk;
-        const int chirality = thread % 32 / chunk;
-        if (s >= count || chirality > thread / 32) return;
-        if (thread < 32) return stage_step(staged, s, job.sites[first + s], job.way);
-        if (job.way != site_way && !m.preconditioned) return;
-        stage_site_term<Real>(&staged.site_term[s][chirality], m.t, numbered_site(m.geometry, job.sites[first + s]),
-                              chirality, m.preconditioned);
+      team.for_threads(chunk * (ways + 2), [&](int thread) {  // whole warps for each kind of work
+        const int s = thread % chunk;
+        const int task = thread / chunk;
+        const int site = job.sites[first + at_most(s, count - 1)];
+        if (task < ways) return stage_step(staged, job, s, site, task);
+        if (!inner && !m.preconditioned) return;
+        stage_site_term<Real>(&staged.site_term[s][task - ways], m.t, numbered_site(m.geometry, site), task - ways,
+                              m.preconditioned);
       });
       team.barrier();
       const int even_count = count + count % 2;
       team.for_threads(even_count * width, [&](int thread) {
+        const int s = thread / width;
         const int column = thread % width;
-        if (column % tile_size >= rows && column % tile_size >= columns) return;
-        stage_column(staged, job, thread / width, column, thread / width < count);
+        const int chirality = column / tile_size;
+        if (column % tile_size >= columns) return;
+        const Image r =
+            s < count ? image_of(staged, inner, s, chirality, job.first_column + column % tile_size) : Image{};
+        TREFOIL_UNROLL_ON_GPU
+        for (int k = 0; k < spinor_rows; ++k) {
+          staged.at(chirality, spinor_rows * s + k, column) = {r.same[k]};
+          staged.at(1 - chirality, spinor_rows * s + k, column) = {r.other[k]};
+        }
       });
       team.barrier();
       for (int q = 0; q < quarters; ++q) {
         const int quarter = team.warp() + q;
-        if (job.way == site_way && quarter / 2 != quarter % 2) continue;
         tiles[q].add(
             even_count * spinor_rows,
-            [&](int i, int k) { return conj(staged.left[k][quarter / 2 * tile_size + i].load()); },
-            [&](int k, int j) { return staged.right[k][quarter % 2 * tile_size + j].load(); });
+            [&](int i, unsigned k) {
+              return conj(vectors(staged.here[k / spinor_rows], quarter / 2)(k % spinor_rows, job.first_row + i));
+            },
+            [&](int k, int j) { return staged.at(quarter / 2, k, quarter % 2 * tile_size + j).load(); });
       }
+      team.barrier();
     }
     for (int q = 0; q < quarters; ++q) pass.store(job, team.warp() + q, tiles[q]);
   }
@@ -139,7 +155,7 @@ void coarsen_dirac(const Stencil& to, DiracState<Real>& m, const Basis& p, const
                                  SiteTerm<Real>(term),
                                  static_cast<Real>(m.parameters.kappa),
                                  how.preconditioned};
-  run_galerkin(to, p, how, [&](const GalerkinPass& pass) {
+  run_galerkin(to, p, how, InnerSteps::at_once, [&](const GalerkinPass& pass) {
     with_stored(p.v.precision, [&]<class Stored>(Stored) {
       if constexpr (std::is_same_v<Computed<Stored>, Real>) {
         with_product(how.product, [&]<TileProduct chosen>(Product<chosen>) {

@@ -50,7 +50,7 @@ struct CoarsenStencil {
 }  // namespace
 
 void coarsen_stencil(const Stencil& to, const Stencil& m, const Basis& p, const Coarsening& how) {
-  run_galerkin(to, p, how, [&](const GalerkinPass& pass) {
+  run_galerkin(to, p, how, InnerSteps::by_way, [&](const GalerkinPass& pass) {
     with_stored(p.v.precision, [&]<class Stored>(Stored) {
       with_product(how.product, [&]<TileProduct chosen>(Product<chosen>) {
         using Kernel = CoarsenStencil<Stored, chosen>;

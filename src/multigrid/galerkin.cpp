@@ -31,19 +31,23 @@ struct SumInnerSteps {
 
 }  // namespace
 
-void run_galerkin(const Stencil& to, const Basis& p, const Coarsening& how,
+void run_galerkin(const Stencil& to, const Basis& p, const Coarsening& how, InnerSteps inner,
                   const std::function<void(const GalerkinPass&)>& launch) {
   const int count = how.both_directions ? ways : 4;
   // Across ranks the ways go one by one, so that the buffers hold one face of the vectors at a time.
   const int together = p.fine->lattice.communicator().size() > 1 ? 1 : count;
   fill_rounded(to.links, [&](const Matrices& links) {
     const MatrixArray site = to.site.array();
-    launch(
-        {p.blocks, with_halo(p.v, 0, 0), site, links.array(), 0, count, count + (how.preconditioned ? 0 : 1), false});
-    with_real(links.precision, [&]<class Real>(Real) {
-      for_teams("trefoil::multigrid::sum_inner_steps", p.fine->device(), p.blocks.coarse.volume, 0,
-                SumInnerSteps<Real>{site, links.array(), links.colours, how});
-    });
+    if (inner == InnerSteps::at_once) {
+      launch({p.blocks, with_halo(p.v, 0, 0), site, links.array(), 0, 0, 1, false});
+    } else {
+      launch(
+          {p.blocks, with_halo(p.v, 0, 0), site, links.array(), 0, count, count + (how.preconditioned ? 0 : 1), false});
+      with_real(links.precision, [&]<class Real>(Real) {
+        for_teams("trefoil::multigrid::sum_inner_steps", p.fine->device(), p.blocks.coarse.volume, 0,
+                  SumInnerSteps<Real>{site, links.array(), links.colours, how});
+      });
+    }
     for (int way = 0; way < count; way += together) {
       launch({p.blocks, with_halo(p.v, way, together), site, links.array(), way, together, together, true});
     }

@@ -1,7 +1,6 @@
 // What coarsening a Dirac operator and a coarse one have in common: the order of the work.
 //
-// First each way sums the steps that stay inside a block, into the place of its own link. Those sums are added to X.
-// Then the steps that leave the block make the links. So no scratch field is needed.
+// First the site term and the steps that stay inside a block make X. Then the steps that leave it make the links.
 #pragma once
 
 #include <functional>
@@ -40,7 +39,7 @@ struct GalerkinPass {
     const int first_column = n / tiles % tiles * tile_size;
     const int slot = n / (tiles * tiles) % slots;
     const int block = n / (tiles * tiles) / slots;
-    if (slot == way_count) return {blocks.sites(block), site_way, first_row, first_column, site.at(block, 0)};
+    if (slot == way_count) return {blocks.in_order(block), site_way, first_row, first_column, site.at(block, 0)};
     const int way = first_way + slot;
     return {blocks.stepping(block, way, leaving), way, first_row, first_column, links.at(block, way)};
   }
@@ -55,7 +54,12 @@ struct GalerkinPass {
   }
 };
 
-void run_galerkin(const Stencil& to, const Basis& p, const Coarsening& how,
+enum class InnerSteps {
+  at_once,  ///< with the site term, in one job for each block
+  by_way,   ///< for levels with few blocks. Each way's sum waits in the place of its link, which saves a scratch field.
+};
+
+void run_galerkin(const Stencil& to, const Basis& p, const Coarsening& how, InnerSteps inner,
                   const std::function<void(const GalerkinPass&)>& launch);
 
 }  // namespace trefoil::detail

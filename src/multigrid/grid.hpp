@@ -103,6 +103,11 @@ struct Blocks {
     return {all.offsets + evens, all.first, volume - evens};
   }
 
+  /// With x fastest, which keeps neighbours close. That is the list of the last way.
+  [[nodiscard]] TREFOIL_INLINE BlockSites in_order(int block) const {
+    return {offsets + (ways - 1) * volume, first_site(block), volume};
+  }
+
   /// The sites whose step along `way` leaves the block, or else the others.
   [[nodiscard]] TREFOIL_INLINE BlockSites stepping(int block, int way, bool leaving) const {
     const int surface = volume / pick(extent, direction_of(way));

@@ -1,5 +1,6 @@
 #include "multigrid/hierarchy.hpp"
 
+#include "core/collective.hpp"
 #include "core/region.hpp"
 #include "dirac/kernels.hpp"
 
@@ -33,6 +34,23 @@ Stage<Field> stage_of(const CloverDirac<Stored>& m, Adjoint adjoint, int smoothi
           {}};
 }
 
+Stage<Matrices>::Map on_sites(const Matrices& x, TileProduct product) {
+  return [&x, product](Matrices& out, const Matrices& in) { apply_stencil(out, in, {&x}, product); };
+}
+
+/// Enough for a level without a coarser one. `inverted` is X^-1 and X^-1 Y.
+Stage<Matrices> stage_of(const Stencil& inverted, TileProduct product) {
+  const auto hop = [&inverted, product](Matrices& out, const Matrices& in, double factor, const Matrices* addend) {
+    apply_stencil(out, in, {nullptr, &inverted.links, -factor, addend}, product);
+  };
+  return {inverted.site.grid->is_checkerboard() ? Parity::even : Parity::both,
+          coarse_smoothing_steps,
+          hop,
+          {},
+          on_sites(inverted.site, product),
+          {}};
+}
+
 }  // namespace
 
 Hierarchy::Hierarchy(const CloverDirac<float>& m, const MultigridPlan& plan, const MultigridOptions& options)
@@ -49,6 +67,11 @@ Hierarchy::Hierarchy(const CloverDirac<float>& m, const MultigridPlan& plan, con
                        Stencil(grid, n, cycle_precision())});
     colours = n;
   }
+  if (!Replica::pays(*grid, levels_.back().inverted.links)) return;
+  const Replica replica(*grid);
+  agree(grid->lattice.communicator(), [&] {
+    replicated_.emplace(Replicated{replica, Stencil(replica.grid(), colours, cycle_precision())});
+  });
 }
 
 Matrices Hierarchy::coarse_vectors(int l, int batch, Lifetime lifetime) const {
@@ -91,21 +114,35 @@ Stage<Matrices> Hierarchy::coarse_stage(int l, const DiracParameters& mass) {
     level.shift.reset();
     shift_site_term(level.shifted, level.m.site, shift);
     detail::precondition(level.inverted, {level.shifted, level.m.links}, product_);
+    if (replicated_ && l + 1 == depth()) {
+      set_bytes(replicated_->inverted.site, replicated_->replica.gather(level.inverted.site));
+      set_bytes(replicated_->inverted.links, replicated_->replica.gather(level.inverted.links));
+    }
     level.shift = shift;
   }
-  const auto on_sites = [this](const Matrices& x) {
-    return [this, &x](Matrices& out, const Matrices& in) { apply_stencil(out, in, {&x}, product_); };
+  Stage<Matrices> stage = stage_of(level.inverted, product_);
+  stage.site_term = on_sites(level.shifted, product_);
+  stage.coarse_correction = [this, l, mass](Matrices& x, const Matrices& b) {
+    correct(l + 1, x, b, mass, {1, 1}, {1, 1});
   };
-  return {level.p.coarse->is_checkerboard() ? Parity::even : Parity::both,
-          coarse_smoothing_steps,
-          [this, &level](Matrices& out, const Matrices& in, double factor, const Matrices* addend) {
-            apply_stencil(out, in, {nullptr, &level.inverted.links, -factor, addend}, product_);
-          },
-          on_sites(level.shifted),
-          on_sites(level.inverted.site),
-          [this, l, mass](Matrices& x, const Matrices& b) {
-            correct(l + 1, x, b, mass, {1, 1}, {1, 1});
-          }};
+  return stage;
+}
+
+void Hierarchy::solve_coarsest(Matrices& x, const Matrices& b, const Stage<Matrices>& stage) const {
+  const auto solve = [](const Stage<Matrices>& on, Matrices& solution, const Matrices& source) {
+    on.solve_on_all_sites(solution, source,
+                          [&](Matrices& out, const Matrices& in) { on.solve_directly(out, in, coarsest_tolerance); });
+  };
+  if (!replicated_) return solve(stage, x, b);
+  const Replica& replica = replicated_->replica;
+  const std::vector<std::byte> gathered = replica.gather(b);
+  agree(b.grid->lattice.communicator(), [&] {  // one rank alone may run out of memory
+    const Matrices source(replica.grid(), b, "coarse vectors", Lifetime::scratch);
+    Matrices solution = scratch_on(source, Parity::both);
+    set_bytes(source, gathered);
+    solve(stage_of(replicated_->inverted, product_), solution, source);
+    replica.take_own(x, solution);
+  });
 }
 
 template <class Vector>
@@ -115,10 +152,12 @@ void Hierarchy::correct(int l, Vector& x, const Vector& b, const DiracParameters
   Matrices solution = coarse_vectors(l, batch_of(b));
   restrict_field(source, basis(l), b, before);
   const Stage<Matrices> stage = coarse_stage(l, mass);
-  stage.solve_on_all_sites(solution, source, [&](Matrices& out, const Matrices& in) {
-    if (l + 1 < depth()) return stage.solve_by_cycles(out, in, cycle_tolerance);
-    stage.solve_directly(out, in, coarsest_tolerance);
-  });
+  if (l + 1 == depth()) {
+    solve_coarsest(solution, source, stage);
+  } else {
+    stage.solve_on_all_sites(
+        solution, source, [&](Matrices& out, const Matrices& in) { stage.solve_by_cycles(out, in, cycle_tolerance); });
+  }
   prolong_field(x, basis(l), solution, after);
 }
 

@@ -6,6 +6,7 @@
 
 #include "multigrid/coarsen.hpp"
 #include "multigrid/cycle.hpp"
+#include "multigrid/replica.hpp"
 #include "trefoil/multigrid/multigrid.hpp"
 
 namespace trefoil::detail {
@@ -51,12 +52,20 @@ class Hierarchy {
     std::optional<Scalar> shift{};  ///< of those two
   };
 
+  /// The coarsest level, if each rank has all of it.
+  struct Replicated {
+    Replica replica;
+    Stencil inverted;
+  };
+
   Stage<Matrices> coarse_stage(int l, const DiracParameters& mass);
+  void solve_coarsest(Matrices& x, const Matrices& b, const Stage<Matrices>& stage) const;
   template <class Vector>
   void correct(int l, Vector& x, const Vector& b, const DiracParameters& mass, const Chiral& before,
                const Chiral& after);
 
   std::vector<CoarseLevel> levels_;
+  std::optional<Replicated> replicated_;
   TileProduct product_;
   int smoothing_steps_;
   std::uint64_t version_ = 0;

@@ -10,38 +10,97 @@
 namespace trefoil::detail {
 namespace {
 
-/// A team takes a site. Kokkos-Kernels' LU does not pivot, so its result is checked, and done again if need be.
+/// A team takes a site. Kokkos-Kernels' LU does not pivot, so the result is checked, and done again if need be.
 template <class Real>
 struct InvertSiteTerm {
   static constexpr LaunchShape shape = shapes::teams;
   static constexpr double epsilon = sizeof(Real) == 8 ? 0x1p-52 : 0x1p-23;
+  static constexpr int step = 8;
   using Work = Rows<Real>;
   MatrixArray to, from;
   int colours;
   double* errors;
 
-  [[nodiscard]] TREFOIL_INLINE Complex<Real> entry(int site, int i, int j) const {
-    return Panels<Real>(from, site, 0)(padded_index(i, colours), padded_index(j, colours));
+  [[nodiscard]] std::size_t bytes() const {
+    return ((2 * to.rows + step) * (to.rows + 1) + 2 * step * step) * sizeof(Complex<Real>);
   }
 
-  TREFOIL_INLINE void load(const Team& team, const Work& a, int n) const {
-    team.for_threads(n * n, [&](int k) { a.store(0, k, entry(team.index(), k / n, k % n)); });
+  static TREFOIL_INLINE Work take(Team& team, int rows, int columns) {
+    return {{nullptr, 0, 0, rows, columns}, team.take<std::byte>(rows * columns * sizeof(Complex<Real>))};
+  }
+  static TREFOIL_INLINE Complex<Real> unit(int i, int j) { return {Real(i == j), 0}; }
+
+  [[nodiscard]] TREFOIL_INLINE bool is_padding(int i) const {
+    return (2 * i < to.rows ? i : i - to.rows / 2) >= colours;
+  }
+
+  /// Calls `body(i, j)` for each entry, in the order of panels.
+  template <class Body>
+  TREFOIL_INLINE void for_entries(const Team& team, const Body& body) const {
+    for (int j = 4 * team.warp(); j < to.rows; j += 4 * team_warps) {
+      for (int k = team.lane(); k < 4 * to.rows; k += warp_size) body(k / 4, j + k % 4);
+    }
     team.barrier();
   }
 
-  static TREFOIL_INLINE void set_identity(const Team& team, const Work& b, int n) {
-    team.for_threads(n * n, [&](int k) { b.store(0, k, {Real(k % (n + 1) == 0), 0}); });
+  /// Calls `use(i, j, sum)` with each sum of a(i, k) b(k, j) over the k below `depth`.
+  template <class A, class B, class Use>
+  TREFOIL_INLINE void multiply(const Team& team, int depth, const A& a, const B& b, const Use& use) const {
+    const int tiles = tiles_in(to.rows);
+    for (int t = team.warp(); t < tiles * tiles; t += team_warps) {
+      const int i0 = t / tiles * tile_size;
+      const int j0 = t % tiles * tile_size;
+      Tile<Real, TileProduct::portable> tile(team, to.rows - i0, to.rows - j0);
+      tile.add(
+          depth, [&](int i, int k) { return a(i0 + i, k); }, [&](int k, int j) { return b(k, j0 + j); });
+      tile.visit([&](int i, int j, const Complex<Real>& z) { use(i0 + i, j0 + j, z); });
+    }
+    team.barrier();
   }
 
-  static TREFOIL_INLINE void solve_without_pivoting(const Team& team, const Work& a, const Work& b, int n) {
+  /// X, with ones on the diagonal of its padding.
+  TREFOIL_INLINE void load(const Team& team, const Work& a) const {
+    const Panels<Real> x(from, team.index(), 0);
+    for_entries(team, [&](int i, int j) { a.store(i, j, is_padding(i) ? unit(i, j) : x(i, j)); });
+  }
+
+  static TREFOIL_INLINE void solve_small(const Team& team, const Work& a, const Work& b) {
     using namespace KokkosBatched;
-    using View = Kokkos::View<Kokkos::complex<Real>**, Kokkos::LayoutRight, MemorySpace, Kokkos::MemoryUnmanaged>;
-    const View lu(reinterpret_cast<Kokkos::complex<Real>*>(&a.entry(0, 0)), n, n);
-    const View solution(reinterpret_cast<Kokkos::complex<Real>*>(&b.entry(0, 0)), n, n);
+    using View =
+        Kokkos::View<Kokkos::complex<Real>[step][step], Kokkos::LayoutRight, MemorySpace, Kokkos::MemoryUnmanaged>;
+    const View lu(reinterpret_cast<Kokkos::complex<Real>*>(&a.entry(0, 0)));
+    const View solution(reinterpret_cast<Kokkos::complex<Real>*>(&b.entry(0, 0)));
+    team.barrier();
     TeamLU<Team::Member, Algo::LU::Unblocked>::invoke(team.member, lu);
     team.barrier();
     TeamSolveLU<Team::Member, Trans::NoTranspose, Algo::Trsm::Unblocked>::invoke(team.member, lu, solution);
     team.barrier();
+  }
+
+  struct Small {
+    Work pivot, inverse, row;
+  };
+
+  /// One step of Gauss-Jordan in blocks: `swept` is `a` with the block of columns at p swept out.
+  TREFOIL_INLINE void sweep(const Team& team, const Work& swept, const Work& a, const Small& s, int p) const {
+    const auto is_swept = [&](int i) { return i >= p && i < p + step; };
+    const auto rest = [&](int i, int j) { return is_swept(j) ? unit(i, j) : a(i, j); };
+    team.for_threads(step * step, [&](int k) {
+      s.pivot.store(0, k, a(p + k / step, p + k % step));
+      s.inverse.store(0, k, unit(k / step, k % step));
+    });
+    solve_small(team, s.pivot, s.inverse);
+    team.for_threads(step * to.rows, [&](int n) {
+      Complex<Real> sum{};
+      for (int k = 0; k < step; ++k) add_product(sum, s.inverse(n % step, k), rest(p + k, n / step));
+      s.row.store(n % step, n / step, sum);
+    });
+    team.barrier();
+    multiply(
+        team, step, [&](int i, int k) { return a(i, p + k); }, s.row,
+        [&](int i, int j, const Complex<Real>& z) {
+          swept.store(i, j, is_swept(i) ? s.row(i - p, j) : rest(i, j) - z);
+        });
   }
 
   /// Gauss-Jordan. Column p of `a` is left as it is from step p on, so that all threads can read it.
@@ -67,48 +126,41 @@ struct InvertSiteTerm {
   }
 
   /// The largest entry of a b - 1.
-  static TREFOIL_INLINE double residual(const Team& team, const Work& a, const Work& b, int n) {
-    return sqrt(team.largest(n * n, [&](int k) {
-      Complex<Real> sum{-Real(k % (n + 1) == 0), 0};
-      for (int l = 0; l < n; ++l) add_product(sum, a(k / n, l), b(l, k % n));
-      return norm2(sum);
-    }));
+  [[nodiscard]] TREFOIL_INLINE double residual(const Team& team, const Work& a, const Work& b) const {
+    double largest = 0;
+    multiply(team, to.rows, a, b,
+             [&](int i, int j, const Complex<Real>& z) { largest = larger(largest, norm2(z - unit(i, j))); });
+    return sqrt(team.largest(team_size, [&](int) { return largest; }));
   }
 
   TREFOIL_INLINE void operator()(Team& team) const {
-    const int n = 2 * colours;
-    const MatrixArray square{nullptr, 0, 0, n, n};
-    const Work a(square, team.take<std::byte>(n * n * sizeof(Complex<Real>)));
-    const Work b(square, team.take<std::byte>(n * n * sizeof(Complex<Real>)));
+    const int n = to.rows;
+    const Work a = take(team, n, n + 1);  // one more, to spread a column over the banks
+    const Work b = take(team, n, n + 1);
+    const Small small{take(team, step, step), take(team, step, step), take(team, step, n + 1)};
     double error = HUGE_VAL;
     for (int attempt = 0; attempt < 2 && error > 32 * epsilon; ++attempt) {
-      set_identity(team, b, n);
-      load(team, a, n);
       if (attempt == 0) {
-        solve_without_pivoting(team, a, b, n);
+        load(team, b);  // an even number of steps ends there
+        for (int p = 0; p < n; p += step) sweep(team, p & step ? b : a, p & step ? a : b, small, p);
       } else {
+        for_entries(team, [&](int i, int j) { b.store(i, j, unit(i, j)); });
+        load(team, a);
         solve_with_pivoting(team, a, b, n);
       }
-      load(team, a, n);
-      error = residual(team, a, b, n);
-      team.barrier();
+      load(team, a);
+      error = residual(team, a, b);
     }
     if (team.rank() == 0) errors[team.index()] = error;
     const Panels<Real> inverse(to, team.index(), 0);
-    const int half = to.rows / 2;
-    team.for_threads(to.rows * to.rows, [&](int k) {
-      const int i = k / 4 % to.rows;
-      const int j = k / 4 / to.rows * 4 + k % 4;
-      const auto plain = [&](int l) { return l < half ? l : l - half + colours; };
-      inverse.store(i, j, i % half < colours && j % half < colours ? b(plain(i), plain(j)) : Complex<Real>{});
-    });
+    for_entries(team, [&](int i, int j) { inverse.store(i, j, is_padding(i) ? Complex<Real>{} : b(i, j)); });
   }
 };
 
 /// A warp takes a tile of one link.
 template <class Stored, TileProduct product, class Real = Computed<Stored>>
 struct MultiplyLinks {
-  static constexpr LaunchShape shape = shapes::tiles<Real>;
+  static constexpr LaunchShape shape = shapes::wide_tiles<Real>;
   MatrixArray to, inverse, links;
   Divisor tiles;
 
@@ -131,9 +183,9 @@ void invert(const Matrices& to, const Matrices& from) {
   const Grid& grid = *to.grid;
   auto* errors = reinterpret_cast<double*>(grid.device().mailbox(grid.box.volume * sizeof(double)));
   with_real(to.precision, [&]<class Real>(Real) {
-    for_teams<Scratch::shared_if_it_fits>("trefoil::multigrid::invert", grid.device(), grid.box.volume,
-                                          8 * to.colours * to.colours * sizeof(Complex<Real>),
-                                          InvertSiteTerm<Real>{to.array(), from.array(), to.colours, errors});
+    const InvertSiteTerm<Real> kernel{to.array(), from.array(), to.colours, errors};
+    for_teams<Scratch::shared_if_it_fits>("trefoil::multigrid::invert", grid.device(), grid.box.volume, kernel.bytes(),
+                                          kernel);
   });
   grid.device().fence();
   agree(grid.lattice.communicator(), [&] {

@@ -48,6 +48,16 @@ Matrices members_of(const Matrices& all, int first, int count) {
   return members;
 }
 
+void get_bytes(std::span<std::byte> host, const Matrices& m) {
+  m.grid->device().copy(host.data(), m.buffer.get(), host.size(), Route::to_host);
+  m.grid->device().fence();
+}
+
+void set_bytes(const Matrices& m, std::span<const std::byte> host) {
+  m.grid->device().copy(m.buffer.get(), host.data(), host.size(), Route::to_device);
+  m.grid->device().fence();
+}
+
 std::vector<std::complex<double>> download(const Matrices& m) {
   if (m.precision == Precision::fixed16) {
     const Matrices wide(m.grid, m.in(Precision::f32), "matrices in single precision", Lifetime::scratch);
@@ -60,8 +70,7 @@ std::vector<std::complex<double>> download(const Matrices& m) {
     host.resize(m.bytes(m.grid->box.volume));
     values.reserve(plain_size(m));
   });
-  m.grid->device().copy(host.data(), m.buffer.get(), host.size(), Route::to_host);
-  m.grid->device().fence();
+  get_bytes(host, m);
   for_entries(m, host, [&](const auto& z) { values.emplace_back(z.re, z.im); });
   return values;
 }
@@ -85,8 +94,7 @@ void upload(const Matrices& m, std::span<const std::complex<double>> values) {
         entry = {static_cast<Real>(z.real()), static_cast<Real>(z.imag())};
       });
     });
-    m.grid->device().copy(wide.buffer.get(), host.data(), host.size(), Route::to_device);
-    m.grid->device().fence();
+    set_bytes(wide, host);
   });
 }
 

@@ -104,6 +104,10 @@ void fill_rounded(const Matrices& to, const Fill& fill) {
   convert(to, wide);
 }
 
+/// The bytes as they are stored, of matrices that are not a view. Both wait for the copy.
+void get_bytes(std::span<std::byte> host, const Matrices& m);
+void set_bytes(const Matrices& m, std::span<const std::byte> host);
+
 /// Without the padding, as [site][part][row][column]. The matrices are vectors or operators.
 std::vector<std::complex<double>> download(const Matrices& m);
 void upload(const Matrices& m, std::span<const std::complex<double>> values);

@@ -34,9 +34,9 @@ struct GatherColumns {
   }
 };
 
-template <class Real, TileProduct product>
+template <class Real, TileProduct product, class Fine>
 struct Orthonormalise {
-  static constexpr LaunchShape shape = shapes::wide_tiles<Real>;
+  static constexpr LaunchShape shape = shapes::tiles<Real>;
   /// A vector is dependent if less than this share of its squared norm is new.
   static constexpr Real dependent = sizeof(Real) == 8 ? 1e-12 : 1e-5;
   static constexpr Real negligible = sizeof(Real) == 8 ? 1e-200 : 1e-30;
@@ -46,49 +46,70 @@ struct Orthonormalise {
   Divisor rows;
   int vectors;
   int used_rows;  // without the padding
+  Fine fine;
+  bool gathered;      ///< or else the first pass reads `fine`
+  int* out_of_range;  ///< if not null, a team that meets too large or small a vector sets this and gives up
 
   struct Work {
     BlockSites sites;
     int chirality;
+    std::byte** targets;  ///< where the rows of this warp's tile lie in V
+    Rows<Real> tile;
     Rows<Real> gram;
     Rows<Real> combination;
     Real* norm2;  ///< before the pass
     Real* scale;  ///< 0 for a vector that is replaced
+    bool in_place;
   };
 
-  [[nodiscard]] std::size_t bytes() const { return (4 * v.columns + 2) * v.columns * sizeof(Real); }
+  /// Of a tile. The two more spread its columns over the banks.
+  [[nodiscard]] TREFOIL_INLINE int tile_columns() const { return tiles_in(v.columns) * tile_size + 2; }
 
-  /// Row k of all the rows of the block's sites.
-  [[nodiscard]] TREFOIL_INLINE Rows<Real> row(const Work& w, int k) const {
-    const int r = rows.split(k);
-    return {v, v.at(w.sites[k], w.chirality) + r * v.columns * sizeof(Complex<Real>)};
+  [[nodiscard]] std::size_t bytes() const {
+    return team_warps * tile_size * (sizeof(void*) + tile_columns() * sizeof(Complex<Real>)) +
+           (4 * v.columns + 2) * v.columns * sizeof(Real);
   }
 
-  /// Calls `work(first row)` for this warp's tiles of rows, while the next is fetched.
+  /// Copies row k of all the rows of the block's sites to row i of the tile, or zeros if there is none.
+  TREFOIL_INLINE void stage_row(const Work& w, int i, int k) const {
+    const bool present = k < w.sites.count * v.rows;
+    const int row = rows.split(k);
+    const int site = w.sites[present ? k : 0];
+    std::byte* own = v.at(site, w.chirality) + row * v.columns * sizeof(Complex<Real>);
+    w.targets[i] = present ? own : nullptr;
+    const std::byte* from = w.in_place ? own : fine.address(site, w.chirality, row);
+    const std::int64_t step = w.in_place ? std::int64_t{sizeof(Complex<Real>)} : fine.member_bytes();
+    for (int j0 = 0; j0 < v.columns; j0 += tile_size) {
+      const auto entries = tabulate<Real, 1, tile_size>([&](int, int j) {  // all loads before any store
+        return present && j0 + j < vectors ? reinterpret_cast<const Aligned<Real>*>(from + (j0 + j) * step)->load()
+                                           : Complex<Real>{};
+      });
+      TREFOIL_UNROLL
+      for (int j = 0; j < tile_size; ++j) w.tile.store(i, j0 + j, entries[j]);
+    }
+  }
+
+  /// Calls `work()` for each of this warp's tiles of rows.
   template <class Body>
   TREFOIL_INLINE void for_row_tiles(const Team& team, const Work& w, bool backwards, const Body& work) const {
-    const int height = w.sites.count * v.rows;
-    const int count = tiles_in(height);
-    const auto first_row = [&](int n) { return (backwards ? count - 1 - n : n) * tile_size; };
+    const int count = tiles_in(w.sites.count * v.rows);
     for (int n = team.warp(); n < count; n += team_warps) {
-      if (on_gpu && n + team_warps < count) {
-        const Rows<Real> next = row(w, at_most(first_row(n + team_warps) + team.lane() % tile_size, height - 1));
-        for (int j = 0; j < v.columns; j += 64 / sizeof(Complex<Real>)) prefetch(&next.entry(0, j));
-      }
-      work(first_row(n));
+      const int first = (backwards ? count - 1 - n : n) * tile_size;
+      for (int i = team.lane(); i < tile_size; i += warp_size) stage_row(w, i, first + i);
+      warp_barrier();
+      work();
+      warp_barrier();
     }
   }
 
   TREFOIL_INLINE void take_gram(const Team& team, const Work& w) const {
-    const int height = w.sites.count * v.rows;
-    const auto entry = [&](int k, int j) { return Real(k < height) * row(w, at_most(k, height - 1))(0, j); };
     for (int j0 = 0; j0 < v.columns; j0 += tile_size) {
       for (int i0 = 0; i0 <= j0; i0 += tile_size) {
         Tile<Real, product> tile(team, v.columns - i0, v.columns - j0);
-        for_row_tiles(team, w, false, [&](int first) {
+        for_row_tiles(team, w, false, [&] {
           tile.add(
-              tile_size, [&](int i, int k) { return conj(entry(first + k, i0 + i)); },
-              [&](int k, int j) { return entry(first + k, j0 + j); });
+              tile_size, [&](int i, int k) { return conj(w.tile(k, i0 + i)); },
+              [&](int k, int j) { return w.tile(k, j0 + j); });
         });
         for (int turn = 0; turn < team_warps; ++turn) {
           if (turn == team.warp()) {
@@ -100,6 +121,11 @@ struct Orthonormalise {
         }
       }
     }
+  }
+
+  [[nodiscard]] TREFOIL_INLINE bool is_in_range(const Team& team, const Work& w) const {
+    const double worst = team.largest(vectors, [&](int j) { return w.gram(j, j).re + 1.0 / w.gram(j, j).re; });
+    return worst * worst * negligible < 1;
   }
 
   /// Returns the factor by which the combinations magnify the rounding errors of the Gram matrix. It is infinite if a
@@ -139,17 +165,16 @@ struct Orthonormalise {
     });
   }
 
-  /// In place: a column depends on those before it, so the last ones are done first.
   TREFOIL_INLINE void apply(const Team& team, const Work& w) const {
-    const int height = w.sites.count * v.rows;
-    for_row_tiles(team, w, true, [&](int i0) {  // the rows that were read last may still be cached
-      for (int j0 = (tiles_in(v.columns) - 1) * tile_size; j0 >= 0; j0 -= tile_size) {
+    // With the columns in this order, each store of a warp fills whole sectors.
+    const auto column = [](int j) { return on_gpu ? (j & ~7) + (j & 1) * 4 + (j & 7) / 2 : j; };
+    for_row_tiles(team, w, true, [&] {  // the rows that were read last may still be cached
+      for (int j0 = 0; j0 < v.columns; j0 += tile_size) {
         Tile<Real, product> tile(team, tile_size, v.columns - j0);
-        tile.add(
-            at_most(j0 + tile_size, v.columns), [&](int i, int k) { return row(w, at_most(i0 + i, height - 1))(0, k); },
-            [&](int k, int j) { return w.combination(k, j0 + j); });
+        tile.add(at_most(j0 + tile_size, v.columns), w.tile,
+                 [&](int k, int j) { return w.combination(k, j0 + column(j)); });
         tile.visit([&](int i, int j, const Complex<Real>& z) {
-          if (i0 + i < height) row(w, i0 + i).store(0, j0 + j, z);
+          if (w.targets[i] != nullptr) reinterpret_cast<Aligned<Real>*>(w.targets[i])[j0 + column(j)] = {z};
         });
       }
     });
@@ -173,47 +198,80 @@ struct Orthonormalise {
 
   TREFOIL_INLINE void operator()(Team& team) const {
     const int n = v.columns;
-    const Work w{blocks.sites(team.index() / 2),
-                 team.index() % 2,
-                 {v, team.take<std::byte>(n * n * sizeof(Complex<Real>))},
-                 {v, team.take<std::byte>(n * n * sizeof(Complex<Real>))},
-                 team.take<Real>(n),
-                 team.take<Real>(n)};
+    const int tile_bytes = tile_size * tile_columns() * sizeof(Complex<Real>);
+    Work w{blocks.sites(team.index() / 2),
+           team.index() % 2,
+           team.take<std::byte*>(team_warps * tile_size) + team.warp() * tile_size,
+           {{nullptr, 0, 0, tile_size, tile_columns()},
+            team.take<std::byte>(team_warps * tile_bytes) + team.warp() * tile_bytes},
+           {v, team.take<std::byte>(n * n * sizeof(Complex<Real>))},
+           {v, team.take<std::byte>(n * n * sizeof(Complex<Real>))},
+           team.take<Real>(n),
+           team.take<Real>(n),
+           gathered};
     for (int pass = 0; pass < max_passes; ++pass) {
       take_gram(team, w);
+      if (pass == 0 && out_of_range != nullptr && !is_in_range(team, w)) {
+        *out_of_range = 1;
+        return;
+      }
       const double magnification = combine(team, w);
       apply(team, w);
       if (magnification < 1.25) return;
+      w.in_place = true;
       if (std::isinf(magnification)) replace(team, w, pass);
     }
   }
 };
 
+/// With `largest`, each vector is divided by that entry of it. Without, returns false if any would need that.
+template <class Real, class Fine>
+bool try_orthonormalise(const Basis& p, const Matrices& v, const Fine& fine, const std::vector<double>& largest,
+                        TileProduct product) {
+  const Grid& grid = *p.fine;
+  const bool gathered = !largest.empty() || !fine.is_addressable();
+  if (gathered) {
+    GatherColumns<Real, Fine> gather{v.array(), fine, grid.box.volume, v.colours, Divisor(v.columns / 8), {}};
+    for (int j = 0; j < v.colours; ++j) {
+      gather.scale[j] =
+          largest.empty() ? 1 : static_cast<Real>(1 / std::max<double>(largest[j], std::numeric_limits<Real>::min()));
+    }
+    for_range("trefoil::multigrid::gather", grid.lattice, Queue::main,
+              std::int64_t{(grid.box.volume + 3) / 4} * 4 * v.columns, gather);
+  }
+  auto* out_of_range = reinterpret_cast<int*>(grid.device().mailbox(sizeof(int)));
+  *out_of_range = 0;
+  with_product(product, [&]<TileProduct chosen>(Product<chosen>) {
+    const Orthonormalise<Real, chosen, Fine> kernel{p.blocks,
+                                                    v.array(),
+                                                    Divisor(v.rows),
+                                                    v.colours,
+                                                    p.fine_colours == 0 ? spinor_rows : p.fine_colours,
+                                                    fine,
+                                                    gathered,
+                                                    largest.empty() ? out_of_range : nullptr};
+    for_teams<Scratch::shared_if_it_fits>("trefoil::multigrid::orthonormalise", grid.device(),
+                                          2 * std::int64_t{p.blocks.coarse.volume}, kernel.bytes(), kernel);
+  });
+  grid.device().fence();
+  double failed = *out_of_range;
+  all_reduce(grid.lattice.communicator(), {&failed, 1}, MPI_MAX);
+  return failed == 0;
+}
+
 }  // namespace
 
 template <class Vector>
 void orthonormalise(const Basis& p, const Vector& vectors, TileProduct product) {
-  const std::vector<double> largest = largest_entries(vectors);
-  for (std::size_t j = 0; j < largest.size(); ++j) {
-    if (!std::isfinite(largest[j])) throw Error("null vector " + std::to_string(j) + " holds a NaN or an infinity");
-  }
-  const Grid& grid = *p.fine;
   fill_rounded(p.v, [&](const Matrices& v) {
     with_real(v.precision, [&]<class Real>(Real) {
       const auto fine = sites_reading<Real>(vectors);
-      GatherColumns<Real, std::remove_const_t<decltype(fine)>> gather{
-          v.array(), fine, grid.box.volume, v.colours, Divisor(v.columns / 8), {}};
-      for (int j = 0; j < v.colours; ++j) {
-        gather.scale[j] = static_cast<Real>(1 / std::max<double>(largest[j], std::numeric_limits<Real>::min()));
+      if (try_orthonormalise<Real>(p, v, fine, {}, product)) return;
+      const std::vector<double> largest = largest_entries(vectors);
+      for (std::size_t j = 0; j < largest.size(); ++j) {
+        if (!std::isfinite(largest[j])) throw Error("null vector " + std::to_string(j) + " holds a NaN or an infinity");
       }
-      for_range("trefoil::multigrid::gather", grid.lattice, Queue::main,
-                std::int64_t{(grid.box.volume + 3) / 4} * 4 * v.columns, gather);
-      with_product(product, [&]<TileProduct chosen>(Product<chosen>) {
-        const Orthonormalise<Real, chosen> kernel{p.blocks, v.array(), Divisor(v.rows), v.colours,
-                                                  p.fine_colours == 0 ? spinor_rows : p.fine_colours};
-        for_teams<Scratch::shared_if_it_fits>("trefoil::multigrid::orthonormalise", grid.device(),
-                                              2 * std::int64_t{p.blocks.coarse.volume}, kernel.bytes(), kernel);
-      });
+      try_orthonormalise<Real>(p, v, fine, largest, product);
     });
   });
 }

@@ -133,7 +133,7 @@ MatrixHalo with_halo(const Matrices& m, int first, int count) {
   exchange.begin(messages);
   for (const Message& message : messages) {
     auto* to = reinterpret_cast<PackMatrices::Chunk*>(exchange.outgoing() + message.offset);
-    for_range("trefoil::multigrid::pack", lattice, Queue::halo, static_cast<std::int64_t>(message.bytes / 16),
+    for_range("trefoil::multigrid::pack", lattice, Queue::side, static_cast<std::int64_t>(message.bytes / 16),
               PackMatrices{m.array(), box, to, static_cast<int>(m.bytes(1) / 16), message.mu + 4 * (1 - message.side)});
   }
   exchange.finish();

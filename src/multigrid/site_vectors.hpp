@@ -25,6 +25,17 @@ struct SpinorSites {
     for (int k = 0; k < 2 * spinor_rows; ++k) use(k / spinor_rows, k % spinor_rows, psi[k]);
   }
 
+  ///@{
+  /// Where an entry of the first member lies, and how far on that of the next, if the field is stored as `Real`.
+  [[nodiscard]] TREFOIL_INLINE std::byte* address(int site, int chirality, int row) const {
+    const Site x = numbered_site(geometry, site);
+    const Slab<Item::spinor, Real> slab(field.location.begin(x.parity, 0));
+    return reinterpret_cast<std::byte*>(&slab.real(x.index(), 2 * (spinor_rows * chirality + row)));
+  }
+  [[nodiscard]] TREFOIL_INLINE std::int64_t member_bytes() const { return field.location.part_bytes; }
+  [[nodiscard]] bool is_addressable() const { return field.location.format.precision == precision_of<Real>; }
+  ///@}
+
   /// `entries` is [chirality][row].
   TREFOIL_INLINE void write(int site, int member, const Complex<Real>* entries) const {
     field.store(numbered_site(geometry, site), member,
@@ -50,6 +61,12 @@ struct CoarseSites {
       }
     }
   }
+
+  [[nodiscard]] TREFOIL_INLINE std::byte* address(int site, int chirality, int row) const {
+    return field.at(site, 0) + (field.columns / 2 * chirality + row) * sizeof(Complex<Real>);
+  }
+  [[nodiscard]] TREFOIL_INLINE std::int64_t member_bytes() const { return field.matrix_bytes; }
+  [[nodiscard]] bool is_addressable() const { return true; }
 
   TREFOIL_INLINE void write(int site, int member, const Complex<Real>* entries) const {
     const Rows<Real> x(field, site, member);

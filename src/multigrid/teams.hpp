@@ -16,9 +16,10 @@ class Team {
  public:
   using Member = Kokkos::TeamPolicy<ExecutionSpace>::member_type;
 
-  TREFOIL_INLINE Team(const Member& handle, char* scratch) : member(handle), scratch_(scratch) {}
+  TREFOIL_INLINE Team(const Member& handle, int index, char* scratch)
+      : member(handle), index_(index), scratch_(scratch) {}
 
-  [[nodiscard]] TREFOIL_INLINE int index() const { return member.league_rank(); }
+  [[nodiscard]] TREFOIL_INLINE int index() const { return index_; }
   [[nodiscard]] TREFOIL_INLINE int rank() const { return on_gpu ? member.team_rank() : 0; }
   [[nodiscard]] TREFOIL_INLINE int warp() const { return rank() / warp_size; }
   [[nodiscard]] TREFOIL_INLINE int lane() const { return rank() % warp_size; }
@@ -53,6 +54,7 @@ class Team {
   const Member& member;
 
  private:
+  int index_;
   char* scratch_;
 };
 
@@ -77,26 +79,28 @@ struct ForTeams {
   Kernel kernel;
   int level;
   int bytes;
+  int last;  ///< 0 when going forwards
 
   TREFOIL_INLINE void operator()(const Team::Member& member) const {
     void* memory = member.team_scratch(on_gpu && scratch == Scratch::shared ? 0 : level).get_shmem_aligned(bytes, 16);
 #ifdef __CUDA_ARCH__
     if constexpr (scratch == Scratch::shared) __builtin_assume(__isShared(memory));
 #endif
-    Team team(member, static_cast<char*>(memory));
+    Team team(member, abs(last - member.league_rank()), static_cast<char*>(memory));
     kernel(team);
   }
 };
 
 template <Scratch scratch = Scratch::shared, class Kernel>
-void for_teams(const char* label, const Device& device, std::int64_t teams, std::size_t bytes, const Kernel& kernel) {
+void for_teams(const char* label, Device& device, std::int64_t teams, std::size_t bytes, const Kernel& kernel) {
   if (teams == 0) return;
   const int level = on_gpu && bytes <= max_shared_bytes ? 0 : 1;
   Kokkos::TeamPolicy<ExecutionSpace, Bounds<Kernel>> policy(device.instances().main, static_cast<int>(teams),
                                                             team_size);
   policy.set_scratch_size(level, Kokkos::PerTeam(static_cast<int>(bytes) + 32));
+  const int last = device.turn_back(on_gpu) ? static_cast<int>(teams) - 1 : 0;
   Kokkos::parallel_for(label, lightweight(policy),
-                       ForTeams<Kernel, scratch>{kernel, level, static_cast<int>(bytes) + 16});
+                       ForTeams<Kernel, scratch>{kernel, level, static_cast<int>(bytes) + 16, last});
 }
 
 /// How many teams it takes to give each of `jobs` a warp.

@@ -13,26 +13,28 @@ inline constexpr int tile_size = 24;
 TREFOIL_INLINE int tiles_in(int extent) { return (extent + tile_size - 1) / tile_size; }
 TREFOIL_INLINE int at_most(int a, int b) { return a < b ? a : b; }
 
-/// A complex matrix of up to 24x24 in the registers of one warp, all of whose lanes make each call. It starts as zero.
-template <class Real, TileProduct product>
+/// A complex matrix of up to 24 rows in the registers of one warp, all of whose lanes make each call. It starts as
+/// zero.
+template <class Real, TileProduct product, int width = tile_size>
 class Tile {
   static constexpr int own_rows = on_gpu ? 3 : tile_size;
-  static constexpr int own_columns = on_gpu ? 6 : tile_size;
+  static constexpr int own_columns = on_gpu ? width / 4 : width;
 
  public:
   Tile() = default;
-  /// The extents are multiples of 8, and are cut to 24.
+  /// The extents are multiples of 8, and are cut to those of the tile.
   TREFOIL_INLINE Tile(const Team& team, int rows, int columns)
-      : rows_(at_most(rows, tile_size)), columns_(at_most(columns, tile_size)), lane_(team.lane()) {}
+      : rows_(at_most(rows, tile_size)), columns_(at_most(columns, width)), lane_(team.lane()) {}
 
-  /// Adds the sum of a(i, k) b(k, j) over the k below `depth`, which is a multiple of 4.
-  template <class A, class B>
+  /// Adds the sum of a(i, k) b(k, j) over the k below `depth`, which tensor cores need to be a multiple of 4. They load
+  /// the factors of `steps` such steps together.
+  template <int steps = 2, class A, class B>
   TREFOIL_INLINE void add(int depth, const A& a, const B& b) {
     if constexpr (product == TileProduct::portable) {
       for (int k = 0; k < depth; ++k) add_portably(k, a, b);
-    } else if (rows_ == tile_size && columns_ == tile_size) {
+    } else if (rows_ == tile_size && columns_ == width) {
 #ifdef __CUDA_ARCH__
-#pragma unroll 2
+#pragma unroll steps
 #endif
       for (int k = 0; k < depth; k += 4) add_on_tensor_cores<true>(k + lane_ % 4, a, b);
     } else {
@@ -45,9 +47,9 @@ class Tile {
   template <class Use>
   TREFOIL_INLINE void visit(const Use& use) const {
     warp_barrier();
-    TREFOIL_UNROLL
+    TREFOIL_UNROLL_ON_GPU
     for (int r = 0; r < own_rows; ++r) {
-      TREFOIL_UNROLL
+      TREFOIL_UNROLL_ON_GPU
       for (int c = 0; c < own_columns; ++c) {
         if (row(r) < rows_ && column(c) < columns_) use(row(r), column(c), Complex<Real>{re_[r][c], im_[r][c]});
       }
@@ -64,17 +66,17 @@ class Tile {
     const int columns = on_gpu ? own_columns : columns_;
     Array<Real, own_columns> b_re{};
     Array<Real, own_columns> b_im{};
-    TREFOIL_UNROLL
+    TREFOIL_UNROLL_ON_GPU
     for (int c = 0; c < columns; ++c) {
       const Complex<Real> z = column(c) < columns_ ? b(k, column(c)) : Complex<Real>{};
       b_re[c] = z.re;
       b_im[c] = z.im;
     }
-    TREFOIL_UNROLL
+    TREFOIL_UNROLL_ON_GPU
     for (int r = 0; r < own_rows; ++r) {
       if (row(r) >= rows_) break;
       const Complex<Real> z = a(row(r), k);
-      TREFOIL_UNROLL
+      TREFOIL_UNROLL_ON_GPU
       for (int c = 0; c < columns; ++c) {
         re_[r][c] = re_[r][c] + z.re * b_re[c] - z.im * b_im[c];
         im_[r][c] = im_[r][c] + z.re * b_im[c] + z.im * b_re[c];
@@ -85,16 +87,19 @@ class Tile {
   template <bool whole, class A, class B>
   TREFOIL_INLINE void add_on_tensor_cores(int k, const A& a, const B& b) {
     Array<Fragment<Real>, 3> left{};
-    Array<Fragment<Real>, 3> right{};
-    TREFOIL_UNROLL
+    Array<Fragment<Real>, width / 8> right{};
+    TREFOIL_UNROLL_ON_GPU
     for (int n = 0; n < 3; ++n) {
       if (whole || 8 * n < rows_) left[n] = Fragment<Real>::of(a(row(n), k));
+    }
+    TREFOIL_UNROLL_ON_GPU
+    for (int n = 0; n < width / 8; ++n) {
       if (whole || 8 * n < columns_) right[n] = Fragment<Real>::of(b(k, row(n)));
     }
-    TREFOIL_UNROLL
+    TREFOIL_UNROLL_ON_GPU
     for (int r = 0; r < 3; ++r) {
-      TREFOIL_UNROLL
-      for (int c = 0; c < 6; c += 2) {
+      TREFOIL_UNROLL_ON_GPU
+      for (int c = 0; c < width / 4; c += 2) {
         if (!whole && (8 * r >= rows_ || 4 * c >= columns_)) continue;
         multiply_add({re_[r][c], re_[r][c + 1], im_[r][c], im_[r][c + 1]}, left[r], right[c / 2]);
       }

@@ -33,14 +33,15 @@ class BiCgStab : public Krylov {
     for (const int i : it_.active) {
       Member& m = members_[i];
       m.shadow_v = products(shadow_, v_[i]).inner;
-      combine(r[i], {{1, r[i]}, {-m.alpha(), v_[i]}});
+      combine(s_[i], {{1, r[i]}, {-m.alpha(), v_[i]}});
     }
-    it_.level.apply(t_.all, r.all, it_.system.adjoint());
+    it_.level.apply(t_.all, s_.all, it_.system.adjoint());
     for (const int i : it_.active) {
       Member& m = members_[i];
-      m.omega = stabilised_omega(products(t_[i], r[i]));
-      combine(it_.correction[i], {{1, it_.correction[i]}, {m.alpha(), p_[i]}, {m.omega, r[i]}});
-      const Products next = combine(r[i], {{1, r[i]}, {-m.omega, t_[i]}}, shadow_);
+      m.omega = stabilised_omega(products(t_[i], s_[i]));
+      shadow_.lattice().state().device.fork();  // the host waits for the last sum while the correction is made
+      combine(it_.correction[i], {{1, it_.correction[i]}, {m.alpha(), p_[i]}, {m.omega, s_[i]}});
+      const Products next = combine(r[i], {{1, s_[i]}, {-m.omega, t_[i]}}, shadow_, Queue::side);
       m.rho = next.inner;
       it_.r2[i] = next.y2;
     }
@@ -61,6 +62,7 @@ class BiCgStab : public Krylov {
   Field shadow_ = scratch_like(it_.r[0]);
   Batch p_ = it_.vector();
   Batch v_ = it_.vector();
+  Batch s_ = it_.vector();
   Batch t_ = it_.vector();
 };
 

@@ -1,5 +1,6 @@
 // Conjugate gradients on M^dagger M + shift. For M x = b it runs on M M^dagger y = b and sums x = M^dagger y instead
-// of y, so that its residual is that of M.
+// of y, so that its residual is that of M. One sum for each step also foretells the next |r|^2.
+#include <algorithm>
 #include <utility>
 
 #include "solver/krylov.hpp"
@@ -22,16 +23,16 @@ class Cg : public Krylov {
     it_.level.apply(mp.all, p.all, adjoint_first ? Adjoint::yes : Adjoint::no);
     it_.level.apply(ap_.all, mp.all, adjoint_first ? Adjoint::no : Adjoint::yes);
     for (const int i : it_.active) {
-      const double curvature = system.shift == 0
-                                   ? squared_norm(mp[i])
-                                   : combine(ap_[i], {{1, ap_[i]}, {system.shift, p[i]}}, p[i]).inner.real();
-      const double alpha = it_.r2[i] / curvature;
-      const Products next = combine(it_.r[i], {{1, it_.r[i]}, {-alpha, ap_[i]}}, ap_[i]);
+      Products shifted{};
+      if (system.shift != 0) shifted = combine(ap_[i], {{1, ap_[i]}, {system.shift, p[i]}}, p[i]);
+      const auto [sums, mp2] = products(it_.r[i], ap_[i], mp[i]);
+      const double curvature = system.shift == 0 ? mp2 : shifted.inner.real();
       Member& m = members_[i];
-      m.old_r2 = std::exchange(it_.r2[i], next.y2);
-      m.r2 = next.y2;
-      m.gain = -alpha * next.inner.real();
-      m.pending[now_] = alpha;
+      m.old_r2 = sums.x2;
+      m.alpha = m.pending[now_] = m.old_r2 / curvature;
+      m.gain = m.alpha * (m.alpha * sums.y2 - sums.inner.real());
+      const double r2 = m.old_r2 - m.alpha * sums.inner.real() + m.gain;
+      it_.r2[i] = m.r2 = std::max(r2, resolution(it_.level.precision) * m.old_r2);
     }
     if (now_ == 0) flush();
     return false;
@@ -50,19 +51,27 @@ class Cg : public Krylov {
   struct Member {
     double r2 = 0;  ///< as iterated
     double old_r2 = 0;
+    double alpha = 0;
     double gain = 0;  ///< r^dagger (r - old r): it is |r|^2 but for rounding errors, and corrects for them
     std::array<double, 2> pending{};
   };
 
-  /// p = r + beta old_p
+  /// The least fall of |r|^2 in one step that the sums can foretell.
+  static double resolution(Precision precision) { return precision == Precision::f64 ? 1e-15 : 1e-7; }
+
+  /// Takes the last step on r, unless that was replaced, and sets p = r + beta old_p.
   void turn(Field& p, const Field& old_p, int i) {
     const Member& m = members_[i];
+    Field& r = it_.r[i];
     const double r2 = it_.r2[i];
+    if (!it_.replaced) {
+      return combine(r, {{1, r}, {-m.alpha, ap_[i]}}, p, {(m.gain < 0 ? r2 : m.gain) / m.old_r2, old_p});
+    }
     const bool restart = r2 > 100 * m.r2;  // at the start, or if the true residual is another than the iterated one
-    const double beta = restart ? 0 : (it_.replaced || m.gain < 0 ? r2 : m.gain) / m.old_r2;
+    const double beta = restart ? 0 : r2 / m.old_r2;
     // The step length assumes that the old p is orthogonal to r, which a new r is not.
-    const Scalar overlap = it_.replaced && !restart ? products(it_.r[i], old_p).inner / r2 : 0;
-    combine(p, {{1.0 - beta * overlap, it_.r[i]}, {beta, old_p}});
+    const Scalar overlap = restart ? 0 : products(r, old_p).inner / r2;
+    combine(p, {{1.0 - beta * overlap, r}, {beta, old_p}});
   }
 
   Iteration& it_;

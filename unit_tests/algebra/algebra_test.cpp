@@ -22,7 +22,7 @@ TEST(Elimination, FastAndPivotingRoutinesAgreeNearTheIdentity) {
   for (int stream = 0; stream < 50; ++stream) {
     const auto a = identity<double, 6>() + 0.1 * noise_block(stream);
     Inverse<double> fast{a};
-    EXPECT_TRUE(try_invert(fast));
+    EXPECT_TRUE(try_invert(fast.matrix, [&](const auto& pivot) { fast.determinant2 *= norm2(pivot); }));
     EXPECT_LT(inversion_error(a, fast.matrix), 1e-14);
     EXPECT_NEAR(fast.determinant2 / invert_with_pivoting(a).determinant2, 1, 1e-14);
     const auto b = reshape<2, 3>(rows<1>(noise_block(stream + 100), 0));
@@ -32,12 +32,24 @@ TEST(Elimination, FastAndPivotingRoutinesAgreeNearTheIdentity) {
   }
 }
 
+TEST(Elimination, TheHermitianRoutineSolvesPositiveBlocksAndDeclinesOthers) {
+  for (int stream = 0; stream < 50; ++stream) {
+    auto a = 0.1 * identity<double, 6>() + noise_block(stream) * dagger(noise_block(stream));
+    const auto b = reshape<2, 3>(rows<1>(noise_block(stream + 100), 0));
+    auto x = b;
+    EXPECT_TRUE(try_solve_positive(a, x));
+    EXPECT_LT(std::sqrt(norm2(multiply(a, x) - b)), 1e-13);
+    a(stream % 6, stream % 6).re *= -1;
+    EXPECT_FALSE(try_solve_positive(a, x));
+  }
+}
+
 TEST(Elimination, AZeroDiagonalIsDeclinedAndThenPivoted) {
   auto a = noise_block(7) + dagger(noise_block(7));
   for (int k = 0; k < 6; ++k) a(k, k) = {};
   Inverse<double> fast{a};
   HalfSpinor<double> h{};
-  EXPECT_FALSE(try_invert(fast));
+  EXPECT_FALSE(try_invert(fast.matrix, [](const auto&) {}));
   EXPECT_FALSE(try_solve(a, h));
   EXPECT_LT(inversion_error(a, invert_with_pivoting(a).matrix), 1e-13);
 }

@@ -48,6 +48,19 @@ TEST(Field, CopiesAreDeepAndConvert) {
   EXPECT_LT(plaquette(unit), 0.9);
 }
 
+TEST(Field, SixteenBitsKeepTheirAccuracyAtAnyScale) {
+  const Lattice lattice = small_lattice();
+  for (const double scale : {1e-35, 1.0, 1e35}) {
+    auto psi = noise_spinor(lattice);
+    axpby(scale, noise_spinor(lattice), 0, psi);
+    SpinorField<Fixed16> rounded(lattice);
+    copy(rounded, psi);
+    EXPECT_LT(distance(rounded, psi), 2e-5) << scale;
+  }
+  SpinorField<Fixed16> psi(lattice);
+  expect_error("in the field's precision", [&] { psi.upload(Global(12 * lattice.local_volume(), 1e37)); });
+}
+
 TEST(Field, RefusesBadValuesOnOneRankAndKeepsItsOwn) {
   const Lattice lattice = small_lattice();
   const bool last = world().rank() == world().size() - 1;

@@ -86,6 +86,25 @@ TEST(Halo, ForcedHalosLeaveTheForceAsItIs) {
   expect_reference("twisted+theta/two_flavours/symmetric/odd", action, force);
 }
 
+TEST(Halo, ForcedHalosLeaveEveryOperatorAsItIsOnLongRows) {
+  const Lattice lattice = make_lattice({16 * grid()[0], 4 * grid()[1], 2 * grid()[2], 4 * grid()[3]});
+  const auto u = noise_links(lattice);
+  for (const Coordinates& radius : {Coordinates{1, 0, 0, 0}, {1, 1, 0, 1}}) {
+    const auto with_halo = noise_links(lattice, {.radius = sufficient(lattice, radius)});
+    for (const Variant& variant : all_operators()) {
+      const CloverDirac m(u, variant.parameters);
+      const auto in = noise_spinor(lattice, m.domain());
+      auto expected = in;
+      auto out = in;
+      for (const Adjoint adjoint : {Adjoint::no, Adjoint::yes}) {
+        m.apply(expected, in, adjoint);
+        CloverDirac(with_halo, variant.parameters).apply(out, in, adjoint);
+        EXPECT_LT(distance(out, expected), 1e-15) << variant.name << ", radius " << to_text(radius);
+      }
+    }
+  }
+}
+
 TEST(Halo, DefaultsToZeroWhereTheLatticeIsNotSplit) {
   const GaugeField<double> u(make_lattice());
   for (int mu = 0; mu < 4; ++mu) EXPECT_EQ(u.radius()[mu], grid()[mu] > 1 ? 2 : 0);

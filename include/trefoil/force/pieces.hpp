@@ -55,7 +55,7 @@ void add_hop_outer_product(MomentumField<Real>& p, const CloverDirac<Real>& m,
                            const std::vector<VectorPair<Real>>& pairs);
 
 /// P += the force of sum coefficient Re y^dagger M x, with x and y held fixed on `m.domain()`, and of `log_det`.
-/// It does the work of the four functions above in two kernels.
+/// It does the work of the four functions above in one pass.
 template <FieldReal Real>
 void add_bilinear_force(MomentumField<Real>& p, const CloverDirac<Real>& m, const std::vector<VectorPair<Real>>& pairs,
                         const LogDetTerm& log_det = {});

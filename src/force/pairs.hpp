@@ -1,0 +1,89 @@
+// How the kernels of the force read pairs of vectors, and write their results.
+#pragma once
+
+#include "field/faces.hpp"
+#include "force/kernels.hpp"
+
+namespace trefoil::detail {
+
+template <class Real, class Int>
+TREFOIL_INLINE auto spinor_at(const Halves& psi, const PointOf<Int>& x) {
+  return Slab<Item::spinor, Real>(psi[x.parity])[x.index()];
+}
+
+template <class Accessor, class Value>
+TREFOIL_INLINE void put(const Accessor& field, const WideSite& x, int part, Update update, const Value& value) {
+  field.store(x, part, update == Update::add ? field(x, part) + value : value);
+}
+
+/// The faces of pair i, at slots 4 i + 2 parity + {0, 1}: (1 - gamma_mu) x and (1 + gamma_mu) y.
+struct PairFaceSources {
+  const Pair* pairs;
+
+  TREFOIL_INLINE FaceSource operator()(int, int slot) const {
+    const Pair pair = pairs[slot / 4];
+    const int parity = slot / 2 % 2;
+    return slot % 2 == 0 ? FaceSource{pair.x[parity], parity, -1} : FaceSource{pair.y[parity], parity, 1};
+  }
+};
+
+/// The part of a kernel that takes the derivative of sum coefficient Re y^dagger H x by one link.
+template <class Real>
+class HopOuterProduct {
+ public:
+  /// Exchanges the faces of the pairs. They last until the next exchange.
+  explicit HopOuterProduct(const LinkForceTerms<Real>& terms)
+      : pairs_(terms.pairs.begin()), count_(terms.pairs.size()), phases_(terms.phases) {
+    const Lattice& lattice = terms.links.lattice();
+    const FacePlan& plan = lattice.state().face_plan(halo_directions(terms.links.radius()));
+    if (plan.directions == 0 || count_ == 0) return;
+    faces_ = send_faces<Item::half_spinor, Real>(lattice, plan, Sides::upper, 4 * count_, PairFaceSources{pairs_});
+    lattice.state().exchange.finish();
+  }
+
+  /// The spin trace of (1 - gamma_mu) x(+mu) y^dagger + (1 + gamma_mu) y(+mu) x^dagger. It shows each pair's number and
+  /// its y on this site to `also`.
+  template <int mu, class Also>
+  [[nodiscard]] TREFOIL_INLINE ColourMatrix<Wide<Real>> sum(const WideSite& at, const Also& also) const {
+    const WidePoint next = at + at.step(mu, 1);
+    ColourMatrix<Wide<Real>> g{};
+    const auto add_pairs = [&](const WidePoint& to) {
+      TREFOIL_NO_UNROLL
+      for (int i = 0; i < count_; ++i) {
+        const Pair pair = pairs_[i];
+        const auto ahead = [&](const Halves& psi, int which, Real sign) {
+          return faces_(at, to, mu, 1, 4 * i + 2 * to.parity + which,
+                        [&] { return project<mu>(spinor_at<Real>(psi, to), sign); });
+        };
+        const auto y = spinor_at<Real>(pair.y, at);
+        const auto x = spinor_at<Real>(pair.x, at);
+        also(i, y);
+        const auto coefficient = static_cast<Real>(pair.coefficient);
+        add_outer_product(g, ahead(pair.x, 0, -1), coefficient * project<mu>(y, -1));
+        add_outer_product(g, ahead(pair.y, 1, 1), coefficient * project<mu>(x, 1));
+      }
+    };
+    // The second loop has no branch, so that all four loads of a pair are under way together.
+    if (any(faces_.holds(next))) {
+      add_pairs(next);
+    } else {
+      add_pairs(next.wrapped());
+    }
+    return phases_(at, mu, 1, g);
+  }
+
+ private:
+  const Pair* pairs_;
+  int count_;
+  ProjectedFaces<Real> faces_{};
+  BoundaryPhases<Real> phases_;
+};
+
+template <class Real>
+Sites links_of(const MomentumField<Real>& p, const PairTable& pairs) {
+  Sites sites = sites_of(p);
+  sites.weight = 1 + pairs.size() / 8;
+  return sites;
+}
+
+}  // namespace trefoil::detail

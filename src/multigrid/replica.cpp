@@ -1,0 +1,52 @@
+#include "multigrid/replica.hpp"
+
+#include <algorithm>
+
+#include "core/collective.hpp"
+
+namespace trefoil::detail {
+
+bool Replica::pays(const Grid& spread, const MatrixShape& links) {
+  const std::size_t limit = Device::is_host() ? 256 << 10 : 40 << 20;  // about 10 microseconds for one parity
+  return spread.lattice.communicator().size() > 1 && links.bytes(product(spread.extents)) <= limit;
+}
+
+Replica::Replica(const Grid& spread) : places_(product(spread.extents)) {
+  const Communicator& comm = spread.lattice.communicator();
+  agree(comm, [&] {
+    Coordinates doubled = spread.extents;  // a lattice has even extents
+    for (int& extent : doubled) extent *= 2;
+    auto grid = std::make_shared<Grid>(Lattice(Communicator(MPI_COMM_SELF), {doubled}), Coordinates{2, 2, 2, 2});
+    grid->list_parities();
+    whole_ = grid;
+  });
+  std::vector<int> own(spread.box.volume);
+  for (int site = 0; site < spread.box.volume; ++site) own[site] = static_cast<int>(spread.box.global_number(site));
+  MPI_Allgather(own.data(), spread.box.volume, MPI_INT, places_.data(), spread.box.volume, MPI_INT, comm.handle());
+}
+
+std::vector<std::byte> Replica::gather(const Matrices& spread) const {
+  std::vector<std::byte> own(spread.bytes(spread.grid->box.volume));
+  get_bytes(own, spread);
+  const auto count = static_cast<int>(own.size());
+  const std::size_t size = spread.site_bytes;
+  std::vector<std::byte> by_rank(places_.size() * size);
+  MPI_Allgather(own.data(), count, MPI_BYTE, by_rank.data(), count, MPI_BYTE,
+                spread.grid->lattice.communicator().handle());
+  std::vector<std::byte> in_order(by_rank.size());
+  for (std::size_t k = 0; k < places_.size(); ++k) std::copy_n(&by_rank[k * size], size, &in_order[places_[k] * size]);
+  return in_order;
+}
+
+void Replica::take_own(const Matrices& spread, const Matrices& whole) const {
+  std::vector<std::byte> all(whole.bytes(places_.size()));
+  get_bytes(all, whole);
+  const std::size_t size = spread.site_bytes;
+  const std::size_t sites = spread.grid->box.volume;
+  const int* places = &places_[spread.grid->lattice.communicator().rank() * sites];
+  std::vector<std::byte> own(sites * size);
+  for (std::size_t k = 0; k < sites; ++k) std::copy_n(&all[places[k] * size], size, &own[k * size]);
+  set_bytes(spread, own);
+}
+
+}  // namespace trefoil::detail

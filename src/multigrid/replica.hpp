@@ -1,0 +1,30 @@
+// A copy of a whole small grid on each rank. Every step on the coarsest level would otherwise wait for a halo, and
+// every restart for a sum; on the copy, a solve takes one gather.
+#pragma once
+
+#include "multigrid/matrices.hpp"
+
+namespace trefoil::detail {
+
+class Replica {
+ public:
+  /// Whether links of this shape are so few that a rank applies all of them faster than it exchanges a halo.
+  static bool pays(const Grid& spread, const MatrixShape& links);
+
+  /// Collective.
+  explicit Replica(const Grid& spread);
+
+  /// All sites, on a lattice of this rank alone.
+  [[nodiscard]] const GridPtr& grid() const { return whole_; }
+
+  /// The bytes of all ranks' sites, in the order of `grid()`. `spread` is not a view. Collective.
+  [[nodiscard]] std::vector<std::byte> gather(const Matrices& spread) const;
+  /// Takes this rank's sites back.
+  void take_own(const Matrices& spread, const Matrices& whole) const;
+
+ private:
+  GridPtr whole_;
+  std::vector<int> places_;  // of the sites of all ranks, rank by rank
+};
+
+}  // namespace trefoil::detail
