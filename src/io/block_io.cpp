@@ -179,8 +179,8 @@ Coordinates stored_site(const Lattice& lattice, SiteOrder order, std::int64_t n)
 
 Block read_block(const Lattice& lattice, const Shape& shape, const std::filesystem::path& path, const Layout& layout) {
   const Region region("io::read");
-  SharedFile file(lattice, path, MPI_MODE_RDONLY);
   Block block{Field(make_storage(lattice, shape, Lifetime::own))};
+  SharedFile file(lattice, path, MPI_MODE_RDONLY);
   const auto keep = [&](int t, std::span<const std::complex<double>> values) {
     try {
       if (block.refusal.empty()) upload_slice(block.field, t, values);

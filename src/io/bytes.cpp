@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <charconv>
+#include <cmath>
 #include <system_error>
 
 namespace trefoil::detail {
@@ -15,11 +16,13 @@ std::uint64_t size_of(const std::filesystem::path& path) {
   return size;
 }
 
-template <class T>
-T parse(std::string_view name, std::string_view text, int base, const char* expected) {
+template <class T, class Form>
+T parse(std::string_view name, std::string_view text, Form form, const char* expected) {
   T value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
-  if (error != std::errc() || end != text.data() + text.size()) fail("{} is {}, not {}", name, excerpt(text), expected);
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, form);
+  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) {
+    fail("{} is {}, not {}", name, excerpt(text), expected);
+  }
   return value;
 }
 
@@ -54,6 +57,11 @@ std::string excerpt(std::string_view text) {
 }
 
 int parse_int(std::string_view name, std::string_view text) { return parse<int>(name, text, 10, "a whole number"); }
+
+double parse_real(std::string_view name, std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  return parse<double>(name, text, std::chars_format::general, "a number");
+}
 
 std::uint32_t parse_hex(std::string_view name, std::string_view text) {
   if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);

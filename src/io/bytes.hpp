@@ -40,6 +40,8 @@ class InputFile {
   std::string read(std::uint64_t offset, std::size_t count);
   /// The first `count` bytes, or the whole file if it is shorter.
   std::string head(std::size_t count) { return read(0, std::min<std::uint64_t>(count, size_)); }
+  /// For text, from that byte on.
+  std::istream& stream(int offset) { return stream_.seekg(offset); }
 
  private:
   std::uint64_t size_;
@@ -56,8 +58,9 @@ std::string excerpt(std::string_view text);
 std::string xml_escaped(std::string_view text);
 std::string xml_unescaped(std::string_view text);
 
-/// The whole of `text` as a number. `name` says what it is in the message.
+/// The whole of `text` as a finite number. `name` says what it is in the message.
 int parse_int(std::string_view name, std::string_view text);
+double parse_real(std::string_view name, std::string_view text);
 std::uint32_t parse_hex(std::string_view name, std::string_view text);
 
 /// Runs `work`, and puts the path in front of any error.

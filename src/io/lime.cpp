@@ -8,6 +8,7 @@ namespace trefoil::detail {
 namespace {
 
 constexpr std::size_t max_records = 10000;
+constexpr std::uint64_t max_metadata_bytes = 16 * max_header_bytes;
 
 struct Record {
   std::string type;
@@ -79,7 +80,7 @@ class Xml {
 /// The records that describe the gauge field.
 struct Contents {
   const Record* data = nullptr;
-  Xml ildg_format, scidac_file, scidac_record, user_record, checksum;
+  Xml ildg_format, scidac_file, user_record, checksum;
 };
 
 bool describes_links(const Xml& scidac_record) {
@@ -89,21 +90,26 @@ bool describes_links(const Xml& scidac_record) {
 
 Contents find_contents(InputFile& file, const std::vector<Record>& records) {
   Contents found;
+  bool links_follow = false;
+  std::uint64_t metadata_bytes = 0;
+  const auto read = [&](const Record& record) {
+    Xml xml(file, record);
+    metadata_bytes += record.bytes;
+    if (metadata_bytes > max_metadata_bytes) fail("the file has more than {} bytes of metadata", max_metadata_bytes);
+    return xml;
+  };
   for (const Record& record : records) {
-    if (record.type == "ildg-format" && (found.data == nullptr || !found.ildg_format)) {
-      found.ildg_format = Xml(file, record);
-    }
+    if (record.type == "ildg-format" && (found.data == nullptr || !found.ildg_format)) found.ildg_format = read(record);
     if (found.data != nullptr) {
       if (record.type.ends_with("-binary-data")) break;
-      if (record.type == "scidac-checksum" && !found.checksum) found.checksum = Xml(file, record);
+      if (record.type == "scidac-checksum" && !found.checksum) found.checksum = read(record);
     } else if (record.type == "scidac-private-file-xml") {
-      found.scidac_file = Xml(file, record);
+      found.scidac_file = read(record);
     } else if (record.type == "scidac-private-record-xml") {
-      found.scidac_record = Xml(file, record);
+      links_follow = describes_links(read(record));
     } else if (record.type == "scidac-record-xml" && record.bytes <= max_header_bytes) {
-      found.user_record = Xml(file, record);
-    } else if (record.type == "ildg-binary-data" ||
-               (record.type == "scidac-binary-data" && describes_links(found.scidac_record))) {
+      found.user_record = read(record);
+    } else if (record.type == "ildg-binary-data" || (record.type == "scidac-binary-data" && links_follow)) {
       found.data = &record;
     }
   }

@@ -1,4 +1,3 @@
-#include <charconv>
 #include <map>
 
 #include "io/layout.hpp"
@@ -50,11 +49,7 @@ class Header {
 
 /// Good to one unit in the last printed place, but never to more than the rounding of 32-bit links.
 Stated parse_plaquette(std::string_view text) {
-  double value = 0;
-  if (text.starts_with('+')) text.remove_prefix(1);
-  if (std::from_chars(text.data(), text.data() + text.size(), value).ptr != text.data() + text.size()) {
-    fail("PLAQUETTE is {}, not a number", excerpt(text));
-  }
+  const double value = parse_real("PLAQUETTE", text);
   const std::string_view digits = text.substr(0, text.find_first_of("eE"));
   const std::size_t point = digits.find('.');
   double place = point == std::string_view::npos ? 0 : -static_cast<double>(digits.size() - point - 1);

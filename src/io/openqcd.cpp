@@ -104,8 +104,12 @@ void OpenQcdSlices::pass_faces(int t, int by) {
 void OpenQcdSlices::pass(HostValues& values, int mu, int by) const {
   const RankGrid& grid = links_.lattice().state().grid;
   if (!grid.is_split(mu)) return;
-  MPI_Sendrecv_replace(values.data(), static_cast<int>(values.size()), MPI_C_DOUBLE_COMPLEX, grid.neighbour(mu, by), 0,
-                       grid.neighbour(mu, -by), 0, links_.lattice().communicator().handle(), MPI_STATUS_IGNORE);
+  constexpr std::size_t most = std::size_t{1} << 26;  // MPI counts are ints
+  for (std::size_t done = 0; done < values.size(); done += most) {
+    MPI_Sendrecv_replace(&values[done], static_cast<int>(std::min(most, values.size() - done)), MPI_C_DOUBLE_COMPLEX,
+                         grid.neighbour(mu, by), 0, grid.neighbour(mu, -by), 0,
+                         links_.lattice().communicator().handle(), MPI_STATUS_IGNORE);
+  }
 }
 
 }  // namespace trefoil::detail

@@ -101,6 +101,11 @@ class Files(CommandTest):
             "only su3gauge": ildg(U, field="su2gauge"),
             "not 32 or 64": ildg(U, precision=16),
             "more than 10000": record("odd", "") * 10001,
+            "more than 16777216 bytes of metadata": record("scidac-record-xml", bytes(2**20)) * 17,
+            "no record with an SU(3)": record("scidac-private-record-xml", "<" * 2**20)
+            + record("scidac-binary-data", "") * 9999,
+            'PLAQUETTE is "1e999"': nersc(U, PLAQUETTE="1e999"),
+            'PLAQUETTE is "nan"': nersc(U, PLAQUETTE="nan"),
             "extent 5 in direction y is odd": U[:, :, :5],
             "not (T, Z, Y, X, 4, 3, 3)": U.reshape(-1, 3, 3),
             "save it as complex128": np.zeros(U.shape, int),

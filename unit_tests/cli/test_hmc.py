@@ -173,6 +173,22 @@ class Chains(HmcTest):
         self.assertLess(first["plaquette"], 0.4)
         self.assertEqual(first.keys() ^ second.keys(), {"force_ratio1", "force_heavy", "force_two_flavours"})
 
+    def test_a_history_from_a_spreadsheet_continues_and_a_damaged_one_is_kept(self):
+        self.hmc(QUENCHED, output="whole", trajectories=4)
+        self.hmc(QUENCHED, trajectories=2)
+        path, history = self.run_file(QUENCHED, trajectories=4), self.folder / "out" / "history.csv"
+        header, first, second = history.read_text().splitlines()
+        for text, lines in [("more than 65536 bytes", [header, "," * 10**7]),
+                            ("more than 1000 columns", [header + ",more" * 1000]),
+                            ('"seconds" in line 2 is "1e999"', [header, first.rpartition(",")[0] + ",1e999"]),
+                            ('"trajectory" in line 3 is "nan"', [header, first, "nan" + second[1:]])]:
+            history.write_text("\n".join(lines))
+            self.assert_fails(text, "hmc", path)
+            self.assertTrue(history.read_text() == "\n".join(lines))
+        history.write_bytes("\r\n".join([header, first, "", second]).encode("utf-8-sig"))
+        self.result("hmc", path)
+        self.assert_same_chain("out", "whole")
+
     def test_a_damaged_folder_is_refused(self):
         self.hmc(QUENCHED, trajectories=2)
         path, checkpoint = self.run_file(QUENCHED), self.folder / "out" / "checkpoint"

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "core/fail.hpp"
+#include "io/bytes.hpp"
+#include "trefoil/io/gauge_file.hpp"
 
 namespace trefoil::cli {
 namespace {
@@ -65,6 +66,7 @@ std::string checkpoint_note(const RunFile& run, const Chain& chain) {
 }
 
 Chain continued_chain(const RunFile& run, const std::string& note) {
+  if (note.size() > max_note_bytes) fail("its note is longer than {} bytes", max_note_bytes);
   try {
     const json all = json::parse(note, [](int depth, json::parse_event_t, json&) { return depth < 8; });
     if (all.at("checkpoint_version") != format_version) {
@@ -72,7 +74,11 @@ Chain continued_chain(const RunFile& run, const std::string& note) {
     }
     const json& state = all.at("state");
     if (all.at("crc32") != crc_of(state)) fail("it is damaged: the checksum of its note is wrong");
-    if (state.at("trajectory") == 0) return {};
+    for (const char* key : {"trajectory", "last_unchecked"}) {
+      if (state.at(key).is_number_unsigned() && state[key] <= std::numeric_limits<int>::max()) continue;
+      fail("it is damaged: its {} is {}", key, detail::excerpt(state[key].dump()));
+    }
+    if (state["trajectory"] == 0) return {};
     require_same("the action", state.at("action"), physics_of(run));
     require_same("the seed", state.at("seed"), run.options.seed);
     return {state.at("trajectory"), state.at("last_unchecked"), state.at("seconds").get<decltype(Chain::seconds)>()};

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <sstream>
 
 #include "io/bytes.hpp"
@@ -12,10 +11,19 @@ namespace {
 
 using namespace detail;
 
-std::vector<std::string> cells_of(const std::string& line) {
+constexpr int max_line_bytes = 1 << 16;
+constexpr std::size_t max_columns = 1000;
+
+/// Those of the next line, or none at the end of the file.
+std::vector<std::string> next_cells(std::istream& file, std::string& line) {
+  if (!file.getline(line.data(), max_line_bytes + 1)) {
+    if (!file.eof()) fail("it cannot be read, or has a line of more than {} bytes", max_line_bytes);
+    return {};
+  }
   std::vector<std::string> cells;
-  std::istringstream text(line + ',');
+  std::istringstream text(line.substr(0, file.gcount() - (file.eof() ? 0 : 1)) + ',');
   for (std::string cell; std::getline(text, cell, ',');) cells.emplace_back(trimmed(cell));
+  if (cells.size() > max_columns) fail("it has more than {} columns", max_columns);
   return cells;
 }
 
@@ -32,26 +40,24 @@ History::History(const std::filesystem::path& path, std::vector<std::string> col
 
 void History::read(const std::filesystem::path& path, int trajectory) {
   InputFile file(path);
-  std::string contents = file.head(file.size());
-  if (contents.starts_with("\xef\xbb\xbf")) contents.erase(0, 3);
-  std::istringstream lines(contents);
-  std::string text;
-  std::getline(lines, text);
-  const std::vector<std::string> names = cells_of(text);
+  std::istream& lines = file.stream(file.head(3) == "\xef\xbb\xbf" ? 3 : 0);
+  std::string line(max_line_bytes + 1, '\0');
+  const std::vector<std::string> names = next_cells(lines, line);
+  if (names.empty()) fail("the file is empty");
   if (names[0] != "trajectory") fail("its first column is {}, not trajectory", excerpt(names[0]));
   for (const std::string& name : names) {
     if (std::find(columns_.begin(), columns_.end(), name) == columns_.end()) columns_.insert(columns_.end() - 1, name);
   }
   // What follows the checkpoint's row may be cut anywhere, and is not read.
-  for (int number = 2, last = 0; last < trajectory && std::getline(lines, text); ++number) {
-    if (trimmed(text).empty()) continue;
-    const std::vector<std::string> cells = cells_of(text);
+  for (int number = 2, last = 0; last < trajectory; ++number) {
+    const std::vector<std::string> cells = next_cells(lines, line);
+    if (cells.empty()) break;
+    if (cells.size() == 1 && cells[0].empty()) continue;
     if (cells.size() != names.size()) fail("line {} has {} of {} columns", number, cells.size(), names.size());
     Row row;
     for (std::size_t k = 0; k < cells.size(); ++k) {
-      const char* end = cells[k].data() + cells[k].size();
-      if (cells[k].empty() || std::from_chars(cells[k].data(), end, row[names[k]]).ptr == end) continue;
-      fail("line {}: {} is not a number", number, excerpt(cells[k]));
+      if (!cells[k].empty())
+        row[names[k]] = parse_real(fmt::format("{} in line {}", excerpt(names[k]), number), cells[k]);
     }
     if (row["trajectory"] > trajectory) break;
     if (!(row["trajectory"] >= last + 1)) fail("line {}: the trajectories are out of order", number);
