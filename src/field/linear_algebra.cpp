@@ -8,6 +8,14 @@ namespace trefoil {
 namespace detail {
 namespace {
 
+struct CombineMomenta {
+  static constexpr LaunchShape shape = shapes::streaming;
+  AnyMomenta p, q;
+  double a, b;
+
+  TREFOIL_INLINE void operator()(const Site& x, int mu) const { q.store(x, mu, a * p(x, mu) + b * q(x, mu)); }
+};
+
 struct MomentumProduct {
   static constexpr LaunchShape shape = shapes::streaming;
   AnyMomenta p, q;
@@ -17,6 +25,11 @@ struct MomentumProduct {
   }
 };
 
+void check_axpby(Scalar a, const Field& x, Scalar b, const Field& y) {
+  require_same_sites("axpby", x, y);
+  if (!std::isfinite(std::abs(a)) || !std::isfinite(std::abs(b))) throw Error("axpby: a coefficient is not finite");
+}
+
 }  // namespace
 }  // namespace detail
 
@@ -24,8 +37,7 @@ using namespace detail;
 
 template <FieldStorage Stored>
 void axpby(std::complex<double> a, const SpinorField<Stored>& x, std::complex<double> b, SpinorField<Stored>& y) {
-  require_same_sites("axpby", x, y);
-  if (!std::isfinite(std::abs(a)) || !std::isfinite(std::abs(b))) throw Error("axpby: a coefficient is not finite");
+  check_axpby(a, x, b, y);
   combine(y, {{a, x}, {b, y}});
 }
 
@@ -33,6 +45,12 @@ template <FieldStorage Stored>
 std::complex<double> inner_product(const SpinorField<Stored>& x, const SpinorField<Stored>& y) {
   require_same_sites("inner_product", x, y);
   return products(x, y).inner;
+}
+
+template <FieldReal Real>
+void axpby(double a, const MomentumField<Real>& p, double b, MomentumField<Real>& q) {
+  check_axpby(a, p, b, q);
+  for_sites("trefoil::field::combine_momenta", sites_of(q), CombineMomenta{{reading(p)}, {writing(q)}, a, b});
 }
 
 template <FieldReal Real>
@@ -48,6 +66,8 @@ TREFOIL_INSTANTIATE(double)
 TREFOIL_INSTANTIATE(float)
 TREFOIL_INSTANTIATE(Fixed16)
 #undef TREFOIL_INSTANTIATE
+template void axpby(double, const MomentumField<double>&, double, MomentumField<double>&);
+template void axpby(double, const MomentumField<float>&, double, MomentumField<float>&);
 template double inner_product(const MomentumField<double>&, const MomentumField<double>&);
 template double inner_product(const MomentumField<float>&, const MomentumField<float>&);
 

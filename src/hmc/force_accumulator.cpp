@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "force/force_sum.hpp"
 #include "hmc/kernels.hpp"
+#include "trefoil/field/linear_algebra.hpp"
 
 namespace trefoil {
 
@@ -71,7 +72,7 @@ void ForceAccumulator::finish() {
     MomentumField<double> force = zero_momentum(p_.lattice());
     group->sum.apply(force, Update::add);
     group->links.pull_back(force);
-    add_momentum(p_, 1, force);
+    axpby(1, force, 1, p_);
   }
 }
 

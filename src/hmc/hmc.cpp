@@ -185,7 +185,7 @@ class HmcState : Dynamics {
         alone.finish();
         report_.terms[i].force_norm = std::sqrt(norm2(f) / (4 * static_cast<double>(u_.lattice().volume())));
         require_finite("the force", report_.terms[i].force_norm);
-        add_momentum(p_, -steps[terms_[i].level], f);
+        axpby(-steps[terms_[i].level], f, 1, p_);
       });
     }
   }

@@ -18,9 +18,6 @@ void add_gauge_force(MomentumField<double>& p, const GaugeField<double>& u, cons
 /// Turns a force on the links after one step of stout smearing into that on the links `u` before it.
 void pull_back_stout(MomentumField<double>& force, const GaugeField<double>& u, double rho);
 
-/// P += factor Q
-void add_momentum(MomentumField<double>& p, double factor, const MomentumField<double>& q);
-
 /// The largest Frobenius norm of the difference of two links.
 double largest_difference(const Field& u, const Field& v);
 

@@ -4,14 +4,6 @@
 namespace trefoil::detail {
 namespace {
 
-struct AddMomentum {
-  static constexpr LaunchShape shape = shapes::streaming;
-  Momenta<double> p, q;
-  double factor;
-
-  TREFOIL_INLINE void operator()(const Site& x, int mu) const { p.store(x, mu, p(x, mu) + factor * q(x, mu)); }
-};
-
 struct LinkDifference {
   static constexpr LaunchShape shape = shapes::streaming;
   AnyLinks u, v;
@@ -20,10 +12,6 @@ struct LinkDifference {
 };
 
 }  // namespace
-
-void add_momentum(MomentumField<double>& p, double factor, const MomentumField<double>& q) {
-  for_sites("trefoil::hmc::add_momentum", sites_of(p), AddMomentum{{writing(p)}, {reading(q)}, factor});
-}
 
 double largest_difference(const Field& u, const Field& v) {
   const LinkDifference kernel{{reading(u)}, {reading(v)}};

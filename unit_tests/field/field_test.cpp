@@ -129,6 +129,22 @@ TEST(LinearAlgebra, MatchesPlainSums) {
   EXPECT_LT(std::abs(inner_product(x, y) / product - 1.0), 1e-14);
 }
 
+TEST(LinearAlgebra, CombinesMomenta) {
+  const Lattice lattice = small_lattice();
+  MomentumField<double> p(lattice);
+  MomentumField<double> q(lattice);
+  draw_gaussian(p, 1);
+  draw_gaussian(q, 2);
+  const Global plain_p = gather(p);
+  Global plain_q = gather(q);
+  for (std::size_t k = 0; k < plain_q.size(); ++k) plain_q[k] = 0.3 * plain_p[k] - 1.1 * plain_q[k];
+  axpby(0.3, p, -1.1, q);
+  EXPECT_LT(distance(gather(q), plain_q), 1e-15);
+  expect_error("not finite", [&] { axpby(NAN, p, 1, q); });
+  axpby(-1, q, 1, q);
+  EXPECT_EQ(norm2(q), 0);
+}
+
 TEST(Random, HasTheStatedNormsAndIgnoresTheGrid) {
   const Lattice lattice = make_lattice();
   const Lattice alone(Communicator(MPI_COMM_SELF), {lattice.extents()});

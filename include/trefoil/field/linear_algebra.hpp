@@ -23,6 +23,10 @@ double norm2(const SpinorField<Stored>& x) {
   return inner_product(x, x).real();
 }
 
+/// Q = a P + b Q
+template <FieldReal Real>
+void axpby(double a, const MomentumField<Real>& p, double b, MomentumField<Real>& q);
+
 /// -sum tr(P Q)
 template <FieldReal Real>
 double inner_product(const MomentumField<Real>& p, const MomentumField<Real>& q);
