@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/solver.hpp"
+#include "field/host_array.hpp"
 #include "trefoil/trefoil.hpp"
 
 namespace trefoil::cli {
@@ -14,7 +15,7 @@ constexpr int batch = 4;  // sources solved together: they share the links, at a
 /// The unit vectors `first` and following, at one site.
 void set_point_sources(SpinorField<double>& b, const Coordinates& point, int first) {
   const Lattice& lattice = b.lattice();
-  std::vector<std::complex<double>> values(lattice.local_volume() * batch * 12);
+  detail::HostValues values = detail::room_for_slices(b, lattice.local_extents()[3]);
   std::size_t site = 0;
   bool here = true;
   for (int mu = 3; mu >= 0; --mu) {

@@ -9,7 +9,7 @@
 
 namespace trefoil::detail {
 
-/// What a Runtime has started. Every communicator holds on to it, and so, through its lattice, does every field.
+/// What a Runtime has started. Communicators and lattices hold on to it, and so does every field.
 std::weak_ptr<void>& running_runtime();
 
 /// Runs `work`, which must not communicate. If it throws on any rank, all throw the first such rank's message.

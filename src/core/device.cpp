@@ -32,8 +32,9 @@ void fill(const ExecutionSpace& instance, std::byte* to, std::size_t bytes, int 
 }
 
 #ifdef KOKKOS_ENABLE_CUDA
+/// Not an Error, which all ranks would throw.
 void check(cudaError_t status) {
-  if (status != cudaSuccess) throw Error(std::string("CUDA: ") + cudaGetErrorString(status));
+  if (status != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
 }
 
 /// Kokkos' own streams have one priority, so a small kernel would start only after a large one that came before it.
@@ -63,10 +64,12 @@ void order(const Device::Instances&, Queue, Queue) {}
 
 }  // namespace
 
-Device::Device(Communicator comm) : comm_(std::move(comm)) {
-  if (!Kokkos::is_initialized()) throw Error("Kokkos is not running: create a trefoil::Runtime first");
-  instances_ = std::make_unique<Instances>();
-  open_side_queue(*instances_);
+Device::Device(Communicator comm) : runtime_(running_runtime().lock()), comm_(std::move(comm)) {
+  agree(comm_, [&] {
+    if (!Kokkos::is_initialized()) throw Error("Kokkos is not running: create a trefoil::Runtime first");
+    instances_ = std::make_unique<Instances>();
+    open_side_queue(*instances_);
+  });
 }
 
 Device::~Device() = default;

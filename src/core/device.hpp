@@ -72,6 +72,7 @@ class Device {
     Buffer buffer;
   };
 
+  std::shared_ptr<void> runtime_;  // the communicator may be older than it
   Communicator comm_;
   MemoryUse use_;
   std::unique_ptr<Instances> instances_;

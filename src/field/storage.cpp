@@ -1,6 +1,7 @@
 #include "field/storage.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "core/fail.hpp"
 #include "field/halo.hpp"
@@ -47,6 +48,10 @@ std::uint64_t FieldData::version() const { return (half[0] ? half[0]->version : 
 FieldData make_storage(const Lattice& lattice, const Shape& shape, Lifetime lifetime) {
   require_valid_radius(lattice, shape.radius);
   if (shape.parts < 1 || shape.parts > 1024) fail("the batch size {} is not between 1 and 1024", shape.parts);
+  if (shape.parts * lattice.local_volume() > std::numeric_limits<int>::max()) {
+    fail("a {} of {} parts on {} sites has 2^31 or more on a rank: use more ranks or a smaller batch",
+         kind_name(shape.format.item), shape.parts, lattice.local_volume());
+  }
   Device& device = lattice.state().device;
   FieldData field{shape, lattice, &lattice.state().halo_plan(shape.radius), {}};
   const std::size_t bytes = shape.parts * field.part_bytes();

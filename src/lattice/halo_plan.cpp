@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "core/collective.hpp"
+
 namespace trefoil::detail {
 namespace {
 
@@ -44,7 +46,9 @@ HaloPlan::HaloPlan(const RankGrid& grid, const Coordinates& radius, Device& devi
   sites = aligned_sites(geometry.half_volume);
   if (halo_directions(radius) == 0) return;
 
-  std::vector<int> table(static_cast<std::size_t>(geometry.padded_stride[3]) * (local[3] + 2 * max_radius), -1);
+  std::vector<int> table;
+  agree(device.communicator(),
+        [&] { table.assign(static_cast<std::size_t>(geometry.padded_stride[3]) * (local[3] + 2 * max_radius), -1); });
   const auto at = [&](const Coordinates& x) -> int& {
     int padded = 0;
     for (int mu = 0; mu < 4; ++mu) padded += (x[mu] + max_radius) * geometry.padded_stride[mu];
@@ -56,20 +60,24 @@ HaloPlan::HaloPlan(const RankGrid& grid, const Coordinates& radius, Device& devi
 
   for (int mu = 0; mu < 4; ++mu) {
     if (radius[mu] == 0) continue;
-    std::array<std::vector<int>, 2> sources;
-    for (int side = 0; side < 2; ++side) {
-      Box slab = filled;
-      slab.lower[mu] = side == 0 ? -radius[mu] : local[mu];
-      slab.upper[mu] = slab.lower[mu] + radius[mu];
-      slab.for_each([&](Coordinates x) {
-        std::vector<int>& list = sources[parity_of(x)];
-        at(x) = sites + static_cast<int>(list.size());
-        x[mu] += side == 0 ? local[mu] : -local[mu];
-        list.push_back(at(x));
-      });
-    }
-    const auto count = static_cast<int>(sources[0].size() / 2);
-    directions[mu] = {sites, count, device.keep("halo sources", joined(sources))};
+    std::vector<int> sources;
+    agree(device.communicator(), [&] {
+      std::array<std::vector<int>, 2> by_parity;
+      for (int side = 0; side < 2; ++side) {
+        Box slab = filled;
+        slab.lower[mu] = side == 0 ? -radius[mu] : local[mu];
+        slab.upper[mu] = slab.lower[mu] + radius[mu];
+        slab.for_each([&](Coordinates x) {
+          std::vector<int>& list = by_parity[parity_of(x)];
+          at(x) = sites + static_cast<int>(list.size());
+          x[mu] += side == 0 ? local[mu] : -local[mu];
+          list.push_back(at(x));
+        });
+      }
+      sources = joined(std::move(by_parity));
+    });
+    const auto count = static_cast<int>(sources.size() / 4);
+    directions[mu] = {sites, count, device.keep("halo sources", sources)};
     sites += 2 * count;
     filled.lower[mu] = -radius[mu];
     filled.upper[mu] += radius[mu];
@@ -95,27 +103,31 @@ HaloPlan::HaloPlan(const RankGrid& grid, const Coordinates& radius, Device& devi
 FacePlan::FacePlan(const Geometry& geometry, int direction_bits, Device& device) : directions(direction_bits) {
   if (directions == 0) return;
   std::array<std::vector<int>, 4> faces;
-  std::array<std::vector<int>, 2> shells;
-  for (int mu = 0; mu < 4; ++mu) {
-    count[mu] = (directions >> mu & 1) != 0 ? geometry.half_volume / geometry.extent[mu] : 0;
-    faces[mu].resize(std::size_t{4} * count[mu]);
-  }
-  for (int parity = 0; parity < 2; ++parity) {
-    for (int i = 0; i < geometry.half_volume; ++i) {
-      const Site x(geometry, parity, i);
-      if ((x.faces() & directions) != 0) shells[parity].push_back(i);
-      for (int mu = 0; mu < 4; ++mu) {
-        if ((x.faces() & directions & 1 << mu) == 0) continue;
-        const int side = x.coordinate(mu) == 0 ? 1 : 0;
-        faces[mu][(2 * parity + side) * count[mu] + x.face_index(mu)] = i;
+  std::vector<int> on_any_face;
+  agree(device.communicator(), [&] {
+    std::array<std::vector<int>, 2> shells;
+    for (int mu = 0; mu < 4; ++mu) {
+      count[mu] = (directions >> mu & 1) != 0 ? geometry.half_volume / geometry.extent[mu] : 0;
+      faces[mu].resize(std::size_t{4} * count[mu]);
+    }
+    for (int parity = 0; parity < 2; ++parity) {
+      for (int i = 0; i < geometry.half_volume; ++i) {
+        const Site x(geometry, parity, i);
+        if ((x.faces() & directions) != 0) shells[parity].push_back(i);
+        for (int mu = 0; mu < 4; ++mu) {
+          if ((x.faces() & directions & 1 << mu) == 0) continue;
+          const int side = x.coordinate(mu) == 0 ? 1 : 0;
+          faces[mu][(2 * parity + side) * count[mu] + x.face_index(mu)] = i;
+        }
       }
     }
-  }
+    on_any_face = joined(std::move(shells));
+  });
   for (int mu = 0; mu < 4; ++mu) {
     if (count[mu] > 0) sources[mu] = device.keep("face sources", faces[mu]);
   }
-  shell_count = static_cast<int>(shells[0].size());
-  shell = device.keep("boundary shell", joined(shells));
+  shell_count = static_cast<int>(on_any_face.size() / 2);
+  shell = device.keep("boundary shell", on_any_face);
 }
 
 }  // namespace trefoil::detail

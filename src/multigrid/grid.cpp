@@ -37,7 +37,8 @@ bool Grid::is_checkerboard() const {
 
 void Grid::list_parities() {
   const auto is_even = [&](int site) { return box.parity(site) == 0; };
-  const std::vector<int> sites = partitioned(box.volume, is_even);
+  std::vector<int> sites;
+  agree(lattice.communicator(), [&] { sites = partitioned(box.volume, is_even); });
   evens_ = static_cast<int>(std::count_if(sites.begin(), sites.end(), is_even));
   by_parity_ = device().keep("coarse sites", sites);
 }

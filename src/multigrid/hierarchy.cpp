@@ -135,7 +135,7 @@ void Hierarchy::solve_coarsest(Matrices& x, const Matrices& b, const Stage<Matri
   };
   if (!replicated_) return solve(stage, x, b);
   const Replica& replica = replicated_->replica;
-  const std::vector<std::byte> gathered = replica.gather(b);
+  const std::span<const std::byte> gathered = replica.gather(b);
   agree(b.grid->lattice.communicator(), [&] {  // one rank alone may run out of memory
     const Matrices source(replica.grid(), b, "coarse vectors", Lifetime::scratch);
     Matrices solution = scratch_on(source, Parity::both);

@@ -182,13 +182,13 @@ struct MultiplyLinks {
 void invert(const Matrices& to, const Matrices& from) {
   const Grid& grid = *to.grid;
   auto* errors = reinterpret_cast<double*>(grid.device().mailbox(grid.box.volume * sizeof(double)));
-  with_real(to.precision, [&]<class Real>(Real) {
-    const InvertSiteTerm<Real> kernel{to.array(), from.array(), to.colours, errors};
-    for_teams<Scratch::shared_if_it_fits>("trefoil::multigrid::invert", grid.device(), grid.box.volume, kernel.bytes(),
-                                          kernel);
-  });
-  grid.device().fence();
-  agree(grid.lattice.communicator(), [&] {
+  agree(grid.lattice.communicator(), [&] {  // Kokkos allocates what does not fit shared memory
+    with_real(to.precision, [&]<class Real>(Real) {
+      const InvertSiteTerm<Real> kernel{to.array(), from.array(), to.colours, errors};
+      for_teams<Scratch::shared_if_it_fits>("trefoil::multigrid::invert", grid.device(), grid.box.volume,
+                                            kernel.bytes(), kernel);
+    });
+    grid.device().fence();
     const double* bad = std::find_if(errors, errors + grid.box.volume, [](double error) { return error > 0.01; });
     if (bad == errors + grid.box.volume) return;
     const std::int64_t site = grid.box.global_number(static_cast<int>(bad - errors));

@@ -1,6 +1,7 @@
 // Gram-Schmidt on each block and chirality. A pass takes the Gram matrix, works out the triangular combinations from
 // it, and applies them. That loses digits as the square of the condition number, so passes repeat until one has
 // started from nearly orthogonal vectors.
+#include "core/collective.hpp"
 #include "multigrid/site_vectors.hpp"
 #include "multigrid/tile.hpp"
 #include "multigrid/vectors.hpp"
@@ -250,8 +251,10 @@ bool try_orthonormalise(const Basis& p, const Matrices& v, const Fine& fine, con
                                                     fine,
                                                     gathered,
                                                     largest.empty() ? out_of_range : nullptr};
-    for_teams<Scratch::shared_if_it_fits>("trefoil::multigrid::orthonormalise", grid.device(),
-                                          2 * std::int64_t{p.blocks.coarse.volume}, kernel.bytes(), kernel);
+    agree(grid.lattice.communicator(), [&] {  // Kokkos allocates what does not fit shared memory
+      for_teams<Scratch::shared_if_it_fits>("trefoil::multigrid::orthonormalise", grid.device(),
+                                            2 * std::int64_t{p.blocks.coarse.volume}, kernel.bytes(), kernel);
+    });
   });
   grid.device().fence();
   double failed = *out_of_range;

@@ -25,17 +25,21 @@ Replica::Replica(const Grid& spread) : places_(product(spread.extents)) {
   MPI_Allgather(own.data(), spread.box.volume, MPI_INT, places_.data(), spread.box.volume, MPI_INT, comm.handle());
 }
 
-std::vector<std::byte> Replica::gather(const Matrices& spread) const {
-  std::vector<std::byte> own(spread.bytes(spread.grid->box.volume));
-  get_bytes(own, spread);
-  const auto count = static_cast<int>(own.size());
+std::span<const std::byte> Replica::gather(const Matrices& spread) const {
+  const Communicator& comm = spread.grid->lattice.communicator();
   const std::size_t size = spread.site_bytes;
-  std::vector<std::byte> by_rank(places_.size() * size);
-  MPI_Allgather(own.data(), count, MPI_BYTE, by_rank.data(), count, MPI_BYTE,
-                spread.grid->lattice.communicator().handle());
-  std::vector<std::byte> in_order(by_rank.size());
-  for (std::size_t k = 0; k < places_.size(); ++k) std::copy_n(&by_rank[k * size], size, &in_order[places_[k] * size]);
-  return in_order;
+  const std::size_t bytes = places_.size() * size;
+  if (bytes > room_) {
+    agree(comm, [&] { buffer_.resize(2 * bytes); });
+    room_ = bytes;
+  }
+  std::byte* by_rank = buffer_.data();
+  std::byte* in_order = by_rank + bytes;
+  const std::size_t own = bytes / comm.size();
+  get_bytes({by_rank + comm.rank() * own, own}, spread);
+  MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, by_rank, static_cast<int>(own), MPI_BYTE, comm.handle());
+  for (std::size_t k = 0; k < places_.size(); ++k) std::copy_n(by_rank + k * size, size, in_order + places_[k] * size);
+  return {in_order, bytes};
 }
 
 void Replica::take_own(const Matrices& spread, const Matrices& whole) const {

@@ -1,5 +1,5 @@
 // A copy of a whole small grid on each rank. Every step on the coarsest level would otherwise wait for a halo, and
-// every restart for a sum; on the copy, a solve takes one gather.
+// every restart for a sum; on the copy, a solve takes one gather, and one agreement on errors.
 #pragma once
 
 #include "multigrid/matrices.hpp"
@@ -17,14 +17,17 @@ class Replica {
   /// All sites, on a lattice of this rank alone.
   [[nodiscard]] const GridPtr& grid() const { return whole_; }
 
-  /// The bytes of all ranks' sites, in the order of `grid()`. `spread` is not a view. Collective.
-  [[nodiscard]] std::vector<std::byte> gather(const Matrices& spread) const;
+  /// The bytes of all ranks' sites, in the order of `grid()`. They last until the next call. `spread` is not a view.
+  /// Collective.
+  [[nodiscard]] std::span<const std::byte> gather(const Matrices& spread) const;
   /// Takes this rank's sites back.
   void take_own(const Matrices& spread, const Matrices& whole) const;
 
  private:
   GridPtr whole_;
   std::vector<int> places_;  // of the sites of all ranks, rank by rank
+  mutable std::vector<std::byte> buffer_;
+  mutable std::size_t room_ = 0;  // for this many bytes, on every rank
 };
 
 }  // namespace trefoil::detail

@@ -9,7 +9,7 @@ namespace trefoil::detail {
 inline constexpr int warp_size = on_gpu ? 32 : 1;
 inline constexpr int team_warps = on_gpu ? 4 : 1;
 inline constexpr int team_size = team_warps * warp_size;
-/// Kokkos offers a team 48 KiB of shared memory, and takes some of it itself.
+/// Kokkos offers a team 48 KiB of shared memory, less 8 bytes a thread; its `scratch_size_max` assumes 1024 threads.
 inline constexpr std::size_t max_shared_bytes = 46 << 10;
 
 class Team {

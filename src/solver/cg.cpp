@@ -1,5 +1,5 @@
 // Conjugate gradients on M^dagger M + shift. For M x = b it runs on M M^dagger y = b and sums x = M^dagger y instead
-// of y, so that its residual is that of M. One sum for each step also foretells the next |r|^2.
+// of y, so that its residual is that of M. The sums for the step length also foretell the next |r|^2.
 #include <algorithm>
 #include <utility>
 

@@ -6,13 +6,14 @@
 TEST(Runtime, LeavesTheCallersMpiAndOutlivesItsGuardWhileFieldsDo) {
   EXPECT_THROW(trefoil::Communicator{MPI_COMM_WORLD}, trefoil::Error);
   MPI_Init(nullptr, nullptr);
-  EXPECT_THROW(trefoil::Lattice(trefoil::Communicator(MPI_COMM_SELF), {{2, 2, 2, 2}}), trefoil::Error);
   {
+    const trefoil::Communicator early(MPI_COMM_SELF);
+    EXPECT_THROW(trefoil::Lattice(early, {{2, 2, 2, 2}}), trefoil::Error);
     std::optional<trefoil::GaugeField<double>> u;
     {
       const trefoil::Runtime outer;
       const trefoil::Runtime nested;
-      u.emplace(trefoil::Lattice(trefoil::Communicator(MPI_COMM_SELF), {{2, 2, 2, 2}}));
+      u.emplace(trefoil::Lattice(early, {{2, 2, 2, 2}}));
     }
     EXPECT_EQ(trefoil::plaquette(*u), 1);
   }

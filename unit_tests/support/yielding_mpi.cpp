@@ -18,4 +18,11 @@ int MPI_Allreduce(const void* from, void* to, int count, MPI_Datatype type, MPI_
   const int code = PMPI_Iallreduce(from, to, count, type, operation, comm, &request);
   return code != MPI_SUCCESS ? code : MPI_Waitall(1, &request, MPI_STATUSES_IGNORE);
 }
+
+int MPI_Allgather(const void* from, int sent, MPI_Datatype sent_type, void* to, int count, MPI_Datatype type,
+                  MPI_Comm comm) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  const int code = PMPI_Iallgather(from, sent, sent_type, to, count, type, comm, &request);
+  return code != MPI_SUCCESS ? code : MPI_Waitall(1, &request, MPI_STATUSES_IGNORE);
+}
 }
