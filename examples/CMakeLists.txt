@@ -1,4 +1,4 @@
-foreach(name force hmc)
+foreach(name force propagator coarsen hmc)
   add_executable(example_${name} ${name}.cpp)
   target_link_libraries(example_${name} PRIVATE Trefoil::trefoil)
   add_test(NAME example/${name} COMMAND example_${name})

@@ -13,5 +13,6 @@ endif()
 run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR} -B ${work}/driver -G ${GENERATOR} -DCMAKE_PREFIX_PATH=${work}/moved
   -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_CXX_FLAGS=${FLAGS})
 run(${CMAKE_COMMAND} --build ${work}/driver)
-run(${work}/driver/driver)
-run(${work}/driver/own_kernel)
+foreach(name force propagator coarsen own_kernel)
+  run(${work}/driver/${name})
+endforeach()

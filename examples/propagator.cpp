@@ -1,0 +1,47 @@
+// The propagator from a point by multigrid, and its pion correlator.
+#include <cstdio>
+#include <trefoil/trefoil.hpp>
+
+using namespace trefoil;
+
+bool run(const Communicator& world) {
+  const Lattice lattice(world, {.extents = {4, 4, 4, 8}});
+  GaugeField<double> u(lattice);
+  for (int sweep = 0; sweep < 20; ++sweep) heatbath_sweep(u, sweep, {.beta = 6});  // or read_gauge(u, "file")
+
+  const CloverDirac m(u, {.kappa = 0.13, .csw = 1.769, .even_odd = EvenOdd::symmetric});
+  Multigrid multigrid(m, {.blocks = {{2, 2, 2, 2}}, .vectors = {8}});  // the defaults suit a real lattice
+
+  // A rank's array is [t][z][y][x][member][spin][colour]. Member i is the unit vector i at the origin.
+  SpinorField<double> sources(lattice, {.batch = 12});
+  std::vector<std::complex<double>> values = sources.download();
+  if (lattice.origin() == Coordinates{}) {
+    for (int i = 0; i < 12; ++i) values[12 * i + i] = 1;
+  }
+  sources.upload(values);
+
+  SpinorField<double> propagator = sources;
+  const SolverReport report = solve_dirac(propagator, m, sources, {.multigrid = &multigrid});
+
+  values = propagator.download();
+  const std::size_t per_slice = values.size() / lattice.local_extents()[3];
+  std::vector<double> pion(lattice.extents()[3]);
+  for (std::size_t k = 0; k < values.size(); ++k) pion[lattice.origin()[3] + k / per_slice] += std::norm(values[k]);
+  MPI_Allreduce(MPI_IN_PLACE, pion.data(), lattice.extents()[3], MPI_DOUBLE, MPI_SUM, world.handle());
+
+  if (world.rank() == 0) {
+    std::printf("%d iterations, residual %.2g\n", report.iterations, report.residual);
+    for (std::size_t t = 0; t < pion.size(); ++t) std::printf("%zu %.6e\n", t, pion[t]);
+  }
+  return pion[0] > pion[1] && pion[1] > pion[2] && pion[2] > 0;
+}
+
+int main(int argc, char** argv) {
+  const Runtime runtime(argc, argv);
+  try {
+    return run(runtime.world()) ? 0 : 1;
+  } catch (const Error& error) {  // all ranks catch the same
+    if (runtime.world().rank() == 0) std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}
