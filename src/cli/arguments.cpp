@@ -195,8 +195,10 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
       ->required();
   add_choice(convert, "--precision", a.write.precision, {{"32", 32}, {"64", 64}}, "Bits (default 64, but 32 for MILC)");
 
+  const char* built_in =
+      "Without --gauge it uses a built-in 8^4 field, and then without --kappa, kappa 0.125 and csw 1.3.";
   CLI::App& force = add_command(app, a, Command::force, "force", "Action and force of two flavours");
-  force.footer("Without --gauge it uses a built-in 8^4 field, and then without --kappa, kappa 0.125 and csw 1.3.");
+  force.footer(built_in);
   add_operator(force, a);
   CLI::Option* phi = add_file(force, "--phi", a.source, "Pseudofermion, as .npy");
   add_number(force, "--seed", a.seed, seed, "Seed of a Gaussian pseudofermion (default 1)")->excludes(phi);
@@ -210,6 +212,12 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
       add_four(solve, "--point", a.point, natural, "Solve the 12 point sources at a site, and print the pion");
   add_file(solve, "--source", a.source, "The source b, as .npy")->excludes(point);
   add_file(solve, "--out", a.out, "Write the solution, as .npy")->excludes(point);
+
+  CLI::App& check = add_command(app, a, Command::check, "check",
+                                "Certify this build, machine, rank grid and configuration before a long run");
+  check.footer(built_in);
+  add_operator(check, a);
+  add_number(check, "--seed", a.seed, seed, "Seed of the random fields (default 1)");
 
   CLI::App& heatbath =
       add_command(app, a, Command::heatbath, "heatbath", "A quenched configuration, from a cold start");
@@ -238,9 +246,10 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
     if (speak) fmt::print(stderr, "trefoil: {} (see --help)\n", error.what());
     return wrong_usage;
   }
-  if (force.parsed() && force.count("--kappa") == 0) {
+  for (const CLI::App* sub : {&force, &check}) {
+    if (!sub->parsed() || sub->count("--kappa") > 0) continue;
     a.dirac.kappa = 0.125;
-    if (force.count("--csw") == 0) a.dirac.csw = 1.3;
+    if (sub->count("--csw") == 0) a.dirac.csw = 1.3;
   }
   return a;
 }

@@ -13,7 +13,7 @@
 
 namespace trefoil::cli {
 
-enum class Command { info, convert, force, solve, heatbath, hmc };
+enum class Command { info, convert, force, solve, check, heatbath, hmc };
 
 enum Status { done = 0, failed = 1, wrong_usage = 2 };
 

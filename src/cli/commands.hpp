@@ -14,10 +14,15 @@ struct LoadedGauge {
 /// The gauge file that the arguments name, or the built-in field. Warns of what is odd about a file.
 LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments);
 
+/// The force of two flavours against a finite difference of their action.
+Check check_force(const CloverDirac<double>& m, const SpinorField<double>& phi, const MomentumField<double>& force,
+                  const SolverOptions& solver);
+
 Report run_info(const Communicator& comm, const Arguments& arguments);
 Report run_convert(const Communicator& comm, const Arguments& arguments);
 Report run_force(const Communicator& comm, const Arguments& arguments);
 Report run_solve(const Communicator& comm, const Arguments& arguments);
+Report run_check(const Communicator& comm, const Arguments& arguments);
 Report run_heatbath(const Communicator& comm, const Arguments& arguments);
 Report run_hmc(const Communicator& comm, const Arguments& arguments);
 

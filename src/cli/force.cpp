@@ -7,12 +7,10 @@
 #include "trefoil/trefoil.hpp"
 
 namespace trefoil::cli {
-namespace {
 
-/// The error of the force against a finite difference. A nearly singular operator needs a small step, and a wrong
-/// force fails at every step.
-double check(const CloverDirac<double>& m, const SpinorField<double>& phi, const MomentumField<double>& force,
-             const SolverOptions& solver) {
+/// A nearly singular operator needs a small step, and a wrong force fails at every step.
+Check check_force(const CloverDirac<double>& m, const SpinorField<double>& phi, const MomentumField<double>& force,
+                  const SolverOptions& solver) {
   const auto action = [&](const GaugeField<double>& links) {
     return two_flavour_action(CloverDirac(links, m.parameters()), phi, solver).action;
   };
@@ -20,14 +18,8 @@ double check(const CloverDirac<double>& m, const SpinorField<double>& phi, const
   for (const double step : {1e-3, 1e-4, 1e-5}) {
     if (error > 1e-7) error = std::min(error, derivative_error(m.links(), force, action, {.step = step}));
   }
-  const double limit = std::clamp(1e3 * solver.tolerance, 1e-5, 0.1);
-  if (error > limit)
-    throw Error(
-        fmt::format("the force differs from the slope of the action by {:.2e}, more than {:.0e}", error, limit));
-  return error;
+  return {error, std::clamp(1e3 * solver.tolerance, 1e-5, 0.1)};
 }
-
-}  // namespace
 
 Report run_force(const Communicator& comm, const Arguments& arguments) {
   const GaugeField<double> u = load_gauge(comm, arguments).u;
@@ -52,7 +44,12 @@ Report run_force(const Communicator& comm, const Arguments& arguments) {
                 {"residual", result.solve.residual}};
   solver.describe(report);
   if (arguments.check) {
-    report.emplace_back("derivative_error", check(m, phi, force, solver.options("check")));
+    const Check check = check_force(m, phi, force, solver.options("check"));
+    if (!check.passed()) {
+      throw Error(fmt::format("the force differs from the slope of the action by {:.2e}, more than {:.0e}", check.error,
+                              check.limit));
+    }
+    report.emplace_back("derivative_error", check.error);
   }
   if (!arguments.out.empty()) write_npy(arguments.out, force);
   return report;

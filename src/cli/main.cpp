@@ -16,6 +16,7 @@ Report dispatch(const trefoil::Communicator& comm, const Arguments& arguments) {
     case Command::convert: return run_convert(comm, arguments);
     case Command::force: return run_force(comm, arguments);
     case Command::solve: return run_solve(comm, arguments);
+    case Command::check: return run_check(comm, arguments);
     case Command::heatbath: return run_heatbath(comm, arguments);
     case Command::hmc: return run_hmc(comm, arguments);
   }
@@ -32,6 +33,7 @@ Status run(int argc, char** argv, bool speak) {
     const trefoil::Runtime runtime;
     const Report report = dispatch(runtime.world(), arguments);
     if (speak) print(report, arguments.json);
+    require_passed(report);
     return done;
   } catch (const trefoil::Error& error) {
     if (speak) complain(error);

@@ -14,6 +14,10 @@ void to_json(nlohmann::ordered_json& object, const TimeShare& part) {
   object = {{"name", part.name}, {"force_norm", part.force_norm}, {"time_share", part.time_share}};
 }
 
+void to_json(nlohmann::ordered_json& object, const Check& check) {
+  object = {{"name", check.name}, {"error", check.error}, {"limit", check.limit}, {"passed", check.passed()}};
+}
+
 namespace {
 
 constexpr const char* clear_line = "\r\033[K";
@@ -36,6 +40,14 @@ std::string text(const std::vector<TimeShare>& parts) {
     lines += fmt::format("\n  {:<16}{:>12}{:>8}", part.name,
                          std::isnan(part.force_norm) ? "-" : fmt::format("{:.4g}", part.force_norm),
                          std::isnan(part.time_share) ? "-" : fmt::format("{:.1f}%", 100 * part.time_share));
+  }
+  return lines;
+}
+std::string text(const std::vector<Check>& checks) {
+  std::string lines = fmt::format("{:>12}{:>8}", "error", "limit");
+  for (const Check& check : checks) {
+    const std::string figures = check.obstacle.empty() ? fmt::format("{:.1e}{:>8.0e}", check.error, check.limit) : "";
+    lines += fmt::format("\n  {:<19}{:>17}  {}", check.name, figures, check.passed() ? "passed" : "FAILED");
   }
   return lines;
 }
@@ -63,6 +75,19 @@ void print(const Report& report, bool json) {
   if (std::fputs(output.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     throw Error("cannot write to standard output");
   }
+}
+
+void require_passed(const Report& report) {
+  std::string failures;
+  for (const auto& row : report) {
+    const auto* checks = std::get_if<std::vector<Check>>(&row.second);
+    if (checks == nullptr) continue;
+    for (const Check& check : *checks) {
+      if (check.passed()) continue;
+      failures += (failures.empty() ? "" : "; ") + check.name + (check.obstacle.empty() ? "" : ": " + check.obstacle);
+    }
+  }
+  if (!failures.empty()) throw Error("failed " + failures);
 }
 
 void warn(const Communicator& comm, const std::string& message) {

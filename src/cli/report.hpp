@@ -18,13 +18,25 @@ struct TimeShare {
   double time_share;
 };
 
+struct Check {
+  double error;
+  double limit;
+  std::string name{};
+  std::string obstacle{};  ///< the message of an error that kept it from finishing
+
+  [[nodiscard]] bool passed() const { return error <= limit; }
+};
+
 /// A NaN stands for a number that there is none of.
 using Value = std::variant<std::string, int, double, Coordinates, std::vector<double>, std::vector<int>,
-                           std::vector<Coordinates>, std::vector<TimeShare>>;
+                           std::vector<Coordinates>, std::vector<TimeShare>, std::vector<Check>>;
 using Report = std::vector<std::pair<std::string, Value>>;
 
 /// To standard output, as one JSON object or as a table.
 void print(const Report& report, bool json);
+
+/// Throws an Error that names the checks that have failed, if there are any.
+void require_passed(const Report& report);
 
 void warn(const Communicator& comm, const std::string& message);
 
