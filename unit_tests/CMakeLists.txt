@@ -97,7 +97,7 @@ if(TARGET trefoil_command)
     "A folder of real gauge files with a manifest.json; their test is skipped without it")
 
   list(JOIN MPIEXEC_PREFLAGS " " preflags)
-  foreach(name files convert force solve check hmc samples)
+  foreach(name files convert force solve check hmc stored samples)
     add_test(NAME command/${name} COMMAND ${TREFOIL_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${name}.py)
     set_tests_properties(command/${name} PROPERTIES PROCESSORS 3 TIMEOUT 1200 SKIP_RETURN_CODE 77 ENVIRONMENT
       "TREFOIL=$<TARGET_FILE:trefoil_command>;MPIEXEC=${MPIEXEC_EXECUTABLE} ${preflags} ${MPIEXEC_NUMPROC_FLAG};SAMPLES=${TREFOIL_SAMPLE_FILES}")
