@@ -96,13 +96,13 @@ Buffer Device::allocate(const std::string& label, std::size_t bytes, Memory memo
           }};
 }
 
-Buffer Device::borrow(const std::string& label, std::size_t bytes) {
+Buffer Device::borrow(const std::string& label, std::size_t bytes, Memory memory) {
   for (const Scratch& kept : scratch_) {
-    if (kept.bytes != bytes || kept.buffer.use_count() > 1) continue;
-    poison(kept.buffer.get(), bytes);
+    if (kept.bytes != bytes || kept.memory != memory || kept.buffer.use_count() > 1) continue;
+    if (memory == Memory::device) poison(kept.buffer.get(), bytes);
     return kept.buffer;
   }
-  scratch_.push_back({bytes, allocate("scratch " + label, bytes)});
+  scratch_.push_back({bytes, allocate("scratch " + label, bytes, memory), memory});
   return scratch_.back().buffer;
 }
 

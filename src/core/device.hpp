@@ -32,7 +32,7 @@ class Device {
   /// Uninitialised memory. Collective: a failure on one rank throws on all.
   Buffer allocate(const std::string& label, std::size_t bytes, Memory memory = Memory::device);
   /// Like `allocate`, but the memory is kept for the next request of that size when the buffer is dropped.
-  Buffer borrow(const std::string& label, std::size_t bytes);
+  Buffer borrow(const std::string& label, std::size_t bytes, Memory memory = Memory::device);
   void release_scratch();
   /// Pinned memory, through which a kernel hands small results to the host. It is valid until the next call.
   std::byte* mailbox(std::size_t bytes);
@@ -70,6 +70,7 @@ class Device {
   struct Scratch {
     std::size_t bytes;
     Buffer buffer;
+    Memory memory = Memory::pinned;
   };
 
   std::shared_ptr<void> runtime_;  // the communicator may be older than it

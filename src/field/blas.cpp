@@ -62,30 +62,6 @@ Products take_products(const Field& field, Queue queue, const X& x, const Y& y) 
   return {{sums[0], sums[1]}, sums[2], sums[3]};
 }
 
-template <class X>
-struct TakeProductsAndNorm {
-  static constexpr LaunchShape shape = shapes::streaming;
-  TakeProducts<X, X> products;
-  X z;
-
-  TREFOIL_INLINE Array<double, 5> operator()(const Site& site, int part) const {
-    const Array<double, 4> sums = products(site, part);
-    return {sums[0], sums[1], sums[2], sums[3], norm2(z(site, part))};
-  }
-};
-
-template <class X>
-struct CombineTwice {
-  static constexpr LaunchShape shape = shapes::streaming;
-  Combine<X> y;
-  Combine<X> z;  ///< of its one term
-
-  TREFOIL_INLINE void operator()(const Site& x, int part) const {
-    const auto last = z.factor[0] * z.first(x, part);
-    z.y.store(x, part, y(x, part) + last);
-  }
-};
-
 struct LargestEntry {
   static constexpr LaunchShape shape = shapes::streaming;
   AnySpinors psi;
@@ -128,22 +104,6 @@ Products products(const Field& x, const Field& y) {
 Products combine(Field& y, std::initializer_list<Term> terms, const Field& x, Queue queue) {
   return with_storage(y, [&]<class Stored>(Stored) {
     return take_products(y, queue, Spinors<Stored>{reading(x)}, Combine<Spinors<Stored>>::of(y, terms));
-  });
-}
-
-std::pair<Products, double> products(const Field& x, const Field& y, const Field& z) {
-  return with_storage(y, [&]<class Stored>(Stored) {
-    const TakeProductsAndNorm<Spinors<Stored>> kernel{{{reading(x)}, {reading(y)}}, {reading(z)}};
-    const Array<double, 5> sums = reduce_sites("trefoil::field::products", sites_of(y), kernel);
-    return std::pair(Products{{sums[0], sums[1]}, sums[2], sums[3]}, sums[4]);
-  });
-}
-
-void combine(Field& y, std::initializer_list<Term> terms, Field& z, const Term& last) {
-  with_storage(y, [&]<class Stored>(Stored) {
-    using One = Combine<Spinors<Stored>>;
-    for_sites("trefoil::field::combine", sites_of(y),
-              CombineTwice<Spinors<Stored>>{One::of(y, terms), One::of(z, {last})});
   });
 }
 

@@ -4,7 +4,6 @@
 #include <complex>
 #include <cstdint>
 #include <initializer_list>
-#include <utility>
 
 #include "core/device.hpp"
 #include "trefoil/field/field.hpp"
@@ -34,12 +33,6 @@ Products products(const Field& x, const Field& y);
 /// `combine`, then `products`, in one pass. All have one precision. On the side queue it does not wait for what came
 /// after the last `Device::fork`.
 Products combine(Field& y, std::initializer_list<Term> terms, const Field& x, Queue queue = Queue::main);
-
-/// `products(x, y)` and the squared norm of z, in one pass and one sum. All have one precision.
-std::pair<Products, double> products(const Field& x, const Field& y, const Field& z);
-
-/// `combine`, then z = y + the last term, in one pass. All have one precision.
-void combine(Field& y, std::initializer_list<Term> terms, Field& z, const Term& last);
 
 inline double squared_norm(const Field& x) { return products(x, x).y2; }
 

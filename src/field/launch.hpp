@@ -88,6 +88,7 @@ struct ReduceSites {
   };
   Sweep<lanes> sweep;
   Kernel kernel;
+  value_type* copy = nullptr;  ///< a second place for the result
 
   static TREFOIL_INLINE double combine(double a, double b) {
     return reduction == Reduction::sum ? a + b : larger(a, b);
@@ -95,6 +96,9 @@ struct ReduceSites {
   TREFOIL_INLINE void init(value_type& total) const { total = {}; }
   TREFOIL_INLINE void join(Joined<value_type>& total, const Joined<value_type>& other) const {
     for (int k = 0; k < count; ++k) total.values[k] = combine(total.values[k], other.values[k]);
+  }
+  TREFOIL_INLINE void final(value_type& total) const {
+    if (copy != nullptr) *copy = total;
   }
   TREFOIL_INLINE void operator()(std::int64_t thread, value_type& total) const {
     sweep.visit(thread, [&](const Site& x, int part) {
@@ -118,6 +122,19 @@ auto reduce_sites(const char* label, const Sites& sites, const Kernel& kernel) {
   Result result{};
   std::copy_n(total.values, count, result.values);
   return result;
+}
+
+/// Sums the kernel's doubles over this rank's sites, into pinned memory and device memory, without waiting.
+template <class Sums, class Kernel>
+void begin_sum(const char* label, const Sites& sites, const Kernel& kernel, Sums* on_host, Sums* on_device) {
+  static_assert(sizeof(Sums) == sizeof(kernel(std::declval<Site>(), 0)));
+  using Reducer = ReduceSites<Reduction::sum, sizeof(Sums) / sizeof(double), Kernel>;
+  using Total = typename Reducer::value_type;
+  const Sweep<lanes> sweep(sites, Kernel::shape.slab_sites, sites.lattice.state().device.turn_back(false));
+  Kokkos::parallel_reduce(
+      label, range_policy<Kernel>(sites.lattice, sites.queue, sweep.threads()),
+      Reducer{sweep, kernel, reinterpret_cast<Total*>(on_host)},
+      Kokkos::View<Total, MemorySpace, Kokkos::MemoryUnmanaged>(reinterpret_cast<Total*>(on_device)));
 }
 
 template <class Kernel>

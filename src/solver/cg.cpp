@@ -1,8 +1,13 @@
 // Conjugate gradients on M^dagger M + shift. For M x = b it runs on M M^dagger y = b and sums x = M^dagger y instead
-// of y, so that its residual is that of M. The sums for the step length also foretell the next |r|^2.
-#include <algorithm>
+// of y, so that its residual is that of M.
+//
+// On one rank the sums need no MPI and stay on the device. The host then runs a step ahead of it, and learns each
+// residual a step late.
 #include <utility>
 
+#include "core/collective.hpp"
+#include "lattice/state.hpp"
+#include "solver/cg_kernels.hpp"
 #include "solver/krylov.hpp"
 
 namespace trefoil::detail {
@@ -13,75 +18,93 @@ class Cg : public Krylov {
   explicit Cg(Iteration& iteration) : it_(iteration), members_(iteration.r2.size()) {}
 
   bool step() override {
-    const System& system = it_.system;
-    const bool adjoint_first = system.equation == Equation::linear;
-    const Batch& old_p = p_[now_];
-    now_ ^= 1;
-    Batch& p = p_[now_];
-    Batch& mp = mp_[now_];
-    for (const int i : it_.active) turn(p[i], old_p[i], i);
-    it_.level.apply(mp.all, p.all, adjoint_first ? Adjoint::yes : Adjoint::no);
-    it_.level.apply(ap_.all, mp.all, adjoint_first ? Adjoint::no : Adjoint::yes);
-    for (const int i : it_.active) {
-      Products shifted{};
-      if (system.shift != 0) shifted = combine(ap_[i], {{1, ap_[i]}, {system.shift, p[i]}}, p[i]);
-      const auto [sums, mp2] = products(it_.r[i], ap_[i], mp[i]);
-      const double curvature = system.shift == 0 ? mp2 : shifted.inner.real();
-      Member& m = members_[i];
-      m.old_r2 = sums.x2;
-      m.alpha = m.pending[now_] = m.old_r2 / curvature;
-      m.gain = m.alpha * (m.alpha * sums.y2 - sums.inner.real());
-      const double r2 = m.old_r2 - m.alpha * sums.inner.real() + m.gain;
-      it_.r2[i] = m.r2 = std::max(r2, resolution(it_.level.precision) * m.old_r2);
+    const bool adjoint_first = it_.system.equation == Equation::linear;
+    for (const int i : it_.active) it_.replaced ? resume(i) : turn(i);
+    owes_two_ = !it_.replaced && !owes_two_;
+    const int last = std::exchange(now_, now_ ^ 1);
+    it_.level.apply(mp_[now_].all, p_[now_].all, adjoint_first ? Adjoint::yes : Adjoint::no);
+    it_.level.apply(mmp_.all, mp_[now_].all, adjoint_first ? Adjoint::no : Adjoint::yes);
+    if (ahead_ && !it_.replaced) collect(last);
+    for (const int i : it_.active) begin_cg_sums(sums(on_host_) + i, sums(on_device_) + i, vectors(i));
+    if (ahead_) {
+      device_.fork();
+    } else {
+      collect(now_);
     }
-    if (now_ == 0) flush();
     return false;
   }
 
-  /// The correction is the widest vector, so it takes two steps at a time.
   void flush() override {
-    const std::array<Batch, 2>& steps = it_.system.equation == Equation::normal ? p_ : mp_;
+    if (ahead_) collect(now_);
     for (const int i : it_.active) {
-      const std::array<double, 2> alpha = std::exchange(members_[i].pending, {});
-      combine(it_.correction[i], {{1, it_.correction[i]}, {alpha[0], steps[0][i]}, {alpha[1], steps[1][i]}});
+      const std::array<double, 2>& alpha = members_[i].alpha;
+      combine(it_.correction[i], {{1, it_.correction[i]},
+                                  {alpha[now_], steps_[now_][i]},
+                                  {owes_two_ ? alpha[now_ ^ 1] : 0, steps_[now_ ^ 1][i]}});
     }
   }
 
  private:
   struct Member {
-    double r2 = 0;  ///< as iterated
-    double old_r2 = 0;
-    double alpha = 0;
-    double gain = 0;  ///< r^dagger (r - old r): it is |r|^2 but for rounding errors, and corrects for them
-    std::array<double, 2> pending{};
+    CgSums sums;                    ///< the last that the host has seen
+    std::array<double, 2> alpha{};  ///< along each of `steps_`
   };
 
-  /// The least fall of |r|^2 in one step that the sums can foretell.
-  static double resolution(Precision precision) { return precision == Precision::f64 ? 1e-15 : 1e-7; }
+  static CgSums* sums(const Buffer& buffer) { return reinterpret_cast<CgSums*>(buffer.get()); }
 
-  /// Takes the last step on r, unless that was replaced, and sets p = r + beta old_p.
-  void turn(Field& p, const Field& old_p, int i) {
-    const Member& m = members_[i];
-    Field& r = it_.r[i];
-    const double r2 = it_.r2[i];
-    if (!it_.replaced) {
-      return combine(r, {{1, r}, {-m.alpha, ap_[i]}}, p, {(m.gain < 0 ? r2 : m.gain) / m.old_r2, old_p});
+  CgVectors vectors(int i) { return {it_.r[i], p_[now_][i], mp_[now_][i], mmp_[i], it_.system.shift}; }
+
+  /// Waits for the sums that were begun last, which belong to the step along `p_[which]`.
+  void collect(int which) {
+    device_.fence(ahead_ ? Queue::side : Queue::main);
+    std::vector<CgSums> all(members_.size());
+    for (const int i : it_.active) all[i] = sums(on_host_)[i];
+    all_reduce(device_.communicator(), {reinterpret_cast<double*>(all.data()), 4 * all.size()}, MPI_SUM);
+    for (const int i : it_.active) {
+      members_[i].sums = all[i];
+      members_[i].alpha[which] = all[i].alpha();
+      it_.r2[i] = all[i].next_r2(in_double_);
     }
-    const bool restart = r2 > 100 * m.r2;  // at the start, or if the true residual is another than the iterated one
-    const double beta = restart ? 0 : r2 / m.old_r2;
+  }
+
+  /// Takes the last step, and finds the next direction. The correction is the widest vector, so it takes two steps at
+  /// a time.
+  void turn(int i) {
+    const Member& m = members_[i];
+    const CgCorrection both{it_.correction[i], steps_[now_][i], steps_[now_ ^ 1][i], m.alpha[now_ ^ 1]};
+    take_cg_step(p_[now_ ^ 1][i], vectors(i), owes_two_ ? &both : nullptr, ahead_ ? sums(on_device_) + i : nullptr,
+                 m.sums);
+  }
+
+  /// Finds the next direction after r was replaced.
+  void resume(int i) {
+    const CgSums& last = members_[i].sums;
+    const Field& r = it_.r[i];
+    const Field& p = p_[now_][i];
+    const double r2 = it_.r2[i];
+    // At the start, or if the true residual is another than the iterated one.
+    const bool restart = r2 > 100 * last.next_r2(in_double_);
+    const double beta = restart ? 0 : r2 / last.r2;
     // The step length assumes that the old p is orthogonal to r, which a new r is not.
-    const Scalar overlap = restart ? 0 : products(r, old_p).inner / r2;
-    combine(p, {{1.0 - beta * overlap, r}, {beta, old_p}});
+    const Scalar overlap = restart ? 0 : products(r, p).inner / r2;
+    combine(p_[now_ ^ 1][i], {{1.0 - beta * overlap, r}, {beta, p}});
   }
 
   Iteration& it_;
   std::vector<Member> members_;
+  Device& device_ = it_.r.all.lattice().state().device;
+  bool ahead_ = device_.communicator().size() == 1;
+  bool in_double_ = it_.level.precision == Precision::f64;
+  bool owes_two_ = false;  // whether the correction lacks the step before the last, as well as the last
   int now_ = 0;
+  Buffer on_host_ = device_.borrow("sums", members_.size() * sizeof(CgSums), Memory::pinned);
+  Buffer on_device_ = device_.borrow("sums", members_.size() * sizeof(CgSums));
   std::array<Batch, 2> p_{it_.vector(), it_.vector()};
-  Batch ap_ = it_.vector();
+  Batch mmp_ = it_.vector();
   Batch first_mp_ = it_.vector();
   std::array<Batch, 2> mp_{Batch(first_mp_.all),
                            it_.system.equation == Equation::normal ? Batch(first_mp_.all) : it_.vector()};
+  const std::array<Batch, 2>& steps_ = it_.system.equation == Equation::normal ? p_ : mp_;
 };
 
 }  // namespace

@@ -30,7 +30,7 @@ class Krylov {
 
   /// One iteration on the active members. Returns whether the method needs an update before the next.
   virtual bool step() = 0;
-  /// Brings the correction up to date, before an update.
+  /// Brings the correction and r2 up to date, before an update.
   virtual void flush() {}
 };
 

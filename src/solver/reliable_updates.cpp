@@ -53,6 +53,7 @@ class ReliableUpdates {
       it.replaced = true;
       if (!advance(*method, it, record)) return Outcome::breakdown;
       method->flush();
+      if (record.is_broken_by(worst_residual(it.r2, b2_))) return Outcome::breakdown;
       combine(x_, {{1, x_}, {1, it.correction.all}});
       recompute();
       if (!std::isfinite(report().residual)) return Outcome::breakdown;
@@ -74,6 +75,7 @@ class ReliableUpdates {
     int patience;
 
     [[nodiscard]] bool is_old(int now) const { return now - iteration >= patience; }
+    [[nodiscard]] bool is_broken_by(double now) const { return !(now < 1e10 * std::max(residual, 1.0)); }
   };
 
   [[nodiscard]] bool is_done(double r2, int i) const { return std::sqrt(r2) <= options_.tolerance * std::sqrt(b2_[i]); }
@@ -100,7 +102,7 @@ class ReliableUpdates {
       it.replaced = false;
       ++iterations_;
       const double residual = worst_residual(it.r2, b2_);
-      if (!(residual < 1e10 * std::max(record.residual, 1.0))) return false;
+      if (record.is_broken_by(residual)) return false;
       if (options_.progress) options_.progress({iterations_, residual});
       if (residual < record.residual) record = {residual, iterations_, record.patience};
       due = due || iterations_ >= options_.max_iterations || record.is_old(iterations_);

@@ -138,7 +138,8 @@ TEST_F(Solver, TurnsToHigherPrecisionIfTheLowerIsUseless) {
   const SolverReport report = solve(x, own, b);
   expect_true(report, residual(x, b));
   for (const Method method : {Method::cg, Method::bicgstab, Method::gcr}) {
-    expect_error("broke down after 1 iterations at residual 1.000e+00",
+    const int seen_after = method == Method::cg && world().size() == 1 ? 2 : 1;  // the host is a step ahead
+    expect_error("broke down after " + std::to_string(seen_after) + " iterations at residual 1.000e+00",
                  [&] { solve(x, own, b, {.method = method, .inner = InnerPrecision::single}); });
   }
 }
