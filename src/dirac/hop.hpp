@@ -126,7 +126,7 @@ void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorFie
   const auto launch = [&]<Steps steps>(Taking<steps>, Share share, const FacePlan* shell, int skipped_faces) {
     Sites sites{lattice, out.parity(), out.batch(), shell, skipped_faces};
     sites.weight = std::min(out.batch(), 8);  // members are neighbours in a block, and share their links in the cache
-    if (share == Share::x_faces) sites.queue = Queue::side;
+    if (shell == &rows) sites.queue = Queue::side;
     const HopSum<Accessor<link, Stored>, steps> hop{{links},
                                                     {sources.in},
                                                     shell != nullptr ? faces : decltype(faces){},
@@ -144,13 +144,12 @@ void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorFie
   }
   if (plan.directions == 0) return;
   lattice.state().exchange.finish();
-  if (ends.directions != 0) lattice.state().device.fork();  // the last step has few threads, so it runs beside the rows
   if (rows.directions != 0) launch(Taking<Steps::any>(), Share::all, &rows, 0);
+  lattice.state().device.join();
   if (ends.directions == 0) return;
   addend = result;
   if (step.fused != Fused::inverse) term = {};
   launch(Taking<Steps::any>(), Share::x_faces, &ends, rows.directions);
-  lattice.state().device.join();
 }
 
 }  // namespace trefoil::detail
