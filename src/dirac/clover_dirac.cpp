@@ -22,6 +22,25 @@ void detail::hop_step(DiracState<Stored>& m, SpinorField<Stored>& out, const Spi
   }
 }
 
+namespace {
+
+template <class Stored>
+void require_operands(const CloverDirac<Stored>& m, std::string_view user, const Field& out, const Field& in) {
+  require_stencil_fields(user, out, m.links(), in);
+  require_parity(user, "the input", in, m.domain());
+  require_parity(user, "the output", out, m.domain());
+}
+
+/// out = M^dagger in for the symmetric form, once `out` holds (T^-1)^dagger in.
+template <class Stored>
+void finish_adjoint(DiracState<Stored>& m, SpinorField<Stored>& out, SpinorField<Stored>& other,
+                    const SpinorField<Stored>& in) {
+  hop_step(m, other, out, {Fused::inverse, m.parameters.kappa, Adjoint::yes});
+  hop_step(m, out, other, {Fused::nothing, -m.parameters.kappa, Adjoint::yes, &in});
+}
+
+}  // namespace
+
 template <FieldStorage Stored>
 std::shared_ptr<DiracState<Stored>> CloverDirac<Stored>::make_state(const Field& u, const DiracParameters& parameters) {
   return std::make_shared<DiracState<Stored>>(u, parameters);
@@ -62,9 +81,7 @@ void CloverDirac<Stored>::set_parameters(const DiracParameters& parameters) {
 
 template <FieldStorage Stored>
 void CloverDirac<Stored>::apply(SpinorField<Stored>& out, const SpinorField<Stored>& in, Adjoint adjoint) const {
-  require_stencil_fields("apply", out, *links_, in);
-  require_parity("apply", "the input", in, domain());
-  require_parity("apply", "the output", out, domain());
+  require_operands(*this, "apply", out, in);
   DiracState<Stored>& m = *state_;
   const double kappa = m.parameters.kappa;
   if (m.parameters.even_odd == EvenOdd::none) return hop_step(m, out, in, {Fused::site_term, -kappa, adjoint, &in});
@@ -74,12 +91,25 @@ void CloverDirac<Stored>::apply(SpinorField<Stored>& out, const SpinorField<Stor
   if (symmetric && adjoint == Adjoint::yes) {
     m.invertible_site_term(Parity::both);  // fails before `out` is used as a temporary
     apply_site_inverse(out, in, adjoint);
-    hop_step(m, other, out, {Fused::inverse, kappa, adjoint});
-    hop_step(m, out, other, {Fused::nothing, -kappa, adjoint, &in});
+    finish_adjoint(m, out, other, in);
   } else {
     hop_step(m, other, in, {Fused::inverse, kappa, adjoint});
     hop_step(m, out, other, {symmetric ? Fused::inverse : Fused::site_term, -kappa, adjoint, &in});
   }
+}
+
+template <FieldStorage Stored>
+void CloverDirac<Stored>::apply_normal(SpinorField<Stored>& out, SpinorField<Stored>& m_in,
+                                       const SpinorField<Stored>& in) const {
+  require_operands(*this, "apply_normal", m_in, in);
+  require_operands(*this, "apply_normal", out, m_in);
+  require_operands(*this, "apply_normal", out, in);
+  DiracState<Stored>& m = *state_;
+  if (m.parameters.even_odd != EvenOdd::symmetric) return LinearOperator<Stored>::apply_normal(out, m_in, in);
+  auto other = scratch_spinor(in, opposite(domain()));
+  hop_step(m, other, in, {Fused::inverse, m.parameters.kappa});
+  hop_step(m, m_in, other, {Fused::inverse, -m.parameters.kappa, Adjoint::no, &in, &out});
+  finish_adjoint(m, out, other, m_in);
 }
 
 template <FieldStorage Stored>

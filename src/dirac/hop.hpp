@@ -63,12 +63,12 @@ struct HopSum {
   }
 };
 
-template <class Links, Fused fused, Steps steps, class Stored = typename Links::Stored>
+template <class Links, Fused fused, bool turns, Steps steps, class Stored = typename Links::Stored>
 struct Hop {
   static constexpr LaunchShape shape = shapes::hop<Stored>;
   HopSum<Links, steps> hop;
   SiteTerm<Stored> t;
-  Spinors<Stored> addend, out;
+  Spinors<Stored> addend, out, turned;
 
   TREFOIL_INLINE void operator()(const WideSite& x, int part) const {
     auto sum = hop(x, part);
@@ -78,19 +78,26 @@ struct Hop {
       if (addend.location.begin(x.parity, 0) != nullptr) sum = sum + addend(x, part);
     }
     out.store(x, part, sum);
+    if constexpr (turns) turned.store(x, part, t.adjoint().solve(x, sum));
   }
 };
+
+template <Fused fused>
+using Fusing = std::integral_constant<Fused, fused>;
 
 /// out = addend + T^-1 hop if `inverted`, or else T addend + hop.
 template <class Links, Steps steps, class Stored = typename Links::Stored>
 void launch_fused(const Sites& sites, const HopSum<Links, steps>& hop, bool inverted, const SiteTermData& term,
-                  const Location& addend, const Location& out) {
-  const auto launch = [&]<Fused fused>(std::integral_constant<Fused, fused>) {
-    for_sites("trefoil::dirac::hop", sites, Hop<Links, fused, steps>{hop, SiteTerm<Stored>(term), {addend}, {out}});
+                  const Location& addend, const Location& out, const Location& turned) {
+  const auto launch = [&]<Fused fused, bool turns>(Fusing<fused>, std::bool_constant<turns>) {
+    for_sites("trefoil::dirac::hop", sites,
+              Hop<Links, fused, turns, steps>{hop, SiteTerm<Stored>(term), {addend}, {out}, {turned}});
   };
-  if (inverted) return launch(std::integral_constant<Fused, Fused::inverse>());
-  if (addend.even != nullptr || addend.odd != nullptr) return launch(std::integral_constant<Fused, Fused::site_term>());
-  launch(std::integral_constant<Fused, Fused::nothing>());
+  const auto is_given = [](const Location& field) { return field.even != nullptr || field.odd != nullptr; };
+  if (is_given(turned)) return launch(Fusing<Fused::inverse>(), std::true_type());
+  if (inverted) return launch(Fusing<Fused::inverse>(), std::false_type());
+  if (is_given(addend)) return launch(Fusing<Fused::site_term>(), std::false_type());
+  launch(Fusing<Fused::nothing>(), std::false_type());
 }
 
 struct HopFaceSources {
@@ -122,6 +129,7 @@ void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorFie
   const auto faces = send_faces<Item::half_spinor, Stored>(lattice, plan, Sides::both, out.batch(), sources);
   Location addend = step.x != nullptr ? reading(*step.x) : Location{};
   const Location result = writing(out);
+  const Location turned = step.turned != nullptr ? writing(*step.turned) : Location{};
 
   const auto launch = [&]<Steps steps>(Taking<steps>, Share share, const FacePlan* shell, int skipped_faces) {
     Sites sites{lattice, out.parity(), out.batch(), shell, skipped_faces};
@@ -134,7 +142,7 @@ void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorFie
                                                     static_cast<Real>(step.factor),
                                                     static_cast<Real>(sign),
                                                     share};
-    launch_fused(sites, hop, step.fused == Fused::inverse, term, addend, result);
+    launch_fused(sites, hop, step.fused == Fused::inverse, term, addend, result, turned);
   };
   const Share first = ends.directions != 0 ? Share::but_x_faces : Share::all;
   if (m.phases.any_in_space()) {

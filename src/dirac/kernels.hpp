@@ -18,6 +18,7 @@ struct HopStep {
   double factor = 1;
   Adjoint adjoint = Adjoint::no;           ///< of both H and T
   const SpinorField<Stored>* x = nullptr;  ///< zero if null; may be `out`
+  SpinorField<Stored>* turned = nullptr;   ///< with `inverse` and onto one parity, it gets (T^-1)^dagger out
 };
 
 /// One hop onto the parity of `out`. `in` and `x` may hold more sites than are read.

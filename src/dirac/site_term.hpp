@@ -17,6 +17,13 @@ class SiteTerm {
         twist_(static_cast<Real>(data.adjoint ? -data.twist : data.twist)),
         adjoint_(data.adjoint) {}
 
+  [[nodiscard]] TREFOIL_INLINE SiteTerm adjoint() const {
+    SiteTerm other = *this;
+    other.twist_ = -twist_;
+    other.adjoint_ = !adjoint_;
+    return other;
+  }
+
   /// T psi
   template <class Int, class R>
   [[nodiscard]] TREFOIL_FLAT Spinor<R> apply(const PointOf<Int>& x, const Spinor<R>& psi) const {

@@ -88,7 +88,6 @@ struct ReduceSites {
   };
   Sweep<lanes> sweep;
   Kernel kernel;
-  value_type* copy = nullptr;  ///< a second place for the result
 
   static TREFOIL_INLINE double combine(double a, double b) {
     return reduction == Reduction::sum ? a + b : larger(a, b);
@@ -96,9 +95,6 @@ struct ReduceSites {
   TREFOIL_INLINE void init(value_type& total) const { total = {}; }
   TREFOIL_INLINE void join(Joined<value_type>& total, const Joined<value_type>& other) const {
     for (int k = 0; k < count; ++k) total.values[k] = combine(total.values[k], other.values[k]);
-  }
-  TREFOIL_INLINE void final(value_type& total) const {
-    if (copy != nullptr) *copy = total;
   }
   TREFOIL_INLINE void operator()(std::int64_t thread, value_type& total) const {
     sweep.visit(thread, [&](const Site& x, int part) {
@@ -108,33 +104,37 @@ struct ReduceSites {
   }
 };
 
+template <class Kernel>
+using ResultOf = std::invoke_result_t<Kernel, Site, int>;
+template <Reduction reduction, class Kernel>
+using ReducerOf = ReduceSites<reduction, sizeof(ResultOf<Kernel>) / sizeof(double), Kernel>;
+
+/// Over this rank's sites. Kokkos waits for the result unless it goes into a View.
+template <Reduction reduction, class Kernel, class Total>
+void launch_reduction(const char* label, const Sites& sites, const Kernel& kernel, Total&& total) {
+  const Sweep<lanes> sweep(sites, Kernel::shape.slab_sites, sites.lattice.state().device.turn_back(false));
+  Kokkos::parallel_reduce(label, range_policy<Kernel>(sites.lattice, sites.queue, sweep.threads()),
+                          ReducerOf<reduction, Kernel>{sweep, kernel}, std::forward<Total>(total));
+}
+
 /// Reduces the Array of doubles that the kernel returns, over sites and ranks.
 template <Reduction reduction = Reduction::sum, class Kernel>
 auto reduce_sites(const char* label, const Sites& sites, const Kernel& kernel) {
-  using Result = decltype(kernel(std::declval<Site>(), 0));
-  constexpr int count = sizeof(Result) / sizeof(double);
-  using Reducer = ReduceSites<reduction, count, Kernel>;
-  const Sweep<lanes> sweep(sites, Kernel::shape.slab_sites, sites.lattice.state().device.turn_back(false));
-  typename Reducer::value_type total{};
-  Kokkos::parallel_reduce(label, range_policy<Kernel>(sites.lattice, sites.queue, sweep.threads()),
-                          Reducer{sweep, kernel}, total);
+  typename ReducerOf<reduction, Kernel>::value_type total{};
+  launch_reduction<reduction>(label, sites, kernel, total);
   all_reduce(sites.lattice.communicator(), total.values, reduction == Reduction::sum ? MPI_SUM : MPI_MAX);
-  Result result{};
-  std::copy_n(total.values, count, result.values);
+  ResultOf<Kernel> result{};
+  std::copy(std::begin(total.values), std::end(total.values), result.values);
   return result;
 }
 
-/// Sums the kernel's doubles over this rank's sites, into pinned memory and device memory, without waiting.
-template <class Sums, class Kernel>
-void begin_sum(const char* label, const Sites& sites, const Kernel& kernel, Sums* on_host, Sums* on_device) {
-  static_assert(sizeof(Sums) == sizeof(kernel(std::declval<Site>(), 0)));
-  using Reducer = ReduceSites<Reduction::sum, sizeof(Sums) / sizeof(double), Kernel>;
-  using Total = typename Reducer::value_type;
-  const Sweep<lanes> sweep(sites, Kernel::shape.slab_sites, sites.lattice.state().device.turn_back(false));
-  Kokkos::parallel_reduce(
-      label, range_policy<Kernel>(sites.lattice, sites.queue, sweep.threads()),
-      Reducer{sweep, kernel, reinterpret_cast<Total*>(on_host)},
-      Kokkos::View<Total, MemorySpace, Kokkos::MemoryUnmanaged>(reinterpret_cast<Total*>(on_device)));
+/// Sums them over this rank's sites into device or pinned memory, without waiting.
+template <class Kernel, class Sums>
+void begin_sum(const char* label, const Sites& sites, const Kernel& kernel, Sums* result) {
+  using Total = typename ReducerOf<Reduction::sum, Kernel>::value_type;
+  static_assert(sizeof(Sums) == sizeof(Total));
+  using View = Kokkos::View<Total, MemorySpace, Kokkos::MemoryUnmanaged>;
+  launch_reduction<Reduction::sum>(label, sites, kernel, View(reinterpret_cast<Total*>(result)));
 }
 
 template <class Kernel>

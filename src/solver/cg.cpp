@@ -18,16 +18,20 @@ class Cg : public Krylov {
   explicit Cg(Iteration& iteration) : it_(iteration), members_(iteration.r2.size()) {}
 
   bool step() override {
-    const bool adjoint_first = it_.system.equation == Equation::linear;
     for (const int i : it_.active) it_.replaced ? resume(i) : turn(i);
     owes_two_ = !it_.replaced && !owes_two_;
     const int last = std::exchange(now_, now_ ^ 1);
-    it_.level.apply(mp_[now_].all, p_[now_].all, adjoint_first ? Adjoint::yes : Adjoint::no);
-    it_.level.apply(mmp_.all, mp_[now_].all, adjoint_first ? Adjoint::no : Adjoint::yes);
+    if (it_.system.equation == Equation::linear) {
+      it_.level.apply(mp_[now_].all, p_[now_].all, Adjoint::yes);
+      it_.level.apply(mmp_.all, mp_[now_].all, Adjoint::no);
+    } else {
+      it_.level.apply_normal(mmp_.all, mp_[now_].all, p_[now_].all);
+    }
     if (ahead_ && !it_.replaced) collect(last);
-    for (const int i : it_.active) begin_cg_sums(sums(on_host_) + i, sums(on_device_) + i, vectors(i));
+    for (const int i : it_.active) begin_cg_sums(sums(ahead_ ? on_device_ : on_host_) + i, vectors(i));
     if (ahead_) {
       device_.fork();
+      device_.copy(on_host_.get(), on_device_.get(), members_.size() * sizeof(CgSums), Route::to_host, Queue::side);
     } else {
       collect(now_);
     }

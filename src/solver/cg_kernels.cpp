@@ -52,11 +52,11 @@ struct TakeStep {
 
 }  // namespace
 
-void begin_cg_sums(CgSums* on_host, CgSums* on_device, const CgVectors& v) {
+void begin_cg_sums(CgSums* result, const CgVectors& v) {
   with_storage(v.r, [&]<class Stored>(Stored) {
     const SumStep<Stored> kernel{
         {reading(v.r)}, {reading(v.p)}, {reading(v.mp)}, {reading(v.mmp)}, static_cast<Computed<Stored>>(v.shift)};
-    begin_sum("trefoil::solver::cg_sums", sites_of(v.r), kernel, on_host, on_device);
+    begin_sum("trefoil::solver::cg_sums", sites_of(v.r), kernel, result);
   });
 }
 

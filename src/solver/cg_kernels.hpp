@@ -37,8 +37,8 @@ struct CgVectors {
   double shift;
 };
 
-/// Sums over this rank's sites into pinned memory and device memory, without waiting.
-void begin_cg_sums(CgSums* on_host, CgSums* on_device, const CgVectors& v);
+/// Sums over this rank's sites into device or pinned memory, without waiting.
+void begin_cg_sums(CgSums* result, const CgVectors& v);
 
 /// x += alpha last + earlier_alpha earlier
 struct CgCorrection {

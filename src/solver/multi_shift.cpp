@@ -39,8 +39,7 @@ int multi_shift_cg(Field& solutions, const Level& level, const std::vector<doubl
   double beta = 0;
   int iterations = 0;
   for (double r2 = b2; r2 > goal && iterations < options.max_iterations;) {
-    level.apply(mp, p[base], Adjoint::no);
-    level.apply(ap, mp, Adjoint::yes);
+    level.apply_normal(ap, mp, p[base]);
     const double curvature = combine(ap, {{1, ap}, {shifts[base], p[base]}}, p[base]).inner.real();
     if (!(curvature > 0)) break;  // the refinement reports it
     const double old_alpha = std::exchange(alpha, r2 / curvature);

@@ -38,8 +38,7 @@ constexpr int multigrid_patience = 200;
 void System::residual(Field& r, const Field& x, const Field& b) const {
   if (equation == Equation::normal) {
     Field mx = scratch_like(x);
-    outer.apply(mx, x, Adjoint::no);
-    outer.apply(r, mx, Adjoint::yes);
+    outer.apply_normal(r, mx, x);
   } else {
     outer.apply(r, x, adjoint());
   }

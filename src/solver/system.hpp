@@ -14,14 +14,21 @@ namespace trefoil::detail {
 struct Level {
   Precision precision;
   std::function<void(Field& out, const Field& in, Adjoint adjoint)> apply;
+  std::function<void(Field& out, Field& m_in, const Field& in)> apply_normal;
 };
 
 template <class Stored>
 Level level_of(const LinearOperator<Stored>& m) {
-  return {precision_of<Stored>, [&m](Field& out, const Field& in, Adjoint adjoint) {
-            SpinorField<Stored> typed(out.data());
-            m.apply(typed, SpinorField<Stored>(in.data()), adjoint);
-          }};
+  const auto apply = [&m](Field& out, const Field& in, Adjoint adjoint) {
+    SpinorField<Stored> typed(out.data());
+    m.apply(typed, SpinorField<Stored>(in.data()), adjoint);
+  };
+  const auto apply_normal = [&m](Field& out, Field& m_in, const Field& in) {
+    SpinorField<Stored> typed(out.data());
+    SpinorField<Stored> between(m_in.data());
+    m.apply_normal(typed, between, SpinorField<Stored>(in.data()));
+  };
+  return {precision_of<Stored>, apply, apply_normal};
 }
 
 /// The A in A x = b: M, M^dagger, or M^dagger M + shift.

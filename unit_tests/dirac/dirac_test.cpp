@@ -77,6 +77,34 @@ TEST(Dirac, ConvertsOtherLinksAndFollowsThemOnBatches) {
   check(Fixed16(), 0.0, LinkFormat::reals18, 1e-4);
 }
 
+TEST(Dirac, TheNormalOperatorIsTheAdjointAfterTheOperator) {
+  const Lattice lattice = small_lattice();
+  const auto check = [&]<class Stored>(Stored, DiracParameters quarks, double tolerance) {
+    for (const bool all_faces : {true, false}) {
+      GaugeOptions options;
+      if (all_faces) options.radius = {1, 1, 1, 1};
+      quarks.inverse = all_faces ? CloverInverse::on_the_fly : CloverInverse::stored;
+      const auto u = noise_links<double>(lattice, options);
+      for (const auto& [scheme, parameters] : in_all_schemes(quarks)) {
+        const CloverDirac<Stored> m(u, parameters);
+        SpinorField<Stored> in(lattice, {.parity = m.domain()});
+        draw_gaussian(in, 1);
+        auto m_in = in;
+        auto out = in;
+        m.apply_normal(out, m_in, in);
+        EXPECT_LT(distance(m_in, applied(m, in)), tolerance) << scheme;
+        EXPECT_LT(distance(out, applied(m, applied(m, in), Adjoint::yes)), tolerance) << scheme;
+        expect_error("shares storage", [&] { m.apply_normal(out, out, in); });
+      }
+    }
+  };
+  for (const auto& [kind, quarks] : reference_quarks()) {
+    check(double{}, quarks, 1e-14);
+    check(float{}, quarks, 1e-6);
+    check(Fixed16{}, quarks, 2e-4);
+  }
+}
+
 TEST(Dirac, AdjointsAreAdjoint) {
   const Lattice lattice = small_lattice();
   const auto u = noise_links(lattice);

@@ -17,6 +17,12 @@ class LinearOperator {
   /// storage.
   virtual void apply(SpinorField<Stored>& out, const SpinorField<Stored>& in, Adjoint adjoint) const = 0;
 
+  /// m_in = M in, and out = M^dagger m_in, for three such fields. Override it where the two can share work.
+  virtual void apply_normal(SpinorField<Stored>& out, SpinorField<Stored>& m_in, const SpinorField<Stored>& in) const {
+    apply(m_in, in, Adjoint::no);
+    apply(out, m_in, Adjoint::yes);
+  }
+
   ///@{
   /// The same operator in less precision, for the inside of a solver, or null if there is none. It need only be
   /// close, and need only stay valid until this operator changes.
