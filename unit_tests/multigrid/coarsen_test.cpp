@@ -108,6 +108,8 @@ TEST(TileProducts, ReachThePrecisionThatTheyComputeIn) {
   for (const TileProduct product : products()) {
     const double in_double = spread_distance(links(0.0, product), exact);
     const double in_single = spread_distance(links(0.0F, product), exact);
+    RecordProperty(product == TileProduct::portable ? "portable" : "tensor_cores",
+                   (testing::Message() << in_double << " in double, " << in_single << " in single").GetString());
     EXPECT_LT(in_double, 4e-15);
     EXPECT_LT(in_single, 1e-6);
   }
