@@ -119,6 +119,19 @@ void load_transposed(Pack<T>* to, const T* first_half, const T* second_half) {
   (std::make_integer_sequence<int, width>());
 }
 
+/// The reverse.
+template <int width, class T>
+void store_transposed(T* first_half, T* second_half, const Pack<T>* from) {
+  constexpr int half = pack_size / 2;
+  [&]<int... k>(std::integer_sequence<int, k...>) {
+    const typename VectorOf<T, width * half>::Type a{from[k % width][k / width]...};
+    const decltype(a) b{from[k % width][half + k / width]...};
+    memcpy(first_half, &a, sizeof(a));
+    memcpy(second_half, &b, sizeof(b));
+  }
+  (std::make_integer_sequence<int, width * half>());
+}
+
 /// A matrix or other aggregate of packs of `Real`, from that of each lane.
 template <class Whole, class Real, class Lane>
 Whole from_lanes(const Lane& value) {

@@ -70,7 +70,8 @@ struct ForSites {
 
 template <class Kernel>
 void for_sites(const char* label, const Sites& sites, const Kernel& kernel) {
-  const Sweep<lanes> sweep(sites, Kernel::shape.slab_sites, sites.lattice.state().device.turn_back(on_gpu));
+  constexpr int slab_sites = on_gpu ? Kernel::shape.slab_sites : shapes::host_slab_sites;
+  const Sweep<lanes> sweep(sites, slab_sites, sites.lattice.state().device.turn_back(on_gpu));
   for_range(label, sites.lattice, sites.queue, sweep.threads() / ForSites<Kernel>::sites_at_once,
             ForSites<Kernel>{sweep, kernel});
 }

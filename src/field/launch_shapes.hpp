@@ -13,6 +13,9 @@ struct LaunchShape {
 
 namespace shapes {
 
+/// On a CPU, for the L2 cache of one core.
+inline constexpr int host_slab_sites = 1024;
+
 template <class Real>
 constexpr LaunchShape by_precision(LaunchShape in_double, LaunchShape in_single) {
   return sizeof(Real) == 8 ? in_double : in_single;

@@ -2,6 +2,8 @@
 // threads touch neighbouring chunks. Scales of 16-bit items follow the chunks of their tile.
 #pragma once
 
+#include <algorithm>
+
 #include "core/kokkos.hpp"
 #include "field/fixed_point.hpp"
 #include "field/format.hpp"
@@ -124,16 +126,31 @@ class Slab {
 #ifdef TREFOIL_SIMD
   using WideValue = typename Codec<item, Pack<Real>>::Value;
 
-  /// Each half of a pack mostly lies side by side in a tile. If not, the items are copied together first.
+  static constexpr int half = pack_size / 2;
+
+  /// Mostly, each half of a pack lies side by side in a tile.
+  static bool is_scattered(const Pack<int>& index) {
+    return any(index != Pack<int>::of([&](int lane) { return (index[lane / half * half] & -half) + lane % half; }));
+  }
+
+  /// Fetches the tiles that the next pack will want. A stencil has more streams than the hardware follows well.
+  TREFOIL_INLINE void prefetch_after(const Pack<int>& index) const {
+    constexpr int sites = std::max(pack_size, lanes);
+    constexpr int bytes = sites * format().bytes();
+    const std::byte* next = begin_ + std::int64_t{index[half] / sites + 1} * bytes;
+    TREFOIL_UNROLL
+    for (int k = 0; k < bytes; k += 64) __builtin_prefetch(next + k, 0, 2);  // for reading, into L2
+  }
+
+  /// Scattered items are copied together first.
   template <Reuse>
   [[nodiscard]] WideValue load(const Pack<int>& index) const {
     if constexpr (!std::is_same_v<Stored, Real>) {
       return converted(index);
     } else {
-      constexpr int half = pack_size / 2;
-      const auto in_line = Pack<int>::of([&](int lane) { return (index[lane / half * half] & -half) + lane % half; });
+      prefetch_after(index);
       Array<Array<Chunk, pack_size>, chunks> together;
-      const bool scattered = any(index != in_line);
+      const bool scattered = is_scattered(index);
       if (scattered) gather(together, index);
       const Real* first = scattered ? together[0][0].words.values : &real(index[0], 0);
       const Real* second = scattered ? together[0][half].words.values : &real(index[half], 0);
@@ -159,6 +176,15 @@ class Slab {
 
   TREFOIL_FLAT void store(const Pack<int>& index, const WideValue& value) const {
     const Array<Pack<Real>, reals> packs = Codec<item, Pack<Real>>::encode(value);
+    if constexpr (std::is_same_v<Stored, Real>) {
+      prefetch_after(index);
+      if (!is_scattered(index)) {
+        TREFOIL_UNROLL
+        for (int k = 0; k < reals; k += width)
+          store_transposed<width>(&real(index[0], k), &real(index[half], k), &packs[k]);
+        return;
+      }
+    }
     for (int lane = 0; lane < pack_size; ++lane) {
       Array<Real, reals> r;
       TREFOIL_UNROLL
