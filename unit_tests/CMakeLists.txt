@@ -80,6 +80,10 @@ if(Kokkos_ENABLE_CUDA)
   set_target_properties(embedding_test PROPERTIES CXX_COMPILER_LAUNCHER "") # as for the library's kernels
 endif()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  add_subdirectory(fuzz EXCLUDE_FROM_ALL)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL)
   add_test(NAME package COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DGENERATOR=${CMAKE_GENERATOR}
     -DCOMPILER=${CMAKE_CXX_COMPILER} "-DFLAGS=${CMAKE_CXX_FLAGS}" -P ${CMAKE_CURRENT_SOURCE_DIR}/package/run.cmake)

@@ -1,0 +1,50 @@
+// A libFuzzer target. Every reader gets every input, and must take it or throw an Error.
+#include <unistd.h>
+#include <zlib.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "cli/hmc/checkpoint.hpp"
+#include "cli/hmc/history.hpp"
+#include "trefoil/trefoil.hpp"
+
+namespace {
+
+using namespace trefoil;
+
+void attempt(const std::function<void()>& read) try { read(); } catch (const Error&) {
+  // A refusal is a right answer.
+}
+
+/// Takes the input as the state of a checkpoint, under the checksum that the fuzzer could not guess.
+std::string signed_note(std::string_view input) {
+  const auto state = nlohmann::json::parse(input.substr(0, 1024), nullptr, /*allow_exceptions=*/false);
+  if (state.is_discarded()) return {};
+  const std::string text = state.dump();
+  const auto crc = crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size());
+  return nlohmann::json{{"checkpoint_version", 1}, {"state", state}, {"crc32", crc}}.dump();
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  static const Runtime runtime;
+  static const Lattice lattice(runtime.world(), {{2, 2, 2, 2}});
+  static GaugeField<double> u(lattice);
+  static SpinorField<double> psi(lattice);
+  const std::string input(data, size);
+  const auto path = std::filesystem::temp_directory_path() / ("trefoil-fuzz-" + std::to_string(getpid()));
+  std::ofstream(path, std::ios::binary) << input;
+
+  const cli::RunFile run{.actions = {{.beta = 5.6}}};
+  attempt([&] { cli::continued_chain(run, inspect_gauge_file(runtime.world(), path).note); });
+  attempt([&] { cli::continued_chain(run, input); });
+  attempt([&] { cli::continued_chain(run, signed_note(input)); });
+  attempt([&] { read_gauge(u, path, {.ignore_checksum = true}); });
+  attempt([&] { read_npy(psi, path); });
+  attempt([&] { read_vectors(lattice, path); });
+  attempt([&] { cli::History(path, {"trajectory", "plaquette"}, 2); });  // last, as it rewrites the file
+  std::filesystem::remove(path);
+  return 0;
+}
