@@ -19,7 +19,8 @@ int main(int argc, char** argv) {
   trefoil_spinor* phi = NULL;
   trefoil_operator* m = NULL;
 
-  MPI_Init(&argc, &argv);
+  int threading = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
   check(trefoil_runtime_create(&runtime));
   check(trefoil_lattice_create(&lattice, MPI_COMM_WORLD, extents, NULL, NULL));
   check(trefoil_gauge_create(&u, lattice)); /* then trefoil_read_gauge or trefoil_gauge_import */

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <cstdio>
 
 #include "cli/commands.hpp"
@@ -45,6 +46,7 @@ Status run(int argc, char** argv, bool speak) {
 
 // MPI starts before Kokkos does, so that help and usage errors are printed once and need no GPU.
 int main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on file sizes is then an error like a full disk
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   int rank = 0;

@@ -36,13 +36,31 @@ class SharedFile {
 #ifdef ROMIO_VERSION
     if (name.find(':') != std::string::npos) name.insert(0, "ufs:");  // ROMIO reads "a:b" as b on the file system a
 #endif
-    check("open", MPI_File_open(lattice.communicator().handle(), name.c_str(), mode, MPI_INFO_NULL, &file_));
+    // ROMIO's collective buffering returns on some ranks only if one meets an error, and the others wait for ever.
+    // Its data sieving would have each rank lock and rewrite its neighbours' parts.
+    MPI_Info hints = MPI_INFO_NULL;
+    MPI_Info_create(&hints);
+    for (const char* key : {"romio_cb_read", "romio_cb_write", "romio_ds_write"}) MPI_Info_set(hints, key, "disable");
+    const int code = MPI_File_open(lattice.communicator().handle(), name.c_str(), mode, hints, &file_);
+    MPI_Info_free(&hints);
+    check("open", code);
   }
   SharedFile(const SharedFile&) = delete;
   SharedFile& operator=(const SharedFile&) = delete;
   ~SharedFile() {
-    if (file_ != MPI_FILE_NULL) MPI_File_close(&file_);
     if (element_ != MPI_DATATYPE_NULL) MPI_Type_free(&element_);
+  }
+
+  /// Runs `work` and closes the file. Closing waits for all ranks, so it is left out after an exception of this one
+  /// alone.
+  void use(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const Error&) {
+      MPI_File_close(&file_);
+      throw;
+    }
+    check("close", MPI_File_close(&file_));
   }
 
   /// The array starts at `offset`.
@@ -81,10 +99,7 @@ class SharedFile {
           &status, MPI_BYTE, bytes);
   }
 
-  void flush_and_close() {
-    check("write", MPI_File_sync(file_));
-    check("write", MPI_File_close(&file_));
-  }
+  void flush() { check("write", MPI_File_sync(file_)); }
 
  private:
   void check(const char* verb, int code, const MPI_Status* status = nullptr, MPI_Datatype type = MPI_BYTE,
@@ -169,6 +184,25 @@ HostValues read_reversed(SharedFile& file, const Field& field, const Layout& lay
   return values;
 }
 
+void write_contents(SharedFile& file, const Lattice& lattice, const FileContents& contents) {
+  file.empty();
+  std::uint64_t end = contents.header_bytes;
+  const Subarray part(lattice, contents.sites);
+  for (int array = 0; array < contents.arrays; ++array) {
+    std::size_t bytes = 0;
+    for (int slice = 0; slice < part.part[3]; ++slice) {
+      const std::span<const std::byte> stored = contents.slice(array, slice);
+      if (slice == 0) file.view(end, static_cast<int>(stored.size() / part.slice()), part);
+      file.write(stored.data(), part.slice());
+      bytes += stored.size();
+    }
+    end += bytes * lattice.communicator().size();
+  }
+  file.write_text(end, contents.trailer ? contents.trailer() : "");
+  file.write_text(0, contents.header());
+  file.flush();
+}
+
 }  // namespace
 
 Coordinates stored_site(const Lattice& lattice, SiteOrder order, std::int64_t n) {
@@ -189,18 +223,20 @@ Block read_block(const Lattice& lattice, const Shape& shape, const std::filesyst
     }
   };
   if (layout.sites == SiteOrder::reversed) {
-    block.field.upload(read_reversed(file, block.field, layout));
+    file.use([&] { block.field.upload(read_reversed(file, block.field, layout)); });
     return block;
   }
 
-  HostValues values = room_for_slices(block.field);
-  std::optional<OpenQcdSlices> openqcd;
-  if (layout.sites == SiteOrder::openqcd) openqcd.emplace(block.field);
-  const int element_bytes = (openqcd ? 2 : 1) * layout.site_bytes();
-  read_array(file, lattice, layout.offset, element_bytes, layout.sites, [&](int t, std::string_view bytes) {
-    add_to_checksum(block.sums, lattice, layout, t, bytes);
-    layout.decode_sites(values, bytes);
-    openqcd ? openqcd->read(t, values, keep) : keep(t, values);
+  file.use([&] {
+    HostValues values = room_for_slices(block.field);
+    std::optional<OpenQcdSlices> openqcd;
+    if (layout.sites == SiteOrder::openqcd) openqcd.emplace(block.field);
+    const int element_bytes = (openqcd ? 2 : 1) * layout.site_bytes();
+    read_array(file, lattice, layout.offset, element_bytes, layout.sites, [&](int t, std::string_view bytes) {
+      add_to_checksum(block.sums, lattice, layout, t, bytes);
+      layout.decode_sites(values, bytes);
+      openqcd ? openqcd->read(t, values, keep) : keep(t, values);
+    });
   });
   block.sums = over_ranks(block.sums, lattice, layout);
   return block;
@@ -231,22 +267,7 @@ void write_blocks(const Lattice& lattice, const std::filesystem::path& path, con
   const std::filesystem::path partial = path.string() + ".partial";
   try {
     SharedFile file(lattice, partial, MPI_MODE_CREATE | MPI_MODE_WRONLY);
-    file.empty();
-    std::uint64_t end = contents.header_bytes;
-    const Subarray part(lattice, contents.sites);
-    for (int array = 0; array < contents.arrays; ++array) {
-      std::size_t bytes = 0;
-      for (int slice = 0; slice < part.part[3]; ++slice) {
-        const std::span<const std::byte> stored = contents.slice(array, slice);
-        if (slice == 0) file.view(end, static_cast<int>(stored.size() / part.slice()), part);
-        file.write(stored.data(), part.slice());
-        bytes += stored.size();
-      }
-      end += bytes * comm.size();
-    }
-    file.write_text(end, contents.trailer ? contents.trailer() : "");
-    file.write_text(0, contents.header());
-    file.flush_and_close();
+    file.use([&] { write_contents(file, lattice, contents); });
     on_first_rank(comm, [&] {
       std::filesystem::rename(partial, path, error);
       if (error) fail("cannot write it: {}", error.message());

@@ -94,9 +94,9 @@ class CommandTest(unittest.TestCase):
             stream.write(content) if isinstance(content, bytes) else np.save(stream, content)
         return path
 
-    def run_command(self, *arguments, ranks=1):
+    def run_command(self, *arguments, ranks=1, wrapper=()):
         launcher = [*shlex.split(os.environ["MPIEXEC"]), str(ranks)] if ranks > 1 else []
-        command = [*launcher, os.environ["TREFOIL"], *map(str, arguments)]
+        command = [*launcher, *wrapper, os.environ["TREFOIL"], *map(str, arguments)]
         return subprocess.run(command, capture_output=True, text=True, timeout=600, stdin=subprocess.DEVNULL)
 
     def result(self, *arguments, ranks=1):
@@ -104,8 +104,8 @@ class CommandTest(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stderr)
         return {**json.loads(done.stdout), "stderr": done.stderr}
 
-    def assert_fails(self, text, *arguments, status=1, ranks=1):
-        done = self.run_command(*arguments, ranks=ranks)
+    def assert_fails(self, text, *arguments, status=1, **how):
+        done = self.run_command(*arguments, **how)
         self.assertEqual((done.returncode, done.stdout), (status, ""), done.stderr)
         self.assertEqual(done.stderr.count("trefoil: "), 1, done.stderr)
         self.assertIn(text, done.stderr)

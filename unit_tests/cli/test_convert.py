@@ -81,6 +81,16 @@ class Convert(CommandTest):
         self.assert_fails("is an input", "convert", path, path, "--format", "milc", status=2)
         self.assertEqual(out.read_bytes(), b"earlier")
 
+    def test_a_full_disk_ends_all_ranks_whose_parts_interleave(self):
+        # The limit lies in the second of the 16 MiB rounds in which an MPI may gather a slice of 28 MB.
+        path = self.file(np.broadcast_to(np.eye(3, dtype="c8"), (2, 48, 32, 32, 4, 3, 3)))
+        out = self.file(b"earlier", "out")
+        limit = ["prlimit", f"--fsize={20 << 20}"]
+        for grid in ("2,1,1,1", "1,2,1,1"):
+            self.assert_fails("cannot write it", "convert", path, out, "--format", "ildg", "--precision", 64,
+                              "--ranks", grid, ranks=2, wrapper=limit)
+        self.assertEqual((out.read_bytes(), sorted(self.folder.iterdir())), (b"earlier", [path, out]))
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -212,7 +212,6 @@ Report run_hmc(const Communicator& comm, const Arguments& arguments) {
   RunFile file;
   agree(comm, [&] { file = read_run_file(arguments.run_file); });
   std::signal(SIGTERM, [](int) { terminated = 1; });
-  std::signal(SIGXFSZ, SIG_IGN);  // a limit on file sizes is then an error like a full disk
   Progress progress(comm, arguments.verbose);
   return Run(comm, std::move(file), arguments).finish(progress);
 }
