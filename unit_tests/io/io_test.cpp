@@ -8,6 +8,11 @@
 namespace trefoil::test {
 namespace {
 
+std::string bytes(const std::filesystem::path& path) {
+  std::ifstream stream(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(stream), {}};
+}
+
 struct Npy : testing::Test, TemporaryFile {
   Lattice lattice = make_lattice();
 };
@@ -89,10 +94,6 @@ TEST(WriteGauge, GivesTheSameBytesOnAnyRankGridAndReadsBack) {
   alone.upload(gather(u));
   const TemporaryFile file;
   const TemporaryFile single;
-  const auto bytes = [](const std::filesystem::path& path) {
-    std::ifstream stream(path, std::ios::binary);
-    return std::string(std::istreambuf_iterator<char>(stream), {});
-  };
   for (const int precision : {64, 32}) {
     const WriteOptions options{GaugeFormat::ildg, precision, " </trefoilNote> &amp; \"\u03b2\" <lx>2</lx>\r\n"};
     write_gauge(file.path, u, options);
@@ -100,6 +101,8 @@ TEST(WriteGauge, GivesTheSameBytesOnAnyRankGridAndReadsBack) {
       write_gauge(single.path, alone, options);
       EXPECT_TRUE(bytes(file.path) == bytes(single.path));
     }
+    const std::uintmax_t data = 9 * precision * lattice.volume();
+    EXPECT_LT(std::filesystem::file_size(file.path) - data, 4096);
     GaugeField<double> read(lattice);
     const GaugeFileReport report = read_gauge(read, file.path);
     EXPECT_EQ(std::tuple(report.format, report.precision, report.note), std::tuple("ildg", precision, options.note));
@@ -108,6 +111,31 @@ TEST(WriteGauge, GivesTheSameBytesOnAnyRankGridAndReadsBack) {
   }
   expect_error("precision 16", [&] { write_gauge(file.path, u, {.precision = 16}); });
   expect_error("control character 1", [&] { write_gauge(file.path, u, {.note = "\x01"}); });
+}
+
+TEST(WriteVectors, GivesTheSameBytesOnAnyRankGridAndReadsBack) {
+  const auto written = [](const Lattice& lattice, const std::filesystem::path& path) {
+    SpinorField<float> vectors(lattice, {.batch = 2});
+    draw_gaussian(vectors, 1);
+    write_vectors(path, vectors);
+    EXPECT_EQ(distance(read_vectors(lattice, path), vectors), 0);
+    return bytes(path);
+  };
+  const TemporaryFile file;
+  const TemporaryFile single;
+  const std::string together = written(make_lattice(), file.path);
+  if (world().rank() != 0) return;
+  EXPECT_TRUE(written(Lattice(Communicator(MPI_COMM_SELF), {reference_extents}), single.path) == together);
+}
+
+TEST(ReadGauge, AFileThatOneRankCannotReadIsAnErrorOnAll) {
+  auto u = noise_links(small_lattice());
+  const TemporaryFile file;
+  const TemporaryFile absent;
+  write_gauge(file.path, GaugeField<double>(u.lattice()));
+  const bool last = world().rank() == world().size() - 1;
+  expect_error("No such file", [&] { read_gauge(u, last ? absent.path : file.path); });
+  EXPECT_EQ(distance(u, noise_links(u.lattice())), 0);
 }
 
 }  // namespace

@@ -125,9 +125,10 @@ double distance(const Global& a, const Global& b) {
 }
 
 TemporaryFile::TemporaryFile() {
+  static int count = 0;
   int process = getpid();
   MPI_Bcast(&process, 1, MPI_INT, 0, world().handle());
-  path = testing::TempDir() + "trefoil 12:00 " + std::to_string(process) + ".npy";
+  path = testing::TempDir() + "trefoil 12:00 " + std::to_string(process) + "-" + std::to_string(++count) + ".npy";
 }
 
 TemporaryFile::~TemporaryFile() {
