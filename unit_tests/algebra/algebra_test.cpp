@@ -91,6 +91,19 @@ TEST(Exponential, IsExactOnDiagonalGenerators) {
   }
 }
 
+TEST(Exponential, IsUnitaryAtZeroAndAtEqualEigenvaluesForBothSignsOfTheDeterminant) {
+  const Matrix3 g = matrix_at(noise_matrices(6, 1, 10), 0);
+  const AntiHermitian<double> degenerate{{0, 0, 0, 0, 0, 0, 1, 1, -2}};
+  for (const auto& x : {degenerate, su3_part(g * to_matrix(degenerate) * dagger(g)), su3_part(g)}) {
+    for (const double norm : {0.0, 1e-10, 1e-7, 1e-3, 0.5, 1.0, 3.0}) {
+      for (const double sign : {1, -1}) {
+        const Matrix3 u = exponential(sign * norm / std::sqrt(norm2(to_matrix(x))) * x);
+        EXPECT_LT(distance_from_su3(u)[0], 1e-14) << sign * norm;
+      }
+    }
+  }
+}
+
 TEST(Exponential, StaysInTheGroupAndComposes) {
   for (const double norm : {1e-10, 1e-3, 0.99, 3.0}) {
     auto x = su3_part(matrix_at(noise(5, 9), 0));

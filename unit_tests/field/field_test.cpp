@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "lattice/state.hpp"
 #include "support/support.hpp"
 
@@ -109,6 +111,14 @@ TEST(Field, AFailedAllocationOnOneRankReachesAll) {
   expect_error("cannot allocate 36028797018963968 bytes for a test",
                [&] { lattice.state().device.allocate("a test", bytes); });
   EXPECT_EQ(lattice.memory_use().bytes, 0);
+
+  // The last rank believes that it has 2^30 sites on a parity, and asks for more than any address space.
+  auto& plan = const_cast<detail::HaloPlan&>(lattice.state().halo_plan({}));
+  const int sites = std::exchange(plan.sites, world().rank() == world().size() - 1 ? 1 << 30 : plan.sites);
+  expect_error("rank " + std::to_string(world().size() - 1) + " cannot allocate 211106232532992 bytes for spinor field",
+               [&] { SpinorField<double>(lattice, {.batch = 1024}); });
+  plan.sites = sites;
+  EXPECT_EQ(norm2(SpinorField<double>(lattice)), 0);
 }
 
 TEST(LinearAlgebra, MatchesPlainSums) {
@@ -163,6 +173,31 @@ TEST(Random, HasTheStatedNormsAndIgnoresTheGrid) {
   EXPECT_NEAR(norm2(p) / (4 * volume), 4, 0.07);
   draw_gaussian(psi, 7 + (std::uint64_t{1} << 32));
   EXPECT_GT(distance(psi, psi_alone), 1.3);
+}
+
+TEST(Random, MomentaHaveTheKineticEnergyFourOnALink) {
+  MomentumField<double> p(Lattice(Communicator(MPI_COMM_SELF), {{8, 8, 8, 8}}));
+  draw_gaussian(p, 1);
+  EXPECT_NEAR(norm2(p) / (4 * 4096), 4, 0.06);  // nearly four standard errors
+}
+
+// Blocks of 16 sites stand in for ranks of a lattice of 2^33 sites, which is never allocated.
+TEST(Random, SitesThatAgreeIn31Or32BitsDrawDifferentNumbers) {
+  std::vector<Global> draws;
+  for (const int t : {0, 128, 256}) {
+    const Lattice block(Communicator(MPI_COMM_SELF), {{2, 2, 2, 2}});
+    const LatticeOptions huge{
+        .extents = {256, 256, 256, 512}, .ranks = {{128, 128, 128, 256}}, .position = {{3, 0, 0, t / 2}}};
+    block.state().geometry = detail::RankGrid(huge, 0, 1 << 29).geometry();
+    EXPECT_EQ(detail::Site(block.state().geometry, 0, 0).global_number(), 6 + (std::int64_t{t} << 24));
+    SpinorField<double> psi(block);
+    draw_gaussian(psi, 1);
+    const Global drawn = psi.download();
+    for (const Global& other : draws) {
+      for (std::size_t k = 0; k < drawn.size(); ++k) ASSERT_NE(drawn[k], other[k]) << "at t = " << t;
+    }
+    draws.push_back(drawn);
+  }
 }
 
 }  // namespace

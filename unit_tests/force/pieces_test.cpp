@@ -1,3 +1,5 @@
+#include <set>
+
 #include "lattice/rank_grid.hpp"
 #include "support/support.hpp"
 
@@ -72,9 +74,28 @@ TEST(LogDet, MatchesChroma) {
               1e-9);
 }
 
+/// Those on which eliminating either block meets a negative pivot.
+int indefinite_sites(const GaugeField<double>& u, double coefficient) {
+  CloverField<double> a(u.lattice());
+  clover_term(a, u, coefficient);
+  Global blocks = gather(a);
+  std::set<std::size_t> sites;
+  for (std::size_t block = 0; block < blocks.size() / 36; ++block) {
+    std::complex<double>* b = &blocks[36 * block];
+    for (int k = 0; k < 6; ++k) {
+      if (b[7 * k].real() < 0) sites.insert(block / 2);
+      for (int n = 6 * k + 6; n < 36; ++n) {
+        if (n % 6 > k) b[n] -= b[n - n % 6 + k] * b[6 * k + n % 6] / b[7 * k].real();
+      }
+    }
+  }
+  return static_cast<int>(sites.size());
+}
+
 TEST(LogDet, WorksOnIndefiniteBlocks) {
   constexpr DiracParameters rough{.kappa = 0.125, .csw = 8};
   const CloverDirac m(noise_links(make_lattice()), rough);
+  EXPECT_EQ(indefinite_sites(m.links(), rough.kappa * rough.csw), 929);
   EXPECT_NEAR(m.log_det_action(Parity::even) / 8730.2397048136, 1, 1e-9);
   EXPECT_NEAR(m.log_det_action(Parity::odd) / 8420.4327796083, 1, 1e-9);
   MomentumField<double> force(m.links().lattice());
