@@ -1,5 +1,5 @@
 #include "field/storage.hpp"
-#include "support/support.hpp"
+#include "support/forces.hpp"
 
 namespace trefoil::test {
 namespace {
@@ -73,7 +73,23 @@ TEST(Halo, EverySufficientRadiusGivesTheReferenceValues) {
       MomentumField<double> force(lattice, radius);
       add_clover_derivative(force, 1, u, w, Parity::odd);
       expect_reference("clover_derivative/odd", force);
+      if (tensor_radius != radius) continue;
+      set_zero(force);
+      add_clover_derivative(force, 1, u, w, Parity::even);
+      expect_reference("clover_derivative/even", force);
     }
+  }
+}
+
+TEST(Halo, EverySufficientRadiusGivesTheIwasakiForce) {
+  const Lattice lattice = make_lattice();
+  for (const Coordinates& wanted : {Coordinates{}, {2, 2, 2, 2}, {1, 0, 2, 1}}) {
+    const Coordinates radius = sufficient(lattice, wanted, 2);
+    SCOPED_TRACE(to_text(radius));
+    const TermPtr term = gauge_action(noise_links(lattice, {.radius = radius}), 2, iwasaki_c1);
+    ActionSum action(lattice);
+    term->add_action(action);
+    expect_reference("gauge/iwasaki/beta=2", action.value(), force_of({term}, lattice));
   }
 }
 
@@ -119,6 +135,8 @@ TEST(Halo, TooSmallARadiusIsRefused) {
   expect_error("plaquette needs a halo radius of 1", [&] { plaquette(bare); });
   expect_error("needs a halo radius of 1", [&] { field_strength(w, bare); });
   expect_error("needs a halo radius of 1", [&] { CloverDirac(bare, {.kappa = 0.1}); });
+  const GaugeField<double> thin(lattice, {.radius = sufficient(lattice, {})});
+  expect_error("gauge action needs a halo radius of 2", [&] { gauge_action(thin, 2, iwasaki_c1); });
   expect_error("the tensor field has 0", [&] { add_clover_derivative(p, 1, GaugeField<double>(lattice), w); });
 }
 

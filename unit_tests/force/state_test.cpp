@@ -1,7 +1,7 @@
 // What the force does to its output, what it keeps between calls, and what it must not keep.
 #include <algorithm>
 
-#include "support/support.hpp"
+#include "support/forces.hpp"
 
 namespace trefoil::test {
 namespace {
@@ -110,35 +110,89 @@ TEST_F(Force, FailsWithoutTouchingTheMomentum) {
   EXPECT_TRUE(gather(p) == before);
 }
 
-// Halo buffers and scratch are reused for other shapes and precisions.
+template <class Stored>
+Global hopped(const Lattice& lattice) {
+  SpinorField<Stored> out(lattice);
+  CloverDirac(noise_links<Stored>(lattice), twisted_quarks).hop(out, noise_spinor<Stored>(lattice));
+  return gather(out);
+}
+
+using Job = std::pair<std::string, std::function<Global(const Lattice&)>>;
+
+/// They reuse one another's halo buffers and scratch, for other shapes, depths and precisions.
+std::vector<Job> jobs() {
+  return {{"hop", hopped<double>},
+          {"shift",
+           [](const Lattice& lattice) {
+             SpinorField<double> out(lattice);
+             covariant_shift(out, noise_links(lattice), noise_spinor(lattice), 1, Shift::backward);
+             return gather(out);
+           }},
+          {"laplacian",
+           [](const Lattice& lattice) {
+             SpinorField<double> out(lattice);
+             laplacian(out, noise_links(lattice), noise_spinor(lattice), Directions::all);
+             return gather(out);
+           }},
+          {"single_hop", hopped<float>},
+          {"16bit_hop", hopped<Fixed16>},
+          {"plaquette",
+           [](const Lattice& lattice) {
+             return Global{plaquette(noise_links(lattice, {.radius = {{2, 2, 2, 2}}}))};
+           }},
+          {"rectangle_force",
+           [](const Lattice& lattice) {
+             return gather(force_of({gauge_action(noise_links(lattice), 2, iwasaki_c1)}, lattice));
+           }},
+          {"clover_force", [](const Lattice& lattice) {
+             MomentumField<double> force(lattice);
+             two_flavour_force(force, CloverDirac(noise_links(lattice), twisted_quarks), noise_spinor(lattice));
+             return gather(force);
+           }}};
+}
+
+void forwards_and_backwards(const std::function<void(const Job&)>& run) {
+  const std::vector<Job> all = jobs();
+  std::for_each(all.begin(), all.end(), run);
+  std::for_each(all.rbegin(), all.rend(), run);
+}
+
 TEST(ForceState, ResultsDoNotDependOnWhatRanBefore) {
-  const auto hop = []<class Real>(const Lattice& lattice, Real) {
-    SpinorField<Real> out(lattice);
-    CloverDirac(noise_links<Real>(lattice), twisted_quarks).hop(out, noise_spinor<Real>(lattice));
-    return gather(out);
-  };
-  std::vector<std::function<Global(const Lattice&)>> jobs{
-      [&](const Lattice& lattice) { return hop(lattice, 0.0); },
-      [&](const Lattice& lattice) {
-        return Global{plaquette(noise_links(lattice, {.radius = {{2, 2, 2, 2}}}))};
-      },
-      [&](const Lattice& lattice) { return hop(lattice, 0.0F); },
-      [&](const Lattice& lattice) { return hop(lattice, Fixed16()); },
-      [&](const Lattice& lattice) {
-        SpinorField<double> out(lattice);
-        laplacian(out, noise_links(lattice), noise_spinor(lattice), Directions::all);
-        covariant_shift(out, noise_links(lattice), SpinorField<double>(out), 1, Shift::backward);
-        return gather(out);
-      },
-      [&](const Lattice& lattice) {
-        MomentumField<double> force(lattice);
-        two_flavour_force(force, CloverDirac(noise_links(lattice), twisted_quarks), noise_spinor(lattice));
-        return gather(force);
-      }};
   const Lattice used = small_lattice();
-  for (int pass = 0; pass < 2; ++pass) {
-    for (const auto& job : jobs) EXPECT_TRUE(job(used) == job(small_lattice()));
-    std::reverse(jobs.begin(), jobs.end());
+  forwards_and_backwards(
+      [&](const Job& job) { EXPECT_TRUE(job.second(used) == job.second(small_lattice())) << job.first; });
+}
+
+/// CTest gives each of these a process of its own.
+class FreshProcess : public testing::TestWithParam<Job> {};
+
+TEST_P(FreshProcess, ComputesTheBitsThatItDoesAmongAllOtherJobs) {
+  if (testing::UnitTest::GetInstance()->test_to_run_count() > 1) GTEST_SKIP() << "needs a process of its own";
+  const Global first = GetParam().second(make_lattice());
+  const Lattice used = make_lattice();
+  forwards_and_backwards([&](const Job& job) {
+    const Global result = job.second(used);
+    EXPECT_TRUE(job.first != GetParam().first || result == first);
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(, FreshProcess, testing::ValuesIn(jobs()), [](const auto& job) { return job.param.first; });
+
+TEST(ForceState, ASolveWithPhasesLeavesTheLinksAndTheirLoopsInEitherFormat) {
+  const Lattice lattice = make_lattice();
+  for (const LinkFormat format : {LinkFormat::reals18, LinkFormat::reals12}) {
+    const auto u = noise_links(lattice, {format});
+    const auto bits = [&] { return std::tuple(gather(u), plaquette(u), polyakov_loop(u, 0), polyakov_loop(u, 3)); };
+    const auto before = bits();
+    const CloverDirac m(u, with_scheme(twisted_quarks, EvenOdd::symmetric));
+    auto x = noise_spinor(lattice);
+    solve_dirac(x, m, x, {.tolerance = 1e-2});
+    EXPECT_TRUE(bits() == before);
+    for (const auto& [name, parity] : {std::pair{"even", Parity::even}, {"odd", Parity::odd}}) {
+      MomentumField<double> force(lattice);
+      add_log_det_force(force, 1, m, parity);
+      expect_reference(std::string("twisted+theta/log_det/") + name, m.log_det_action(parity), force);
+    }
   }
 }
 
