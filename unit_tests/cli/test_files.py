@@ -73,14 +73,18 @@ class Files(CommandTest):
         for content, at, kind, precision in [(nersc(U), -1, "nersc", 64), (milc(U), -4, "milc", 32),
                                              (ildg(U), ildg(U).rindex(b"\x45\x67\x89\xab") - 1, "ildg", 64)]:
             with self.subTest(kind):
-                self.assert_fails("wrong checksum: the file states", "info", self.file(flipped(content, at)), ranks=3)
+                path = self.file(flipped(content, at))
+                for ranks in (1, 3):
+                    self.assert_fails("wrong checksum: the file states", "info", path, ranks=ranks)
                 self.assert_reads(flipped(content, at), kind, precision, "wrong", "--ignore-checksum")
         self.assert_fails("wrong plaquette", "info", self.file(nersc(U, DIMENSION_1=6, DIMENSION_2=4)))
 
     def test_cut_files(self):
-        self.assert_fails("empty", "info", self.file(b""), ranks=3)
+        for ranks in (1, 3):
+            self.assert_fails("empty", "info", self.file(b""), ranks=ranks)
         for content in [nersc(U), milc(U), ildg(U), self.file(U).read_bytes()]:
-            for length, ranks in [(40, 1), (len(content) // 2, 1), (len(content) - 1, 3)]:
+            size = len(content)
+            for length, ranks in [(40, 1), (40, 3), (size // 2, 1), (size - 1, 1), (size - 1, 3)]:
                 with self.subTest(content[:6], length=length):
                     self.assert_fails("cut short", "info", self.file(content[:length]), ranks=ranks)
 

@@ -85,6 +85,7 @@ class Force(CommandTest):
             with self.subTest(text):
                 self.assert_fails(text, *self.operator(), "--out", out, *options, ranks=ranks)
                 self.assertEqual(out.read_bytes(), b"earlier")
+        self.assert_fails("5 ranks do not divide", "force", "--extents", "4,6,8,12", "--ranks", "1,1,1,5", ranks=5)
         self.assert_fails("extent 7 in direction t is odd", "force", "--extents", "4,4,4,7")
         self.assert_fails("is a folder", *self.operator(), "--out", self.folder, status=2, ranks=2)
 

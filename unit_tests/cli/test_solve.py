@@ -1,10 +1,12 @@
 """trefoil solve and trefoil heatbath."""
 
+import os
 import unittest
 
 import numpy as np
 
 from support import EXTENTS, CommandTest, plaquette, random_links
+from test_force import noise_links
 
 PAULI = np.array([[[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
 QUATERNIONS = [1j * PAULI[0], -1j * PAULI[1], 1j * PAULI[2], np.eye(2)]
@@ -71,13 +73,20 @@ class Solve(CommandTest):
             self.assertLessEqual(result["residual"], 1e-10)
             self.assertAlmostEqual(result["force_norm2"] / expected["force_norm2"], 1, delta=1e-8)
 
-    def test_a_second_process_repeats_the_bits(self):
-        out, source = self.folder / "out.npy", self.file(np.ones((*EXTENTS[::-1], 4, 3)), "b")
-        options = [*self.operator()[1:], "--csw", 1, "--tolerance", 1e-4, "--out", out]
+    def assert_repeats(self, u, *options):
+        out, source = self.folder / "out.npy", self.file(np.ones((*u.shape[:4], 4, 3)), "b")
+        options = ["--gauge", self.file(u), *options, "--out", out]
         for command in (["solve", "--source", source], ["force"]):
             for ranks in (1, 3):
                 first, second = ((self.result(*command, *options, ranks=ranks), out.read_bytes()) for _ in range(2))
                 self.assertTrue(first == second, (command, ranks))
+
+    def test_a_second_process_repeats_the_bits(self):
+        self.assert_repeats(U, "--kappa", KAPPA, "--mu", MU, "--csw", 1, "--tolerance", 1e-4)
+
+    @unittest.skipUnless(os.environ.get("SLOW_TESTS") == "1", "needs TREFOIL_SLOW_TESTS")
+    def test_a_second_process_repeats_the_bits_on_the_reference_field(self):
+        self.assert_repeats(noise_links((12, 8, 6, 4)), "--kappa", 0.125, "--mu", 0.07, "--csw", 1.3)
 
     def test_failures(self):
         point = [*self.operator(), "--point", "0,0,0,0"]
