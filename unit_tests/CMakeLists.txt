@@ -3,6 +3,7 @@ find_package(nlohmann_json 3 REQUIRED)
 
 add_executable(unit_tests
   support/main.cpp
+  support/plain_dirac.cpp
   support/reference_values.cpp
   support/support.cpp
   support/yielding_mpi.cpp
@@ -30,7 +31,13 @@ add_executable(unit_tests
   force/property_test.cpp
   c/interface_test.cpp
   hmc/terms_test.cpp
-  hmc/trajectory_test.cpp)
+  hmc/trajectory_test.cpp
+  full_size/hmc_test.cpp
+  full_size/memory_test.cpp
+  full_size/multigrid_test.cpp
+  full_size/solver_test.cpp
+  full_size/state_test.cpp
+  full_size/volume_test.cpp)
 target_include_directories(unit_tests PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(unit_tests PRIVATE Trefoil::trefoil trefoil_internal GTest::gtest nlohmann_json::nlohmann_json)
 target_include_directories(unit_tests SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
@@ -52,7 +59,7 @@ function(add_unit_tests name grid filter)
   set_tests_properties(${name}/${grid} PROPERTIES PROCESSORS ${ranks} TIMEOUT 1200)
 endfunction()
 foreach(grid IN LISTS TREFOIL_TEST_GRIDS)
-  add_unit_tests(ranks ${grid} -*Quenched.*)
+  add_unit_tests(ranks ${grid} -*Quenched.*:FreshProcess.*)
 endforeach()
 foreach(grid 1,1,1,1 1,1,2,2 1,1,1,4)
   add_unit_tests(quenched ${grid} Quenched.Coarse*:Quenched.ThreeLevels*)
@@ -60,12 +67,18 @@ endforeach()
 add_unit_tests(quenched 2,1,1,2 Quenched.AnyNumber*:Quenched.Aged*)
 add_unit_tests(quenched 1,1,1,2 LargeQuenched.*)
 
-option(TREFOIL_SLOW_TESTS "Run the two tests that take over four minutes each on two cores" ON)
+option(TREFOIL_SLOW_TESTS "Run the tests that CI leaves out; two take over four minutes each on two cores" ON)
 foreach(name ranks/2,1,2,2 quenched/1,1,1,2)
   if(TEST ${name} AND NOT TREFOIL_SLOW_TESTS)
     set_tests_properties(${name} PROPERTIES DISABLED ON)
   endif()
 endforeach()
+if(TREFOIL_SLOW_TESTS)
+  foreach(job hop shift laplacian single_hop rectangle_force clover_force)
+    add_unit_tests(fresh/${job} 1,3,1,1 FreshProcess.*/${job})
+    set_tests_properties(fresh/${job}/1,3,1,1 PROPERTIES FAIL_REGULAR_EXPRESSION " 0 tests")
+  endforeach()
+endif()
 
 add_executable(runtime_test core/runtime_test.cpp)
 target_link_libraries(runtime_test PRIVATE Trefoil::trefoil GTest::gtest_main)
@@ -101,11 +114,12 @@ if(TARGET trefoil_command)
     "A folder of real gauge files with a manifest.json; their test is skipped without it")
 
   list(JOIN MPIEXEC_PREFLAGS " " preflags)
-  foreach(name files convert force solve check hmc stored samples)
+  foreach(name files convert force solve check hmc faults stored samples)
     add_test(NAME command/${name} COMMAND ${TREFOIL_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${name}.py)
     set_tests_properties(command/${name} PROPERTIES PROCESSORS 3 TIMEOUT 1200 SKIP_RETURN_CODE 77 ENVIRONMENT
       "TREFOIL=$<TARGET_FILE:trefoil_command>;MPIEXEC=${MPIEXEC_EXECUTABLE} ${preflags} ${MPIEXEC_NUMPROC_FLAG};SAMPLES=${TREFOIL_SAMPLE_FILES}")
     # The tests read standard error, where Kokkos would warn of more ranks than cores.
     set_property(TEST command/${name} APPEND PROPERTY ENVIRONMENT KOKKOS_DISABLE_WARNINGS=1)
   endforeach()
+  set_property(TEST command/solve APPEND PROPERTY ENVIRONMENT SLOW_TESTS=$<BOOL:${TREFOIL_SLOW_TESTS}>)
 endif()

@@ -2,7 +2,8 @@
 #include <numeric>
 
 #include "hmc/rational.hpp"
-#include "support/support.hpp"
+#include "support/any_size.hpp"
+#include "support/forces.hpp"
 
 namespace trefoil::test {
 namespace {
@@ -25,12 +26,12 @@ double action_of(const Terms& terms, const Lattice& lattice) {
   return sum.value();
 }
 
-MomentumField<double> force_of(const Terms& terms, const Lattice& lattice, double coefficient = 1) {
-  MomentumField<double> p(lattice);
-  ForceAccumulator force(p);
-  for (const TermPtr& term : terms) force.add(*term, coefficient);
-  force.finish();
-  return p;
+Terms unlike_terms(const GaugeField<double>& u) {
+  FermionOptions bicgstab = tight;
+  bicgstab.solver.method = Method::bicgstab;
+  return {gauge_action(u, 5.6), two_flavours(u, with_mass(schur_quarks, 0.11, 0), bicgstab),
+          determinant_ratio(u, schur_quarks, with_mass(schur_quarks, 0.125, 0.4), tight),
+          one_flavour(u, with_mass(schur_quarks, 0.06, 0), tight)};
 }
 
 TEST(GaugeAction, MatchesTheReference) {
@@ -76,63 +77,9 @@ TEST(ActionTerms, HaveTheSlopeOfTheirActionAsForce) {
   }
 }
 
-// A pseudofermion has the right weight if its action is that of the Gaussian field that it is made from.
-TEST(ActionTerms, DrawTheirPseudofermionsAndCountTheDeterminantOnce) {
-  const Lattice lattice = small_lattice();
-  const auto u = noise_links(lattice);
-  for (const auto& [name, quarks] : in_all_schemes(twisted_quarks)) {
-    const CloverDirac m(u, quarks);
-    SpinorField<double> eta(lattice, {m.domain()});
-    draw_gaussian(eta, 7);
-    const Parity eliminated = quarks.parity == Parity::even ? Parity::odd : Parity::even;
-    const double log_det = quarks.even_odd == EvenOdd::none
-                               ? 0
-                               : m.log_det_action(quarks.even_odd == EvenOdd::symmetric ? Parity::both : eliminated);
-    const auto beyond_gaussians = [&](const Terms& terms) {
-      for (const TermPtr& term : terms) term->refresh(7);
-      return action_of(terms, lattice) - static_cast<double>(terms.size()) * norm2(eta);
-    };
-    const double bound = 1e-9 * norm2(eta);
-    const std::vector twists{with_mass(quarks, 0.125, 0.1), with_mass(quarks, 0.125, 0.4)};
-    EXPECT_NEAR(beyond_gaussians({two_flavours(u, quarks)}), log_det, bound) << name;
-    EXPECT_NEAR(beyond_gaussians(split_two_flavours(u, quarks, twists)), log_det, bound) << name;
-    EXPECT_NEAR(beyond_gaussians(split_two_flavours(u, quarks, {with_mass(quarks, 0.1, 0.07)})), log_det, bound)
-        << name;
-    EXPECT_NEAR(beyond_gaussians({determinant_ratio(u, quarks, twists[1])}), 0, bound) << name;
-    EXPECT_NEAR(beyond_gaussians({one_flavour(u, quarks)}), log_det / 2, bound) << name;
-  }
-}
+TEST(ActionTerms, DrawTheirPseudofermionsAndCountTheDeterminantOnce) { expect_one_determinant(small_lattice()); }
 
-TEST(ActionTerms, LeaveNothingBehindForOneAnother) {
-  const Lattice lattice = small_lattice();
-  const auto u = noise_links(lattice);
-  FermionOptions bicgstab = tight;
-  bicgstab.solver.method = Method::bicgstab;
-  const Terms terms{gauge_action(u, 5.6), two_flavours(u, with_mass(schur_quarks, 0.11, 0), bicgstab),
-                    determinant_ratio(u, schur_quarks, with_mass(schur_quarks, 0.125, 0.4), tight),
-                    one_flavour(u, with_mass(schur_quarks, 0.06, 0), tight)};
-  std::vector<double> actions;
-  std::vector<Global> forces;
-  Global sum(36 * lattice.volume());
-  for (const TermPtr& term : terms) {
-    term->refresh(3);
-    actions.push_back(action_of({term}, lattice));
-    forces.push_back(gather(force_of({term}, lattice)));
-    for (std::size_t k = 0; k < sum.size(); ++k) sum[k] += forces.back()[k];
-  }
-  EXPECT_LT(distance(gather(force_of(terms, lattice)), sum), 1e-13);
-  const CloverDirac valence(u, {.kappa = 0.05, .csw = 0.5, .mu = -0.2, .even_odd = EvenOdd::symmetric});
-  auto x = noise_spinor(lattice);
-  std::array order{0, 1, 2, 3};
-  do {
-    for (const int i : order) {
-      solve_dirac(x, valence, x, {.tolerance = 1e-3});
-      EXPECT_NEAR(action_of({terms[i]}, lattice), actions[i], 1e-10 * std::abs(actions[i]));
-      EXPECT_LT(distance(gather(force_of({terms[i]}, lattice)), forces[i]), 1e-10);
-    }
-    // Many ranks on few cores are slow, and take the first orders.
-  } while (std::next_permutation(order.begin(), order.end()) && (world().size() == 1 || order[1] == 1));
-}
+TEST(ActionTerms, LeaveNothingBehindForOneAnother) { expect_independent_terms(small_lattice()); }
 
 TEST(ActionSum, KeepsTheDigitsOfADifference) {
   const Lattice lattice = small_lattice();
@@ -173,4 +120,60 @@ TEST(OneFlavour, KnowsItsSpectrumAndRefusesANarrowRange) {
 }
 
 }  // namespace
+
+// A pseudofermion has the right weight if its action is that of the Gaussian field that it is made from.
+void expect_one_determinant(const Lattice& lattice) {
+  const auto u = noise_links(lattice);
+  for (const auto& [name, quarks] : in_all_schemes(twisted_quarks)) {
+    const CloverDirac m(u, quarks);
+    SpinorField<double> eta(lattice, {m.domain()});
+    draw_gaussian(eta, 7);
+    const Parity eliminated = quarks.parity == Parity::even ? Parity::odd : Parity::even;
+    const double log_det = quarks.even_odd == EvenOdd::none
+                               ? 0
+                               : m.log_det_action(quarks.even_odd == EvenOdd::symmetric ? Parity::both : eliminated);
+    const auto beyond_gaussians = [&](const Terms& terms) {
+      for (const TermPtr& term : terms) term->refresh(7);
+      return action_of(terms, lattice) - static_cast<double>(terms.size()) * norm2(eta);
+    };
+    const double bound = 1e-9 * norm2(eta);
+    const std::vector twists{with_mass(quarks, 0.125, 0.1), with_mass(quarks, 0.125, 0.4)};
+    EXPECT_NEAR(beyond_gaussians({two_flavours(u, quarks)}), log_det, bound) << name;
+    EXPECT_NEAR(beyond_gaussians(split_two_flavours(u, quarks, twists)), log_det, bound) << name;
+    EXPECT_NEAR(beyond_gaussians(split_two_flavours(u, quarks, {with_mass(quarks, 0.1, 0.07)})), log_det, bound)
+        << name;
+    EXPECT_NEAR(beyond_gaussians({determinant_ratio(u, quarks, twists[1])}), 0, bound) << name;
+    EXPECT_NEAR(beyond_gaussians({one_flavour(u, quarks)}), log_det / 2, bound) << name;
+  }
+}
+
+void expect_independent_terms(const Lattice& lattice) {
+  const auto u = noise_links(lattice);
+  const Terms terms = unlike_terms(u);
+  std::vector<double> actions;
+  std::vector<Global> forces;
+  Global sum(36 * lattice.volume());
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    const Lattice own = make_lattice(lattice.extents());
+    const Terms alone{unlike_terms(noise_links(own))[i]};
+    alone[0]->refresh(3);
+    terms[i]->refresh(3);
+    actions.push_back(action_of(alone, own));
+    forces.push_back(gather(force_of(alone, own)));
+    for (std::size_t k = 0; k < sum.size(); ++k) sum[k] += forces.back()[k];
+  }
+  EXPECT_LT(distance(gather(force_of(terms, lattice)), sum), 1e-13);
+  const CloverDirac valence(u, {.kappa = 0.05, .csw = 0.5, .mu = -0.2, .even_odd = EvenOdd::symmetric});
+  auto x = noise_spinor(lattice);
+  std::array order{0, 1, 2, 3};
+  do {
+    for (const int i : order) {
+      solve_dirac(x, valence, x, {.tolerance = 1e-3});
+      EXPECT_NEAR(action_of({terms[i]}, lattice), actions[i], 1e-10 * std::abs(actions[i]));
+      EXPECT_LT(distance(gather(force_of({terms[i]}, lattice)), forces[i]), 1e-10);
+    }
+    // Many ranks on few cores are slow, and take the first orders.
+  } while (std::next_permutation(order.begin(), order.end()) && (world().size() == 1 || order[1] == 1));
+}
+
 }  // namespace trefoil::test

@@ -1,4 +1,5 @@
-#include "support/support.hpp"
+#include "support/any_size.hpp"
+#include "support/faults.hpp"
 
 namespace trefoil::test {
 namespace {
@@ -30,45 +31,19 @@ class Step : public ActionTerm {
 /// Spoils the momentum on the last rank, in its second force.
 class Poison : public Step {
  public:
-  Poison() : Step(0) {}
+  explicit Poison(double value) : Step(0), value_(value) {}
   void add_force(ForceAccumulator& force) override {
-    if (++forces_ != 2) return;
-    Global values = force.momentum().download();
-    if (world().rank() == world().size() - 1) values[1] = 1e300;
-    force.momentum().upload(values);
+    if (++forces_ == 2) spoil_on_last_rank(force.momentum(), value_);
   }
 
  private:
+  double value_;
   int forces_ = 0;
 };
 
-TEST(Integrators, HaveTheirOrder) {
-  const auto start = noise_links(small_lattice());
-  for (const Integrator integrator : integrators) {
-    const auto delta_h = [&](int steps) {
-      auto u = start;
-      Hmc hmc(u, {{integrator, steps, {gauge_action(u, 3, symanzik_c1)}}, {integrator, 1, {gauge_action(u, 0.01)}}},
-              {0.4});
-      return hmc.trajectory(1).delta_h;
-    };
-    const double factor = integrator == Integrator::leapfrog || integrator == Integrator::omelyan ? 4 : 16;
-    EXPECT_NEAR(delta_h(6) / delta_h(12), factor, 0.1 * factor) << static_cast<int>(integrator);
-  }
-}
+TEST(Integrators, HaveTheirOrder) { expect_integrator_orders(small_lattice()); }
 
-TEST(Integrators, AreReversible) {
-  auto u = noise_links(small_lattice());
-  for (const Integrator integrator : integrators) {
-    Hmc hmc =
-        two_levels(u, integrator, {.force_tolerance = 1e-11, .history = integrator == Integrator::omelyan ? 3 : 0});
-    const Global before = gather(u);
-    const Irreversibility left = hmc.check_reversibility(1);
-    EXPECT_GT(left.links, 0);
-    EXPECT_LT(left.links, 1e-9);
-    EXPECT_LT(std::abs(left.delta_h), 1e-8);
-    EXPECT_TRUE(gather(u) == before);
-  }
-}
+TEST(Integrators, AreReversible) { expect_reversible_integrators(small_lattice()); }
 
 TEST(Trajectory, DependsOnTheLinksTheSeedAndItsNumberAlone) {
   const Lattice lattice = small_lattice();
@@ -138,17 +113,32 @@ TEST(Trajectory, AcceptsNothingAfterAnError) {
   const Global before = gather(u);
   EXPECT_EQ(limited.failed_links(), nullptr);
   expect_error("trajectory 7, term two_flavours: CG did not converge", [&] { limited.trajectory(7, Metropolis::no); });
+  expect_error("trajectory 7, term two_flavours: CG did not converge", [&] { limited.trajectory(7); });
   ASSERT_NE(limited.failed_links(), nullptr);
   EXPECT_TRUE(gather(*limited.failed_links()) == before);
   EXPECT_EQ(plaquette(*limited.failed_links()), plaquette(u));
 
-  Hmc poisoned(u, {{Integrator::omelyan, 2, {std::make_shared<Poison>(), two_flavours(u, quarks)}}}, {0.1});
+  Hmc poisoned(u, {{Integrator::omelyan, 2, {std::make_shared<Poison>(1e300), two_flavours(u, quarks)}}}, {0.1});
   expect_error("trajectory 8", [&] { poisoned.trajectory(8, Metropolis::no); });
   EXPECT_TRUE(gather(u) == before);
   Hmc undefined(u, {{.terms = {std::make_shared<Step>(NAN)}}});
   expect_error("trajectory 9, term step: the action", [&] { undefined.trajectory(9, Metropolis::no); });
   EXPECT_TRUE(gather(u) == before);
   EXPECT_LT(std::abs(poisoned.trajectory(8).delta_h), 1);
+}
+
+TEST(Trajectory, ANanOnOneRankStopsAllAndItsLinksCanBeSaved) {
+  auto u = noise_links(small_lattice());
+  const Global before = gather(u);
+  for (const Metropolis metropolis : {Metropolis::yes, Metropolis::no}) {
+    Hmc hmc(u, {{Integrator::omelyan, 1, {std::make_shared<Poison>(NAN), two_flavours(u, quarks)}}}, {0.1});
+    expect_error("trajectory 3, term two_flavours: ", [&] { hmc.trajectory(3, metropolis); });
+    EXPECT_TRUE(gather(u) == before);
+    ASSERT_NE(hmc.failed_links(), nullptr);
+    const TemporaryFile file;
+    write_gauge(file.path, *hmc.failed_links());
+    expect_error("not a finite number", [&] { read_gauge(u, file.path); });
+  }
 }
 
 TEST(Trajectory, RefusesImpossibleLevels) {
@@ -182,4 +172,33 @@ TEST(Trajectory, WithMultigridIsThatWithCgAndRestartsExactly) {
 }
 
 }  // namespace
+
+void expect_integrator_orders(const Lattice& lattice) {
+  const auto start = noise_links(lattice);
+  for (const Integrator integrator : integrators) {
+    const auto delta_h = [&](int steps) {
+      auto u = start;
+      Hmc hmc(u, {{integrator, steps, {gauge_action(u, 3, symanzik_c1)}}, {integrator, 1, {gauge_action(u, 0.01)}}},
+              {0.4});
+      return hmc.trajectory(1).delta_h;
+    };
+    const double factor = integrator == Integrator::leapfrog || integrator == Integrator::omelyan ? 4 : 16;
+    EXPECT_NEAR(delta_h(6) / delta_h(12), factor, 0.1 * factor) << static_cast<int>(integrator);
+  }
+}
+
+void expect_reversible_integrators(const Lattice& lattice) {
+  auto u = noise_links(lattice);
+  for (const Integrator integrator : integrators) {
+    Hmc hmc =
+        two_levels(u, integrator, {.force_tolerance = 1e-11, .history = integrator == Integrator::omelyan ? 3 : 0});
+    const Global before = gather(u);
+    const Irreversibility left = hmc.check_reversibility(1);
+    EXPECT_GT(left.links, 0);
+    EXPECT_LT(left.links, 1e-9);
+    EXPECT_LT(std::abs(left.delta_h), 1e-8);
+    EXPECT_TRUE(gather(u) == before);
+  }
+}
+
 }  // namespace trefoil::test

@@ -2,6 +2,7 @@
 #include <fstream>
 
 #include "multigrid/support.hpp"
+#include "support/any_size.hpp"
 
 namespace trefoil::test {
 namespace {
@@ -125,21 +126,8 @@ TEST(MultigridSolver, SetsUpAnewOnceBeforeItGivesUp) {
 }
 
 TEST(MultigridSolver, KeepsItsMemoryFlatAndWithinItsEstimate) {
-  const Lattice lattice = small_lattice();
-  const CloverDirac m(noise_links(lattice), with_scheme(twisted_quarks, EvenOdd::symmetric));
-  std::vector<std::size_t> held;
-  for (int cycle = 0; cycle < 20; ++cycle) {
-    lattice.release_scratch();
-    lattice.reset_peak_memory();
-    const std::size_t before = lattice.memory_use().bytes;
-    {
-      Multigrid multigrid(m, quick);
-      EXPECT_LE(lattice.memory_use().peak_bytes - before, multigrid.plan().bytes);
-      expect_solution(m, multigrid);
-    }
-    held.push_back(lattice.memory_use().bytes);
-  }
-  EXPECT_EQ(held[1], held[19]);
+  expect_flat_memory_over_setups(
+      CloverDirac(noise_links(small_lattice()), with_scheme(twisted_quarks, EvenOdd::symmetric)), quick);
 }
 
 TEST(MultigridSolver, RefusesWhatItCannotDo) {
@@ -214,4 +202,22 @@ TEST(MultigridVectors, AreSavedForAnyRankGrid) {
 }
 
 }  // namespace
+
+void expect_flat_memory_over_setups(const CloverDirac<double>& m, const MultigridOptions& options) {
+  const Lattice& lattice = m.links().lattice();
+  std::vector<std::size_t> held;
+  for (int cycle = 0; cycle < 20; ++cycle) {
+    lattice.release_scratch();
+    lattice.reset_peak_memory();
+    const std::size_t before = lattice.memory_use().bytes;
+    {
+      Multigrid multigrid(m, options);
+      EXPECT_LE(lattice.memory_use().peak_bytes - before, multigrid.plan().bytes);
+      expect_solution(m, multigrid);
+    }
+    held.push_back(lattice.memory_use().bytes);
+  }
+  EXPECT_EQ(held[1], held[19]);
+}
+
 }  // namespace trefoil::test

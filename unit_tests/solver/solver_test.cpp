@@ -1,23 +1,10 @@
 #include "field/blas.hpp"
-#include "support/support.hpp"
+#include "support/any_size.hpp"
+#include "support/faults.hpp"
+#include "support/plain_dirac.hpp"
 
 namespace trefoil::test {
 namespace {
-
-std::vector<SolverOptions> all_solvers() {
-  std::vector<SolverOptions> all;
-  for (const Method method : {Method::cg, Method::bicgstab, Method::gcr}) {
-    for (const InnerPrecision inner : {InnerPrecision::fixed16, InnerPrecision::single, InnerPrecision::full}) {
-      all.push_back({.method = method, .inner = inner});
-    }
-  }
-  return all;
-}
-
-std::string name_of(const SolverOptions& options) {
-  return "method " + std::to_string(static_cast<int>(options.method)) + ", inner " +
-         std::to_string(static_cast<int>(options.inner));
-}
 
 /// A user's operator, which offers no lower precision.
 template <class Real>
@@ -29,6 +16,11 @@ struct Wrapped : LinearOperator<Real> {
   }
   Apply function;
 };
+
+void expect_true(const SolverReport& report, double actual) {
+  EXPECT_LE(report.residual, 1e-10);
+  EXPECT_NEAR(actual, report.residual, 1e-3 * actual + 1e-15);
+}
 
 class Solver : public testing::Test {
  protected:
@@ -46,11 +38,6 @@ class Solver : public testing::Test {
     m.apply(ax, SpinorField<double>(ax), Adjoint::yes);
     axpby(*normal_shift, solution, 1, ax);
     return distance(ax, source);
-  }
-
-  static void expect_true(const SolverReport& report, double actual) {
-    EXPECT_LE(report.residual, 1e-10);
-    EXPECT_NEAR(actual, report.residual, 1e-3 * actual + 1e-15);
   }
 };
 
@@ -251,23 +238,21 @@ TEST(SolveDirac, MeetsTheToleranceOfTheFullSystemInEveryScheme) {
   }
 }
 
-TEST(SolveDirac, SurvivesUnitLinksAndTrivialSources) {
-  const Lattice lattice = small_lattice();
-  SpinorField<double> b(lattice);
-  scatter(b, Global(12 * lattice.volume(), 1));
-  auto x = b;
-  const GaugeField<double> unit(lattice, {LinkFormat::reals8});
-  for (const auto& [scheme, parameters] : in_all_schemes({.kappa = 0.1, .csw = 1, .theta = periodic})) {
-    const CloverDirac m(unit, parameters);
-    for (const SolverOptions& options : all_solvers()) {
-      SCOPED_TRACE(scheme + ' ' + name_of(options));
-      solve_dirac(x, m, b, options);
-      EXPECT_LT(distance(gather(x), Global(12 * lattice.volume(), 5)), 1e-9);
-      EXPECT_EQ(solve_dirac(x, m, SpinorField<double>(lattice), options).iterations, 0);
-      EXPECT_EQ(norm2(x), 0);
-    }
-  }
+TEST(PlainDirac, MatchesTheReference) {
+  const Lattice lattice = make_lattice();
+  SpinorField<double> out(lattice);
+  scatter(out, PlainDirac(noise_links(lattice), twisted_quarks)(noise(2, 12 * lattice.volume())));
+  expect_reference("twisted+theta/apply/none", out);
 }
+
+TEST(SolveDirac, MultigridReportsTheResidualOfAnIndependentOperator) {
+  const Lattice lattice = small_lattice();
+  const CloverDirac m(noise_links(lattice), with_scheme(twisted_quarks, EvenOdd::symmetric));
+  Multigrid multigrid(m, {.blocks = {{2, 2, 2, 2}}, .vectors = {4}, .setup_rounds = 0});
+  expect_true_residuals(m, noise_spinor(lattice), {{.multigrid = &multigrid}});
+}
+
+TEST(SolveDirac, SurvivesUnitLinksAndTrivialSources) { expect_trivial_sources(small_lattice(), all_solvers()); }
 
 TEST(SolveDirac, KeepsLinksOutsideSu3Uncompressed) {
   const Lattice lattice = small_lattice();
@@ -285,4 +270,72 @@ TEST(SolveDirac, KeepsLinksOutsideSu3Uncompressed) {
 }
 
 }  // namespace
+
+std::vector<SolverOptions> all_solvers(Multigrid* multigrid) {
+  std::vector<SolverOptions> all;
+  for (const InnerPrecision inner : {InnerPrecision::fixed16, InnerPrecision::single, InnerPrecision::full}) {
+    for (const Method method : {Method::cg, Method::bicgstab, Method::gcr})
+      all.push_back({.method = method, .inner = inner});
+    if (multigrid != nullptr) all.push_back({.inner = inner, .multigrid = multigrid});
+  }
+  return all;
+}
+
+std::string name_of(const SolverOptions& options) {
+  return (options.multigrid != nullptr ? "multigrid" : "method " + std::to_string(static_cast<int>(options.method))) +
+         ", inner " + std::to_string(static_cast<int>(options.inner));
+}
+
+void expect_true_residuals(const CloverDirac<double>& m, const SpinorField<double>& b,
+                           const std::vector<SolverOptions>& solvers) {
+  const PlainDirac plain(m.links(), m.parameters());
+  auto x = b;
+  for (const SolverOptions& options : solvers) {
+    SCOPED_TRACE(name_of(options));
+    const SolverReport report = solve_dirac(x, m, b, options);
+    expect_true(report, distance(plain(gather(x)), gather(b)));
+  }
+}
+
+void expect_true_shifted_residuals(const GaugeField<double>& u, const DiracParameters& quarks) {
+  const std::vector shifts{0.5, 0.0, 30.0, 0.01};
+  const CloverDirac m(u, with_scheme(quarks, EvenOdd::none));
+  const PlainDirac plain(u, quarks);
+  const auto b = noise_spinor(u.lattice());
+  SpinorField<double> solutions(u.lattice(), {.batch = 4});
+  for (const SolverOptions& options : all_solvers()) {
+    if (options.method != Method::cg) continue;
+    SCOPED_TRACE(name_of(options));
+    const SolverReport report = solve_shifted(solutions, m, shifts, b, options);
+    double worst = 0;
+    for (int i = 0; i < 4; ++i) {
+      const Global x = gather(solutions.member(i));
+      Global ax = plain(plain(x), Adjoint::yes);
+      for (std::size_t k = 0; k < x.size(); ++k) ax[k] += shifts[i] * x[k];
+      worst = std::max(worst, distance(ax, gather(b)));
+    }
+    expect_true(report, worst);
+  }
+}
+
+void expect_trivial_sources(const Lattice& lattice, const std::vector<SolverOptions>& solvers) {
+  SpinorField<double> b(lattice);
+  scatter(b, Global(12 * lattice.volume(), 1));
+  auto x = b;
+  auto spoilt = b;
+  spoil_on_last_rank(spoilt, NAN);
+  const GaugeField<double> unit(lattice, {LinkFormat::reals8});
+  for (const auto& [scheme, parameters] : in_all_schemes({.kappa = 0.1, .csw = 1, .theta = periodic})) {
+    const CloverDirac m(unit, parameters);
+    for (const SolverOptions& options : solvers) {
+      SCOPED_TRACE(scheme + ' ' + name_of(options));
+      solve_dirac(x, m, b, options);
+      EXPECT_LT(distance(gather(x), Global(12 * lattice.volume(), 5)), 1e-9);
+      EXPECT_EQ(solve_dirac(x, m, SpinorField<double>(lattice), options).iterations, 0);
+      EXPECT_EQ(norm2(x), 0);
+      expect_error("the source holds a NaN", [&] { solve_dirac(x, m, spoilt, options); });
+    }
+  }
+}
+
 }  // namespace trefoil::test
