@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Trefoil VERSION 0.1.0 LANGUAGES CXX)
+project(Trefoil VERSION 1.0.0 LANGUAGES CXX)
 
 option(TREFOIL_BUILD_COMMAND "Build the trefoil command" ${PROJECT_IS_TOP_LEVEL})
 option(TREFOIL_BUILD_TESTS "Build the unit tests and the examples" ${PROJECT_IS_TOP_LEVEL})

@@ -20,7 +20,7 @@ endif()
 
 get_target_property(library_type trefoil TYPE)
 configure_file(cmake/TrefoilConfig.cmake.in TrefoilConfig.cmake @ONLY)
-write_basic_package_version_file(TrefoilConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(TrefoilConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/TrefoilConfig.cmake ${PROJECT_BINARY_DIR}/TrefoilConfigVersion.cmake
   cmake/DebianKokkos.cmake DESTINATION ${package_dir})
 

@@ -1,4 +1,5 @@
 // A coarse operator from the driver's own vectors, compared with restriction, the fine operator and prolongation.
+#include <cmath>
 #include <cstdio>
 #include <trefoil/trefoil.hpp>
 
@@ -7,7 +8,7 @@ using namespace trefoil;
 double coarsening_error(const Communicator& world) {
   const Lattice lattice(world, {.extents = {4, 4, 4, 8}});
   GaugeField<float> u(lattice);
-  draw_links(u, /*seed=*/1, /*width=*/0.4);  // or read_gauge(u, "file")
+  draw_links(u, {.width = 0.4});  // or read_gauge(u, "file")
   const CloverDirac m(u, {.kappa = 0.125, .csw = 1.3});
 
   // One step of inverse iteration. Vectors from another code would come in through import_array.
@@ -23,16 +24,16 @@ double coarsening_error(const Communicator& world) {
 
   CoarseField<float> x(blocks, {.colours = count});
   draw_gaussian(x, /*seed=*/3);
-  CoarseField<float> found = x;
+  CoarseField<float> found(blocks, {.colours = count});
   coarse.apply(found, x);
 
   SpinorField<float> px(lattice);
   SpinorField<float> mpx(lattice);
-  CoarseField<float> expected = x;
-  p.prolong(px, x);
+  CoarseField<float> expected(blocks, {.colours = count});
+  p.to_fine(px, x);
   m.apply(mpx, px);
-  p.restrict(expected, mpx);
-  axpby(-1, expected, 1, found);
+  p.to_coarse(expected, mpx);
+  axpby(found, -1, expected, 1);
   return std::sqrt(norm2(found) / norm2(expected));
 }
 

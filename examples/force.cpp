@@ -1,18 +1,17 @@
 // One leapfrog step with two flavours of clover quarks. Energy is conserved up to the cube of the step.
+#include <cmath>
 #include <cstdio>
 #include <trefoil/trefoil.hpp>
 
 double leapfrog_step(const trefoil::Communicator& world) {
   const trefoil::Lattice lattice(world, {.extents = {4, 4, 4, 8}});
   trefoil::GaugeField<double> u(lattice);
-  trefoil::draw_links(u, /*seed=*/1, /*width=*/0.4);  // or trefoil::read_gauge(u, "file")
+  trefoil::draw_links(u, {.width = 0.4});  // or trefoil::read_gauge(u, "file")
 
   const trefoil::CloverDirac m(u, {.kappa = 0.125, .csw = 1.3, .even_odd = trefoil::EvenOdd::asymmetric});
-  trefoil::SpinorField<double> eta(lattice, {.parity = m.domain()});
   trefoil::SpinorField<double> phi(lattice, {.parity = m.domain()});
   trefoil::MomentumField<double> p(lattice);
-  trefoil::draw_gaussian(eta, /*seed=*/2);
-  m.apply(phi, eta, trefoil::Adjoint::yes);
+  trefoil::draw_pseudofermion(phi, m, /*seed=*/2);
   trefoil::draw_gaussian(p, /*seed=*/3);
 
   const double dt = 0.01;

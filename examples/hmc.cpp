@@ -1,4 +1,5 @@
 // Two light flavours with a Hasenbusch split on stout links, and an action term of the driver's own.
+#include <cmath>
 #include <cstdio>
 #include <trefoil/trefoil.hpp>
 
@@ -7,15 +8,15 @@ using namespace trefoil;
 /// Two very heavy flavours, to leading order: the determinant of their clover term, without the hop.
 class HeavyQuarks : public ActionTerm {
  public:
-  HeavyQuarks(const GaugeField<double>& u, double kappa, double csw) : m_(u, {.kappa = kappa, .csw = csw}) {}
+  HeavyQuarks(const SmearedLinks& links, double kappa, double csw)
+      : links_(links), m_(links.smeared(), {.kappa = kappa, .csw = csw}) {}
 
   [[nodiscard]] std::string name() const override { return "heavy_quarks"; }
-  void add_action(ActionSum& sum) override { sum.add(m_.log_det_action(Parity::both)); }
-  void add_force(ForceAccumulator& force) override {
-    add_log_det_force(force.momentum(), force.coefficient(), m_, Parity::both);
-  }
+  void add_action(ActionSum& sum) override { sum.add_log_det(m_, {.coefficient = 1}); }
+  void add_force(ForceAccumulator& force) override { force.add_log_det(links_, m_, {.coefficient = 1}); }
 
  private:
+  SmearedLinks links_;
   CloverDirac<double> m_;
 };
 
@@ -27,11 +28,11 @@ bool run(const Communicator& world) {
   const DiracParameters quarks{.kappa = 0.125, .csw = 1.2, .even_odd = EvenOdd::asymmetric};
   DiracParameters heavier = quarks;
   heavier.mu = 0.3;
-  const std::vector<TermPtr> light = split_two_flavours(SmearedLinks(u, {.rho = 0.1, .steps = 1}), quarks, {heavier});
-  Hmc hmc(u,
-          {{Integrator::omelyan, 6, {light[0], light[1], std::make_shared<HeavyQuarks>(u, 0.08, 1.2)}},
-           {Integrator::omelyan4, 1, {gauge_action(u, 5.6)}}},
-          {.length = 1, .seed = 1});
+  const SmearedLinks stout(u, {.rho = 0.1, .steps = 1});
+  IntegratorLevel outer{.steps = 6, .terms = split_two_flavour_terms(stout, quarks, {heavier})};
+  outer.terms.push_back(std::make_shared<HeavyQuarks>(stout, /*kappa=*/0.08, /*csw=*/1.2));
+  const IntegratorLevel inner{.integrator = Integrator::omelyan4, .steps = 1, .terms = {gauge_term(u, /*beta=*/5.6)}};
+  Hmc hmc(u, {outer, inner}, {.length = 1, .seed = 1});
 
   bool conserved = true;
   for (int number = 1; number <= 3; ++number) {

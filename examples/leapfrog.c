@@ -9,8 +9,9 @@ static void check(trefoil_status status) {
 }
 
 int main(int argc, char** argv) {
-  const int extents[4] = {4, 4, 4, 8};
-  const trefoil_quarks quarks = {.kappa = 0.11, .csw = 1.3, .theta = {0, 0, 0, 1}, .even_odd = TREFOIL_ASYMMETRIC};
+  const trefoil_lattice_options shape = {.extents = {4, 4, 4, 8}};
+  const trefoil_quarks quarks = {
+      .kappa = 0.11, .csw = 1.3, .theta = {0, 0, 0, 1}, .even_odd = TREFOIL_EVEN_ODD_ASYMMETRIC};
   const double dt = 0.01;
   trefoil_runtime* runtime = NULL;
   trefoil_lattice* lattice = NULL;
@@ -22,20 +23,20 @@ int main(int argc, char** argv) {
   int threading = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
   check(trefoil_runtime_create(&runtime));
-  check(trefoil_lattice_create(&lattice, MPI_COMM_WORLD, extents, NULL, NULL));
-  check(trefoil_gauge_create(&u, lattice)); /* then trefoil_read_gauge or trefoil_gauge_import */
+  check(trefoil_lattice_create(&lattice, MPI_COMM_WORLD, &shape));
+  check(trefoil_gauge_create(&u, lattice)); /* then trefoil_gauge_read or trefoil_gauge_import */
   check(trefoil_momentum_create(&p, lattice));
-  check(trefoil_spinor_create(&phi, lattice, TREFOIL_EVEN));
+  check(trefoil_spinor_create(&phi, lattice, TREFOIL_PARITY_EVEN));
   check(trefoil_operator_create(&m, u, &quarks));
   check(trefoil_momentum_draw_gaussian(p, 1));
-  check(trefoil_spinor_draw_gaussian(phi, 1));
+  check(trefoil_draw_pseudofermion(phi, m, 1));
 
   trefoil_report before;
   trefoil_report after;
   double kinetic[2];
   check(trefoil_momentum_norm2(&kinetic[0], p));
   check(trefoil_two_flavour_force(p, -dt / 2, m, phi, NULL, &before));
-  check(trefoil_update_links(u, dt, p));
+  check(trefoil_gauge_update(u, dt, p));
   check(trefoil_two_flavour_force(p, -dt / 2, m, phi, NULL, &after));
   check(trefoil_momentum_norm2(&kinetic[1], p));
   const double delta_h = after.action - before.action + kinetic[1] - kinetic[0];

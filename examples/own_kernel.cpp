@@ -1,9 +1,10 @@
 // Kernels of one's own: the Wilson gauge force, and the plaquette that it is the derivative of.
+#include <cmath>
 #include <cstdio>
 #include <trefoil/kernels.hpp>
 #include <trefoil/trefoil.hpp>
 
-namespace tk = trefoil::kernel;
+namespace tk = trefoil::kernels;
 
 /// The three links that close the plaquette of U_mu(x) in the direction of nu.
 KOKKOS_INLINE_FUNCTION tk::ColourMatrix staple_above(const tk::Site& x, const tk::Links& u, int mu, int nu) {
@@ -38,11 +39,11 @@ struct GaugeForce {
   }
 };
 
-int main(int argc, char** argv) try {
-  const trefoil::Runtime runtime(argc, argv);
-  const trefoil::Lattice lattice(runtime.world(), {.extents = {4, 4, 4, 8}});
+/// The slope of the action by a finite difference, over that by the force.
+double slope_ratio(const trefoil::Communicator& world) {
+  const trefoil::Lattice lattice(world, {.extents = {4, 4, 4, 8}});
   trefoil::GaugeField<double> u(lattice, {.format = trefoil::LinkFormat::reals12});
-  trefoil::draw_links(u, /*seed=*/1, /*width=*/0.4);
+  trefoil::draw_links(u, {.width = 0.4});
 
   const double beta = 6;
   const auto all = trefoil::Parity::both;
@@ -57,10 +58,18 @@ int main(int argc, char** argv) try {
   trefoil::update_links(u, eps, f);
   const double ahead = action();
   trefoil::update_links(u, -2 * eps, f);
-  const double ratio = (ahead - action()) / (2 * eps) / (2 * trefoil::norm2(f));
-  if (runtime.world().rank() == 0) std::printf("finite difference / force = %.8f\n", ratio);
-  return std::abs(ratio - 1) < 1e-6 ? 0 : 1;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return 1;
+  return (ahead - action()) / (2 * eps) / (2 * trefoil::norm2(f));
+}
+
+int main(int argc, char** argv) {
+  const trefoil::Runtime runtime(argc, argv);
+  const bool speak = runtime.world().rank() == 0;
+  try {
+    const double ratio = slope_ratio(runtime.world());
+    if (speak) std::printf("finite difference / force = %.8f\n", ratio);
+    return std::abs(ratio - 1) < 1e-6 ? 0 : 1;
+  } catch (const trefoil::Error& error) {  // all ranks catch the same
+    if (speak) std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
 }

@@ -12,22 +12,11 @@ bool run(const Communicator& world) {
   const CloverDirac m(u, {.kappa = 0.13, .csw = 1.769, .even_odd = EvenOdd::symmetric});
   Multigrid multigrid(m, {.blocks = {{2, 2, 2, 2}}, .vectors = {8}});  // the defaults suit a real lattice
 
-  // A rank's array is [t][z][y][x][member][spin][colour]. Member i is the unit vector i at the origin.
   SpinorField<double> sources(lattice, {.batch = 12});
-  std::vector<std::complex<double>> values = sources.download();
-  if (lattice.origin() == Coordinates{}) {
-    for (int i = 0; i < 12; ++i) values[12 * i + i] = 1;
-  }
-  sources.upload(values);
-
-  SpinorField<double> propagator = sources;
+  SpinorField<double> propagator(lattice, {.batch = 12});
+  set_point_source(sources, {0, 0, 0, 0});
   const SolverReport report = solve_dirac(propagator, m, sources, {.multigrid = &multigrid});
-
-  values = propagator.download();
-  const std::size_t per_slice = values.size() / lattice.local_extents()[3];
-  std::vector<double> pion(lattice.extents()[3]);
-  for (std::size_t k = 0; k < values.size(); ++k) pion[lattice.origin()[3] + k / per_slice] += std::norm(values[k]);
-  MPI_Allreduce(MPI_IN_PLACE, pion.data(), lattice.extents()[3], MPI_DOUBLE, MPI_SUM, world.handle());
+  const std::vector<double> pion = time_slice_norm2(propagator);
 
   if (world.rank() == 0) {
     std::printf("%d iterations, residual %.2g\n", report.iterations, report.residual);

@@ -77,7 +77,7 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
   benchmark::Initialize(&count, arguments.data());
   if (count > 1) throw Error("unknown flag " + std::string(arguments[1]) + " (see --help)");
 
-  Setup setup{Lattice(comm, {extents, ranks, direct ? Transport::direct : Transport::automatic}), radius, kappa};
+  Setup setup{Lattice(comm, {extents, ranks, {}, direct ? Transport::direct : Transport::automatic}), radius, kappa};
   for (int sweep = 0; sweep < sweeps; ++sweep) heatbath_sweep(setup.configuration, sweep, {.beta = 6.2});
   benchmark::AddCustomContext("plaquette", std::to_string(plaquette(setup.configuration)));
   benchmark::AddCustomContext("kappa", std::to_string(kappa));

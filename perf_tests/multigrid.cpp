@@ -36,7 +36,7 @@ void block_orthonormalise(const Row& row) {
   const auto vectors = row.spinor<float>(Parity::both, 1, colours);
   const Transfer p(first_level(row), vectors);
   row.measure({8 * 12 * colours * colours, 2 * vector_bytes},
-              [&] { detail::orthonormalise<Field>(p.basis(), vectors, TileProduct::best); });
+              [&] { detail::orthonormalise<Field>(p.basis(), vectors, TileProduct::automatic); });
 }
 
 void coarsen_fine(const Row& row, bool preconditioned) {
@@ -67,7 +67,7 @@ void coarse_inverse(const Row& row) {
   detail::upload(from.site, m.download(CoarsePart::site_term));
   detail::upload(from.links, m.download(CoarsePart::links));
   row.measure({9 * matrix_product_flops / cell, 18 * matrix_bytes<float> / cell},
-              [&] { detail::precondition(to, from, TileProduct::best); });
+              [&] { detail::precondition(to, from, TileProduct::automatic); });
 }
 
 template <class Stored>

@@ -78,6 +78,7 @@ add_library(trefoil_host OBJECT
   field/field.cpp
   field/field_use.cpp
   field/host_array.cpp
+  field/propagator.cpp
   field/storage.cpp
   solver/bicgstab.cpp
   solver/cg.cpp
@@ -92,7 +93,9 @@ add_library(trefoil_host OBJECT
   io/array_layout.cpp
   io/arrays.cpp
   io/block_io.cpp
-  io/bytes.cpp
+  io/checksum.cpp
+  io/input_file.cpp
+  io/text.cpp
   io/gauge_file.cpp
   io/item_map.cpp
   io/layout.cpp
@@ -140,5 +143,10 @@ set_target_properties(trefoil_kernels trefoil_host PROPERTIES POSITION_INDEPENDE
 add_library(trefoil $<TARGET_OBJECTS:trefoil_kernels> $<TARGET_OBJECTS:trefoil_host>)
 add_library(Trefoil::trefoil ALIAS trefoil)
 target_compile_features(trefoil PUBLIC cxx_std_20)
-target_include_directories(trefoil PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+configure_file(../cmake/version.h.in ${PROJECT_BINARY_DIR}/include/trefoil/version.h)
+target_include_directories(trefoil PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+# Option structs may grow with each minor version, so programs are then compiled anew.
+set_target_properties(trefoil PROPERTIES VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_link_libraries(trefoil PUBLIC MPI::MPI_CXX PRIVATE Kokkos::kokkoskernels Kokkos::kokkos fmt::fmt ZLIB::ZLIB)

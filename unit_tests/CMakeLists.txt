@@ -11,6 +11,7 @@ add_executable(unit_tests
   lattice/lattice_test.cpp
   field/field_test.cpp
   field/halo_test.cpp
+  field/propagator_test.cpp
   field/sweep_test.cpp
   solver/solver_test.cpp
   gauge/covariant_test.cpp
@@ -30,6 +31,7 @@ add_executable(unit_tests
   force/state_test.cpp
   force/property_test.cpp
   c/interface_test.cpp
+  hmc/composition_test.cpp
   hmc/terms_test.cpp
   hmc/trajectory_test.cpp
   full_size/hmc_test.cpp

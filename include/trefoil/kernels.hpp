@@ -9,7 +9,7 @@
 #include "trefoil/detail/field/user_kernel.hpp"
 
 /// What kernels compute with. The matrices have `m(i, j)`, sums, products, and real and complex factors.
-namespace trefoil::kernel {
+namespace trefoil::kernels {
 
 using Complex = detail::Complex<double>;            ///< with `re` and `im`
 using ColourMatrix = detail::ColourMatrix<double>;  ///< a link or a momentum
@@ -21,16 +21,18 @@ using detail::norm2;
 using detail::trace;
 using detail::transport;
 
-/// A site of this rank's block, with `parity`, `coordinate(mu)` in the block, and `global_number()`. A neighbour is
-/// `x + x.step(mu, by)`; steps in different directions add.
+/// A site of this rank's block. Its public members are `parity` (0 for even), `coordinate(mu)` in the block,
+/// `global_number()` and `step(mu, by)`; the others may change.
 using Site = detail::Site;
+/// A site or a neighbour, such as `x + x.step(mu, by)`. Steps in different directions add.
+using Point = detail::Point;
 
 /// Reads a field.
 template <class Kind>
 class Reader : protected Kind {
  public:
   /// At a site or a neighbour. `part` is the direction, or the member of a batch.
-  TREFOIL_INLINE auto operator()(const detail::Point& x, int part = 0) const { return Kind::load(x, part); }
+  TREFOIL_INLINE auto operator()(const Point& x, int part = 0) const { return Kind::load(x, part); }
 
   /// \cond Internal
   explicit Reader(const detail::Location& location) : Kind{{location}} {}
@@ -57,8 +59,9 @@ using WritableLinks = Writer<detail::UserLinks>;      ///< of 18 reals only
 using WritableMomenta = Writer<detail::UserMomenta>;  ///< takes a ColourMatrix
 using WritableSpinors = Writer<detail::UserSpinors>;  ///< takes a Spinor
 
-/// The kernel reads the field, up to `reach` sites away in each direction. The field needs that halo radius wherever
-/// the lattice is split. With a reach, a field of one parity must be read on that parity alone.
+/// The kernel reads links, a momentum or a spinor field, up to `reach` sites away in each direction. The field needs
+/// that halo radius wherever the lattice is split. With a reach, a field of one parity must be read on that parity
+/// alone.
 template <class F>
 auto reads(const F& field, int reach = 0) {
   return detail::Use<Reader<detail::UserKind<F>>>{{field, reach, false}};
@@ -85,4 +88,4 @@ double sum_over_sites(const char* label, const Lattice& lattice, Parity parity, 
   return detail::reduce_sites(label, {lattice, parity}, detail::user_kernel<true>(label, body, uses...))[0];
 }
 
-}  // namespace trefoil::kernel
+}  // namespace trefoil::kernels

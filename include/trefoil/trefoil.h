@@ -1,8 +1,10 @@
 /** \file
- * The C interface, in double precision. Each function is the C++ one of the same name, and is collective like it.
+ * The C interface, in double precision. Its functions are collective, like the C++ ones that they call.
  *
  * A function that can fail returns a status. It then leaves its outputs as they were, and `trefoil_message` gives the
- * cause. Handles may be destroyed in any order, and destroying NULL does nothing. Directions are x, y, z, t. */
+ * cause. Handles may be destroyed in any order, and destroying NULL does nothing. Directions are x, y, z, t.
+ *
+ * Structs may gain members at their end, for which zero keeps the earlier meaning, so give each an initialiser. */
 #pragma once
 
 #include <mpi.h>
@@ -35,30 +37,44 @@ typedef struct trefoil_operator trefoil_operator;
 typedef struct trefoil_multigrid trefoil_multigrid;
 /**@}*/
 
-/** Parities. */
-enum { TREFOIL_EVEN, TREFOIL_ODD, TREFOIL_ALL_SITES };
+/** A set of sites. */
+enum trefoil_parity { TREFOIL_PARITY_EVEN = 0, TREFOIL_PARITY_ODD = 1, TREFOIL_PARITY_BOTH = 2 };
 /** The full operator, and the Schur forms. */
-enum { TREFOIL_FULL, TREFOIL_ASYMMETRIC, TREFOIL_SYMMETRIC };
+enum trefoil_even_odd { TREFOIL_EVEN_ODD_NONE = 0, TREFOIL_EVEN_ODD_ASYMMETRIC = 1, TREFOIL_EVEN_ODD_SYMMETRIC = 2 };
 /** Krylov methods. */
-enum { TREFOIL_CG, TREFOIL_BICGSTAB, TREFOIL_GCR };
+enum trefoil_method { TREFOIL_METHOD_CG = 0, TREFOIL_METHOD_BICGSTAB = 1, TREFOIL_METHOD_GCR = 2 };
+
+/** The size of a lattice, and how ranks share it. */
+typedef struct {
+  int extents[4];      /**< even */
+  const int* ranks;    /**< four, along each direction; NULL for the grid with the least surface */
+  const int* position; /**< four: this rank's place in that grid; NULL if rank numbers run fastest along x */
+  int gpu_aware_mpi;   /**< hands device memory to MPI, instead of staging halos through the host */
+} trefoil_lattice_options;
+
+/** Zeros, or a NULL pointer to this, leave the choice to the library. */
+typedef struct {
+  int blocks[3][4]; /**< for each coarse level, in sites of the level above; zeros end the list */
+  int vectors[3];   /**< likewise */
+} trefoil_multigrid_options;
 
 /** The parameters of an operator. */
 typedef struct {
   double kappa;    /**< 1 / (2 m + 8) */
   double csw;      /**< 0 for Wilson quarks */
   double mu;       /**< the twisted mass */
-  double theta[4]; /**< boundary phases over pi: {0, 0, 0, 1} is antiperiodic in time */
-  int even_odd;    /**< TREFOIL_FULL, or a Schur form */
+  double theta[4]; /**< boundary phases over pi: zeros are periodic, and {0, 0, 0, 1} is antiperiodic in time */
+  int even_odd;    /**< TREFOIL_EVEN_ODD_NONE, or a Schur form */
   int parity;      /**< of a Schur form */
 } trefoil_quarks;
 
 /** Zeros, or a NULL pointer to this, give the defaults. */
 typedef struct {
-  double tolerance;             /**< of the residual, relative to the source */
-  int max_iterations;           /**< more are a failure */
+  double tolerance;             /**< of the residual, relative to the source; 1e-10 */
+  int max_iterations;           /**< more are a failure; 10000 */
   int method;                   /**< a Krylov method */
   trefoil_multigrid* multigrid; /**< may be NULL */
-} trefoil_solver;
+} trefoil_solver_options;
 
 /** What a solve or a force did. */
 typedef struct {
@@ -83,31 +99,30 @@ void trefoil_runtime_destroy(trefoil_runtime* runtime);
 /**@}*/
 
 /**@{*/
-/** A lattice. `ranks` and `position`, this rank's place in that grid, may be NULL. */
-trefoil_status trefoil_lattice_create(trefoil_lattice** lattice, MPI_Comm comm, const int extents[4],
-                                      const int ranks[4], const int position[4]);
-trefoil_status trefoil_lattice_block(const trefoil_lattice* lattice, int origin[4], int local_extents[4]);
+/** A lattice, and the global origin and the extents of this rank's block. */
+trefoil_status trefoil_lattice_create(trefoil_lattice** lattice, MPI_Comm comm, const trefoil_lattice_options* options);
+trefoil_status trefoil_lattice_block(int origin[4], int local_extents[4], const trefoil_lattice* lattice);
 void trefoil_lattice_destroy(trefoil_lattice* lattice);
 /**@}*/
 
 /**@{*/
-/** The layout of another code's arrays. */
-trefoil_status trefoil_qdp_layout(trefoil_layout** layout, const trefoil_lattice* lattice);
-trefoil_status trefoil_milc_layout(trefoil_layout** layout, const trefoil_lattice* lattice);
-trefoil_status trefoil_tmlqcd_layout(trefoil_layout** layout, const trefoil_lattice* lattice, const double theta[4]);
-trefoil_status trefoil_openqcd_layout(trefoil_layout** layout, const trefoil_lattice* lattice, const int* ipt);
+/** The layout of another code's arrays. `ipt` has an entry for each site of the block. */
+trefoil_status trefoil_layout_qdp(trefoil_layout** layout, const trefoil_lattice* lattice);
+trefoil_status trefoil_layout_milc(trefoil_layout** layout, const trefoil_lattice* lattice);
+trefoil_status trefoil_layout_tmlqcd(trefoil_layout** layout, const trefoil_lattice* lattice, const double theta[4]);
+trefoil_status trefoil_layout_openqcd(trefoil_layout** layout, const trefoil_lattice* lattice, const int* ipt);
 void trefoil_layout_destroy(trefoil_layout* layout);
 /**@}*/
 
 /**@{*/
-/** Links of 18 reals, which start as unit matrices. They are written as ILDG. */
+/** Links of 18 reals, which start as unit matrices. They are written as ILDG. An update is U <- exp(step P) U. */
 trefoil_status trefoil_gauge_create(trefoil_gauge** u, const trefoil_lattice* lattice);
 trefoil_status trefoil_gauge_import(trefoil_gauge* u, const trefoil_array* array);
 trefoil_status trefoil_gauge_export(const trefoil_array* array, const trefoil_gauge* u);
-trefoil_status trefoil_read_gauge(trefoil_gauge* u, const char* path);
-trefoil_status trefoil_write_gauge(const char* path, const trefoil_gauge* u);
-trefoil_status trefoil_plaquette(double* mean, const trefoil_gauge* u);
-trefoil_status trefoil_update_links(trefoil_gauge* u, double step, const trefoil_momentum* p);
+trefoil_status trefoil_gauge_read(trefoil_gauge* u, const char* path);
+trefoil_status trefoil_gauge_write(const char* path, const trefoil_gauge* u);
+trefoil_status trefoil_gauge_plaquette(double* mean, const trefoil_gauge* u);
+trefoil_status trefoil_gauge_update(trefoil_gauge* u, double step, const trefoil_momentum* p);
 void trefoil_gauge_destroy(trefoil_gauge* u);
 /**@}*/
 
@@ -116,6 +131,7 @@ void trefoil_gauge_destroy(trefoil_gauge* u);
 trefoil_status trefoil_momentum_create(trefoil_momentum** p, const trefoil_lattice* lattice);
 trefoil_status trefoil_momentum_import(trefoil_momentum* p, const trefoil_array* array);
 trefoil_status trefoil_momentum_export(const trefoil_array* array, const trefoil_momentum* p);
+trefoil_status trefoil_momentum_set_zero(trefoil_momentum* p);
 trefoil_status trefoil_momentum_draw_gaussian(trefoil_momentum* p, uint64_t seed);
 trefoil_status trefoil_momentum_norm2(double* norm2, const trefoil_momentum* p);
 void trefoil_momentum_destroy(trefoil_momentum* p);
@@ -131,24 +147,28 @@ void trefoil_spinor_destroy(trefoil_spinor* psi);
 /**@}*/
 
 /**@{*/
-/** A trefoil::CloverDirac. It follows the changes of its links. */
+/** A trefoil::CloverDirac. It follows the changes of its links. It applies M, or M^dagger if `adjoint` is not 0. */
 trefoil_status trefoil_operator_create(trefoil_operator** m, const trefoil_gauge* u, const trefoil_quarks* quarks);
-trefoil_status trefoil_apply(trefoil_spinor* out, const trefoil_operator* m, const trefoil_spinor* in, int adjoint);
+trefoil_status trefoil_operator_apply(trefoil_spinor* out, const trefoil_operator* m, const trefoil_spinor* in,
+                                      int adjoint);
 void trefoil_operator_destroy(trefoil_operator* m);
 /**@}*/
 
 /**@{*/
-/** Multigrid, with levels of its own choice. */
-trefoil_status trefoil_multigrid_create(trefoil_multigrid** multigrid, const trefoil_operator* m);
+/** Multigrid, set up for the lightest operator that it is to serve. */
+trefoil_status trefoil_multigrid_create(trefoil_multigrid** multigrid, const trefoil_operator* m,
+                                        const trefoil_multigrid_options* options);
 void trefoil_multigrid_destroy(trefoil_multigrid* multigrid);
 /**@}*/
 
 /** Solves the full operator's equation on all sites, through the Schur form of `m`. `report` may be NULL. */
 trefoil_status trefoil_solve_dirac(trefoil_spinor* x, const trefoil_operator* m, const trefoil_spinor* b,
-                                   const trefoil_solver* solver, trefoil_report* report);
-/** P += coefficient F. `report` may be NULL. */
+                                   const trefoil_solver_options* solver, trefoil_report* report);
+/** phi = M^dagger eta with a Gaussian eta: the pseudofermion of two flavours. */
+trefoil_status trefoil_draw_pseudofermion(trefoil_spinor* phi, const trefoil_operator* m, uint64_t seed);
+/** P += coefficient F, for two flavours. `report` may be NULL. */
 trefoil_status trefoil_two_flavour_force(trefoil_momentum* p, double coefficient, const trefoil_operator* m,
-                                         const trefoil_spinor* phi, const trefoil_solver* solver,
+                                         const trefoil_spinor* phi, const trefoil_solver_options* solver,
                                          trefoil_report* report);
 
 #ifdef __cplusplus

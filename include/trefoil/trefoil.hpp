@@ -7,6 +7,7 @@
 #include "trefoil/dirac/solve.hpp"
 #include "trefoil/field/fields.hpp"
 #include "trefoil/field/linear_algebra.hpp"
+#include "trefoil/field/propagator.hpp"
 #include "trefoil/field/random.hpp"
 #include "trefoil/force/check.hpp"
 #include "trefoil/force/pieces.hpp"

@@ -84,13 +84,22 @@ Parity parity_from(int code) { return chosen("the parity", code, {Parity::even, 
 
 Coordinates four(const int* x) { return {x[0], x[1], x[2], x[3]}; }
 
-SolverOptions options_from(const trefoil_solver* solver) {
+SolverOptions options_from(const trefoil_solver_options* solver) {
   SolverOptions options;
   if (solver == nullptr) return options;
   if (solver->tolerance != 0) options.tolerance = solver->tolerance;
   if (solver->max_iterations != 0) options.max_iterations = solver->max_iterations;
   options.method = chosen("the method", solver->method, {Method::cg, Method::bicgstab, Method::gcr});
   if (solver->multigrid != nullptr) options.multigrid = &solver->multigrid->object;
+  return options;
+}
+
+MultigridOptions options_from(const trefoil_multigrid_options* levels) {
+  MultigridOptions options;
+  if (levels == nullptr) return options;
+  for (int k = 0; k < 3 && four(levels->blocks[k]) != Coordinates{}; ++k)
+    options.blocks.push_back(four(levels->blocks[k]));
+  for (int k = 0; k < 3 && levels->vectors[k] != 0; ++k) options.vectors.push_back(levels->vectors[k]);
   return options;
 }
 
@@ -127,16 +136,17 @@ trefoil_status trefoil_runtime_create(trefoil_runtime** runtime) {
 }
 void trefoil_runtime_destroy(trefoil_runtime* runtime) { delete runtime; }
 
-trefoil_status trefoil_lattice_create(trefoil_lattice** lattice, MPI_Comm comm, const int* extents, const int* ranks,
-                                      const int* position) {
+trefoil_status trefoil_lattice_create(trefoil_lattice** lattice, MPI_Comm comm,
+                                      const trefoil_lattice_options* options) {
   return create(lattice, [&] {
-    LatticeOptions options{four(given(extents))};
-    if (ranks != nullptr) options.ranks = four(ranks);
-    if (position != nullptr) options.position = four(position);
-    return Lattice(Communicator(comm), options);
+    LatticeOptions translated{four(given(options)->extents)};
+    if (options->ranks != nullptr) translated.ranks = four(options->ranks);
+    if (options->position != nullptr) translated.position = four(options->position);
+    if (options->gpu_aware_mpi != 0) translated.transport = Transport::direct;
+    return Lattice(Communicator(comm), translated);
   });
 }
-trefoil_status trefoil_lattice_block(const trefoil_lattice* lattice, int* origin, int* local_extents) {
+trefoil_status trefoil_lattice_block(int* origin, int* local_extents, const trefoil_lattice* lattice) {
   return guarded([&] {
     given(local_extents);
     std::copy_n(of(lattice).origin().begin(), 4, given(origin));
@@ -145,16 +155,16 @@ trefoil_status trefoil_lattice_block(const trefoil_lattice* lattice, int* origin
 }
 void trefoil_lattice_destroy(trefoil_lattice* lattice) { delete lattice; }
 
-trefoil_status trefoil_qdp_layout(trefoil_layout** layout, const trefoil_lattice* lattice) {
+trefoil_status trefoil_layout_qdp(trefoil_layout** layout, const trefoil_lattice* lattice) {
   return create(layout, [&] { return qdp_layout(of(lattice)); });
 }
-trefoil_status trefoil_milc_layout(trefoil_layout** layout, const trefoil_lattice* lattice) {
+trefoil_status trefoil_layout_milc(trefoil_layout** layout, const trefoil_lattice* lattice) {
   return create(layout, [&] { return milc_layout(of(lattice)); });
 }
-trefoil_status trefoil_tmlqcd_layout(trefoil_layout** layout, const trefoil_lattice* lattice, const double* theta) {
+trefoil_status trefoil_layout_tmlqcd(trefoil_layout** layout, const trefoil_lattice* lattice, const double* theta) {
   return create(layout, [&] { return tmlqcd_layout(of(lattice), {*given(theta), theta[1], theta[2], theta[3]}); });
 }
-trefoil_status trefoil_openqcd_layout(trefoil_layout** layout, const trefoil_lattice* lattice, const int* ipt) {
+trefoil_status trefoil_layout_openqcd(trefoil_layout** layout, const trefoil_lattice* lattice, const int* ipt) {
   return create(layout, [&] { return openqcd_layout(of(lattice), {given(ipt), ipt + of(lattice).local_volume()}); });
 }
 void trefoil_layout_destroy(trefoil_layout* layout) { delete layout; }
@@ -164,16 +174,16 @@ trefoil_status trefoil_gauge_create(trefoil_gauge** u, const trefoil_lattice* la
 }
 trefoil_status trefoil_gauge_import(trefoil_gauge* u, const trefoil_array* array) { return import_from(u, array); }
 trefoil_status trefoil_gauge_export(const trefoil_array* array, const trefoil_gauge* u) { return export_to(array, u); }
-trefoil_status trefoil_read_gauge(trefoil_gauge* u, const char* path) {
+trefoil_status trefoil_gauge_read(trefoil_gauge* u, const char* path) {
   return guarded([&] { read_gauge(of(u), given(path)); });
 }
-trefoil_status trefoil_write_gauge(const char* path, const trefoil_gauge* u) {
+trefoil_status trefoil_gauge_write(const char* path, const trefoil_gauge* u) {
   return guarded([&] { write_gauge(given(path), of(u)); });
 }
-trefoil_status trefoil_plaquette(double* mean, const trefoil_gauge* u) {
+trefoil_status trefoil_gauge_plaquette(double* mean, const trefoil_gauge* u) {
   return guarded([&] { *given(mean) = plaquette(of(u)); });
 }
-trefoil_status trefoil_update_links(trefoil_gauge* u, double step, const trefoil_momentum* p) {
+trefoil_status trefoil_gauge_update(trefoil_gauge* u, double step, const trefoil_momentum* p) {
   return guarded([&] { update_links(of(u), step, of(p)); });
 }
 void trefoil_gauge_destroy(trefoil_gauge* u) { delete u; }
@@ -186,6 +196,9 @@ trefoil_status trefoil_momentum_import(trefoil_momentum* p, const trefoil_array*
 }
 trefoil_status trefoil_momentum_export(const trefoil_array* array, const trefoil_momentum* p) {
   return export_to(array, p);
+}
+trefoil_status trefoil_momentum_set_zero(trefoil_momentum* p) {
+  return guarded([&] { set_zero(of(p)); });
 }
 trefoil_status trefoil_momentum_draw_gaussian(trefoil_momentum* p, uint64_t seed) {
   return guarded([&] { draw_gaussian(of(p), seed); });
@@ -216,30 +229,36 @@ trefoil_status trefoil_operator_create(trefoil_operator** m, const trefoil_gauge
     return CloverDirac<double>(of(u), {q.kappa, q.csw, q.mu, std::to_array(q.theta), form, parity_from(q.parity)});
   });
 }
-trefoil_status trefoil_apply(trefoil_spinor* out, const trefoil_operator* m, const trefoil_spinor* in, int adjoint) {
+trefoil_status trefoil_operator_apply(trefoil_spinor* out, const trefoil_operator* m, const trefoil_spinor* in,
+                                      int adjoint) {
   return guarded([&] { of(m).apply(of(out), of(in), adjoint != 0 ? Adjoint::yes : Adjoint::no); });
 }
 void trefoil_operator_destroy(trefoil_operator* m) { delete m; }
 
-trefoil_status trefoil_multigrid_create(trefoil_multigrid** multigrid, const trefoil_operator* m) {
-  return create(multigrid, [&] { return Multigrid(of(m)); });
+trefoil_status trefoil_multigrid_create(trefoil_multigrid** multigrid, const trefoil_operator* m,
+                                        const trefoil_multigrid_options* options) {
+  return create(multigrid, [&] { return Multigrid(of(m), options_from(options)); });
 }
 void trefoil_multigrid_destroy(trefoil_multigrid* multigrid) { delete multigrid; }
 
 trefoil_status trefoil_solve_dirac(trefoil_spinor* x, const trefoil_operator* m, const trefoil_spinor* b,
-                                   const trefoil_solver* solver, trefoil_report* report) {
+                                   const trefoil_solver_options* solver, trefoil_report* report) {
   return guarded([&] {
     const SolverReport done = solve_dirac(of(x), of(m), of(b), options_from(solver));
     if (report != nullptr) *report = {done.iterations, done.residual, 0};
   });
 }
 
+trefoil_status trefoil_draw_pseudofermion(trefoil_spinor* phi, const trefoil_operator* m, uint64_t seed) {
+  return guarded([&] { draw_pseudofermion(of(phi), of(m), seed); });
+}
+
 trefoil_status trefoil_two_flavour_force(trefoil_momentum* p, double coefficient, const trefoil_operator* m,
-                                         const trefoil_spinor* phi, const trefoil_solver* solver,
+                                         const trefoil_spinor* phi, const trefoil_solver_options* solver,
                                          trefoil_report* report) {
   return guarded([&] {
     const ActionReport done =
         two_flavour_force(of(p), of(m), of(phi), {coefficient, Update::add, options_from(solver)});
-    if (report != nullptr) *report = {done.solve.iterations, done.solve.residual, done.action};
+    if (report != nullptr) *report = {done.solver.iterations, done.solver.residual, done.action};
   });
 }

@@ -70,7 +70,7 @@ CLI::Option* add_file(CLI::App& app, const std::string& name, std::string& targe
 CLI::App& add_command(CLI::App& app, Arguments& a, Command command, const std::string& name, const std::string& help) {
   CLI::App& sub = *app.add_subcommand(name, help)->callback([&a, command] { a.command = command; });
   add_four(sub, "--ranks", a.ranks, positive, "Ranks along each direction (default: the grid with the least surface)");
-  add_four(sub, "--extents", a.extents, positive, "Extents, where no gauge file states them");
+  add_four(sub, "--extents", a.read.extents, positive, "Extents, where no gauge file states them");
   sub.add_flag("--ignore-checksum", a.read.ignore_checksum, "Read a gauge file whose checksum is wrong");
   add_choice(sub, "--gauge-format", a.read.format,
              {{"openqcd", GaugeFormat::openqcd}, {"ddalphaamg", GaugeFormat::ddalphaamg}},
@@ -160,12 +160,13 @@ void check_outputs(const Arguments& a) {
     throw CLI::ValidationError("--out", a.out + " is also --save-vectors");
 }
 
-/// Whether the command asks for multigrid. Its options are refused without it.
+/// Whether the command asks for multigrid. Its options are refused without it, but for the levels that `check` tries.
 bool asks_for_multigrid(const CLI::App& sub) {
   const CLI::Option* solver = sub.get_option_no_throw("--solver");
   if (solver != nullptr && solver->count() > 0 && solver->as<std::string>() == "multigrid") return true;
   for (const CLI::Option* option : sub.get_options()) {
     if (option->get_group() != "Multigrid" || option->count() == 0) continue;
+    if (sub.get_name() == "check" && (option->get_name() == "--block" || option->get_name() == "--vectors")) continue;
     throw CLI::ValidationError(option->get_name(), "it needs --solver multigrid");
   }
   return false;
@@ -221,6 +222,9 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
 
   CLI::App& heatbath =
       add_command(app, a, Command::heatbath, "heatbath", "A quenched configuration, from a cold start");
+  for (const char* name : {"--ignore-checksum", "--gauge-format", "--remove-signs", "--project"}) {
+    heatbath.remove_option(heatbath.get_option(name));
+  }
   heatbath.get_option("--extents")->required()->description("Extents of the lattice");
   add_number(heatbath, "--beta", a.heatbath.beta, {"a finite number, 0 or above", 0}, "Coupling of the Wilson action")
       ->required();

@@ -22,13 +22,12 @@ struct Arguments {
   bool json = false;
   bool verbose = false;
   std::optional<Coordinates> ranks{};
-  std::optional<Coordinates> extents{};
   Transport transport = Transport::automatic;
   std::string gauge{};
-  ReadOptions read{};
+  GaugeReadOptions read{};
   bool remove_signs = false;
   bool project = false;
-  WriteOptions write{};
+  GaugeWriteOptions write{};
   DiracParameters dirac{.even_odd = EvenOdd::asymmetric};
   SolverOptions solver{};
   bool use_multigrid = false;

@@ -16,7 +16,7 @@ double worse(double a, double b) { return a >= b || std::isnan(a) ? a : b; }
 
 template <class Vector>
 double distance(Vector a, const Vector& b) {
-  axpby(-1, b, 1, a);
+  axpby(a, -1, b, 1);
   return std::sqrt(norm2(a) / norm2(b));
 }
 
@@ -97,11 +97,11 @@ double galerkin_error(const Operator& m, const Sites& sites, const Like& like, s
   coarsen(coarse, m, p);
   const CoarseField<float> x = gaussian(CoarseField<float>(blocks, {colours}), seed);
   auto fine = like(1);
-  p.prolong(fine, x);
+  p.to_fine(fine, x);
   CoarseField<float> expected = x;
   double error = 0;
   for (const Adjoint adjoint : {Adjoint::no, Adjoint::yes}) {
-    p.restrict(expected, applied(m, fine, adjoint));
+    p.to_coarse(expected, applied(m, fine, adjoint));
     error = worse(error, distance(applied(coarse, x, adjoint), expected));
   }
   const std::function<CoarseField<float>(int)> coarse_like = [&](int batch) {
@@ -121,8 +121,8 @@ Check check_coarsening(const CloverDirac<double>& m, const Arguments& arguments)
 /// The largest change of a link after a short trajectory and its reverse.
 Check check_reversibility(const CloverDirac<double>& m, const SolverOptions& solver, std::uint64_t seed) {
   GaugeField<double> u = m.links();
-  const TermPtr quarks = two_flavours(u, m.parameters(), {solver.tolerance, solver.tolerance, solver});
-  Hmc hmc(u, {{Integrator::leapfrog, 2, {quarks}}, {Integrator::omelyan, 2, {gauge_action(u, 6)}}}, {0.05, seed});
+  const TermPtr quarks = two_flavour_term(u, m.parameters(), {solver.tolerance, solver.tolerance, solver});
+  Hmc hmc(u, {{Integrator::leapfrog, 2, {quarks}}, {Integrator::omelyan, 2, {gauge_term(u, 6)}}}, {0.05, seed});
   return {hmc.check_reversibility(1).links, std::max(10 * solver.tolerance, 1e-11)};
 }
 
@@ -146,7 +146,7 @@ Report run_check(const Communicator& comm, const Arguments& arguments) {
   run("gamma5_hermiticity", [&] { return check_hermiticity(m, arguments.seed); });
   run("gauge_covariance", [&] { return check_covariance(m, x); });
   if (const auto* lower = m.in_single()) run("single_precision", [&] { return check_precision(m, *lower, x); });
-  if (const auto* lower = m.in_16bit()) run("16bit_precision", [&] { return check_precision(m, *lower, x); });
+  if (const auto* lower = m.in_fixed16()) run("16bit_precision", [&] { return check_precision(m, *lower, x); });
   run("force", [&] {
     MomentumField<double> force(lattice);
     two_flavour_force(force, m, x, {.solver = solver.options("force")});

@@ -36,12 +36,12 @@ Report run_force(const Communicator& comm, const Arguments& arguments) {
   Solver solver(m, arguments);
   MomentumField<double> force(lattice);
   const ActionReport result = two_flavour_force(force, m, phi, {.solver = solver.options("force")});
-  Report report{{"backend", backend_name()},        {"extents", lattice.extents()},
-                {"ranks", lattice.ranks()},         {"kappa", arguments.dirac.kappa},
-                {"csw", arguments.dirac.csw},       {"mu", arguments.dirac.mu},
-                {"plaquette", plaquette(u)},        {"action", result.action},
-                {"force_norm2", norm2(force)},      {"iterations", result.solve.iterations},
-                {"residual", result.solve.residual}};
+  Report report{{"backend", backend_name()},         {"extents", lattice.extents()},
+                {"ranks", lattice.ranks()},          {"kappa", arguments.dirac.kappa},
+                {"csw", arguments.dirac.csw},        {"mu", arguments.dirac.mu},
+                {"plaquette", plaquette(u)},         {"action", result.action},
+                {"force_norm2", norm2(force)},       {"iterations", result.solver.iterations},
+                {"residual", result.solver.residual}};
   solver.describe(report);
   if (arguments.check) {
     const Check check = check_force(m, phi, force, solver.options("check"));

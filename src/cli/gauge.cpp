@@ -9,16 +9,18 @@ namespace trefoil::cli {
 
 LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments) {
   const std::string& path = arguments.gauge;
-  ReadOptions options = arguments.read;
-  Coordinates extents = arguments.extents.value_or(Coordinates{8, 8, 8, 8});
+  GaugeReadOptions options = arguments.read;
+  Coordinates extents = options.extents.value_or(Coordinates{8, 8, 8, 8});
   if (!path.empty()) {
-    const GaugeFileHeader header = inspect_gauge_file(comm, path, arguments.extents, options);
+    const GaugeFileHeader header = inspect_gauge_file(comm, path, options);
     extents = header.extents;
-    options.format = header.format == "ddalphaamg" ? GaugeFormat::ddalphaamg : GaugeFormat::openqcd;  // if it is open
+    options.format = header.format;
   }
-  LoadedGauge gauge{GaugeField<double>(Lattice(comm, {extents, arguments.ranks, arguments.transport})), {}};
+  LoadedGauge gauge{GaugeField<double>(Lattice(
+                        comm, {.extents = extents, .ranks = arguments.ranks, .transport = arguments.transport})),
+                    {}};
   if (path.empty()) {
-    draw_links(gauge.u, 1, 0.43);
+    draw_links(gauge.u, {.width = 0.43});
     return gauge;
   }
 
@@ -26,7 +28,7 @@ LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments) {
   if (gauge.file.checksum == Checksum::wrong) {
     warn(comm, path + ": the links do not match the file's checksum or plaquette");
   }
-  if (arguments.remove_signs && remove_boundary_signs(gauge.u) == Coordinates{}) {
+  if (arguments.remove_signs && remove_boundary_signs(gauge.u) == periodic) {
     warn(comm, path + ": the links carry no boundary sign");
   }
   if (arguments.project) project_su3(gauge.u);
@@ -46,8 +48,8 @@ LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments) {
 Report run_info(const Communicator& comm, const Arguments& arguments) {
   const auto [u, file] = load_gauge(comm, arguments);
   const char* checksum = file.checksum == Checksum::good ? "good" : file.checksum == Checksum::none ? "none" : "wrong";
-  return {{"format", file.format},     {"extents", file.extents},     {"precision", file.precision},
-          {"plaquette", plaquette(u)}, {"link_trace", link_trace(u)}, {"checksum", checksum}};
+  return {{"format", format_name(file.format)}, {"extents", file.extents},     {"precision", file.precision},
+          {"plaquette", plaquette(u)},          {"link_trace", link_trace(u)}, {"checksum", checksum}};
 }
 
 Report run_convert(const Communicator& comm, const Arguments& arguments) {

@@ -6,7 +6,8 @@
 namespace trefoil::cli {
 
 Report run_heatbath(const Communicator& comm, const Arguments& arguments) {
-  GaugeField<double> u(Lattice(comm, {*arguments.extents, arguments.ranks, arguments.transport}));
+  GaugeField<double> u(
+      Lattice(comm, {.extents = *arguments.read.extents, .ranks = arguments.ranks, .transport = arguments.transport}));
   HeatbathOptions options = arguments.heatbath;
   options.seed = arguments.seed;
   Progress progress(comm, arguments.verbose);
@@ -32,7 +33,7 @@ Report run_heatbath(const Communicator& comm, const Arguments& arguments) {
   double variance = 0;
   for (const double block : means) mean += block / blocks;
   for (const double block : means) variance += (block - mean) * (block - mean) / (blocks * (blocks - 1));
-  report.insert(report.end(), {{"mean_plaquette", mean}, {"mean_error", std::sqrt(variance)}});
+  report.insert(report.end(), {{"mean_plaquette", mean}, {"mean_plaquette_error", std::sqrt(variance)}});
   return report;
 }
 

@@ -64,7 +64,7 @@ const LinearOperator<float>* CloverDirac<Stored>::in_single() const {
 }
 
 template <FieldStorage Stored>
-const LinearOperator<Fixed16>* CloverDirac<Stored>::in_16bit() const {
+const LinearOperator<Fixed16>* CloverDirac<Stored>::in_fixed16() const {
   return state_->template lowered<Fixed16>();
 }
 
@@ -99,17 +99,17 @@ void CloverDirac<Stored>::apply(SpinorField<Stored>& out, const SpinorField<Stor
 }
 
 template <FieldStorage Stored>
-void CloverDirac<Stored>::apply_normal(SpinorField<Stored>& out, SpinorField<Stored>& m_in,
+void CloverDirac<Stored>::apply_normal(SpinorField<Stored>& out, SpinorField<Stored>& mx,
                                        const SpinorField<Stored>& in) const {
-  require_operands(*this, "apply_normal", m_in, in);
-  require_operands(*this, "apply_normal", out, m_in);
+  require_operands(*this, "apply_normal", mx, in);
+  require_operands(*this, "apply_normal", out, mx);
   require_operands(*this, "apply_normal", out, in);
   DiracState<Stored>& m = *state_;
-  if (m.parameters.even_odd != EvenOdd::symmetric) return LinearOperator<Stored>::apply_normal(out, m_in, in);
+  if (m.parameters.even_odd != EvenOdd::symmetric) return LinearOperator<Stored>::apply_normal(out, mx, in);
   auto other = scratch_spinor(in, opposite(domain()));
   hop_step(m, other, in, {Fused::inverse, m.parameters.kappa});
-  hop_step(m, m_in, other, {Fused::inverse, -m.parameters.kappa, Adjoint::no, &in, &out});
-  finish_adjoint(m, out, other, m_in);
+  hop_step(m, mx, other, {Fused::inverse, -m.parameters.kappa, Adjoint::no, &in, &out});
+  finish_adjoint(m, out, other, mx);
 }
 
 template <FieldStorage Stored>

@@ -117,8 +117,8 @@ LinkFormat GaugeField<Stored>::format() const {
 }
 
 template <FieldReal Real>
-MomentumField<Real>::MomentumField(const Lattice& lattice, const std::optional<Coordinates>& radius)
-    : Field(zeros<Real>(lattice, Item::momentum, 4, {.radius = radius})) {}
+MomentumField<Real>::MomentumField(const Lattice& lattice, const MomentumOptions& options)
+    : Field(zeros<Real>(lattice, Item::momentum, 4, {.radius = options.radius})) {}
 
 template <FieldStorage Stored>
 SpinorField<Stored>::SpinorField(const Lattice& lattice, const SpinorOptions& options)

@@ -36,7 +36,7 @@ void check_axpby(Scalar a, const Field& x, Scalar b, const Field& y) {
 using namespace detail;
 
 template <FieldStorage Stored>
-void axpby(std::complex<double> a, const SpinorField<Stored>& x, std::complex<double> b, SpinorField<Stored>& y) {
+void axpby(SpinorField<Stored>& y, std::complex<double> a, const SpinorField<Stored>& x, std::complex<double> b) {
   check_axpby(a, x, b, y);
   combine(y, {{a, x}, {b, y}});
 }
@@ -48,7 +48,7 @@ std::complex<double> inner_product(const SpinorField<Stored>& x, const SpinorFie
 }
 
 template <FieldReal Real>
-void axpby(double a, const MomentumField<Real>& p, double b, MomentumField<Real>& q) {
+void axpby(MomentumField<Real>& q, double a, const MomentumField<Real>& p, double b) {
   check_axpby(a, p, b, q);
   for_sites("trefoil::field::combine_momenta", sites_of(q), CombineMomenta{{reading(p)}, {writing(q)}, a, b});
 }
@@ -60,14 +60,14 @@ double inner_product(const MomentumField<Real>& p, const MomentumField<Real>& q)
 }
 
 #define TREFOIL_INSTANTIATE(Stored)                                                                                  \
-  template void axpby(std::complex<double>, const SpinorField<Stored>&, std::complex<double>, SpinorField<Stored>&); \
+  template void axpby(SpinorField<Stored>&, std::complex<double>, const SpinorField<Stored>&, std::complex<double>); \
   template std::complex<double> inner_product(const SpinorField<Stored>&, const SpinorField<Stored>&);
 TREFOIL_INSTANTIATE(double)
 TREFOIL_INSTANTIATE(float)
 TREFOIL_INSTANTIATE(Fixed16)
 #undef TREFOIL_INSTANTIATE
-template void axpby(double, const MomentumField<double>&, double, MomentumField<double>&);
-template void axpby(double, const MomentumField<float>&, double, MomentumField<float>&);
+template void axpby(MomentumField<double>&, double, const MomentumField<double>&, double);
+template void axpby(MomentumField<float>&, double, const MomentumField<float>&, double);
 template double inner_product(const MomentumField<double>&, const MomentumField<double>&);
 template double inner_product(const MomentumField<float>&, const MomentumField<float>&);
 

@@ -65,15 +65,15 @@ void draw_gaussian(MomentumField<Real>& p, std::uint64_t seed) {
 }
 
 template <FieldReal Real>
-void draw_links(GaugeField<Real>& u, std::uint64_t seed, double width) {
-  require_finite(u.lattice().communicator(), "the width", width);
-  for_sites("trefoil::random::links", sites_of(u), DrawLinks{{writing(u)}, seed, width});
+void draw_links(GaugeField<Real>& u, const RandomLinks& options) {
+  require_finite(u.lattice().communicator(), "the width", options.width);
+  for_sites("trefoil::random::links", sites_of(u), DrawLinks{{writing(u)}, options.seed, options.width});
 }
 
 #define TREFOIL_INSTANTIATE(Real)                                   \
   template void draw_gaussian(SpinorField<Real>&, std::uint64_t);   \
   template void draw_gaussian(MomentumField<Real>&, std::uint64_t); \
-  template void draw_links(GaugeField<Real>&, std::uint64_t, double);
+  template void draw_links(GaugeField<Real>&, const RandomLinks&);
 TREFOIL_INSTANTIATE(double)
 TREFOIL_INSTANTIATE(float)
 #undef TREFOIL_INSTANTIATE

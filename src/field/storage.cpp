@@ -41,13 +41,22 @@ void require_same_batch(std::string_view user, const Field& a, const Field& b) {
   fail("{}: the batches differ in size, {} and {}", user, a.data().parts, b.data().parts);
 }
 
+void catch_up(const FieldData& f) {
+  if (f.half[0] && f.half[0]->follow) f.half[0]->follow(f);
+}
+
 }  // namespace
 
-std::uint64_t FieldData::version() const { return (half[0] ? half[0]->version : 0) + (half[1] ? half[1]->version : 0); }
+std::uint64_t FieldData::version() const {
+  catch_up(*this);
+  return (half[0] ? half[0]->version : 0) + (half[1] ? half[1]->version : 0);
+}
 
 FieldData make_storage(const Lattice& lattice, const Shape& shape, Lifetime lifetime) {
   require_valid_radius(lattice, shape.radius);
-  if (shape.parts < 1 || shape.parts > 1024) fail("the batch size {} is not between 1 and 1024", shape.parts);
+  if (shape.parts < 1 || shape.parts > max_batch) {
+    fail("the batch size {} is not between 1 and {}", shape.parts, max_batch);
+  }
   if (shape.parts * lattice.local_volume() > std::numeric_limits<int>::max()) {
     fail("a {} of {} parts on {} sites has 2^31 or more on a rank: use more ranks or a smaller batch",
          kind_name(shape.format.item), shape.parts, lattice.local_volume());
@@ -117,6 +126,7 @@ FieldData restricted(const FieldData& field, Parity parity) {
 
 Location reading(const Field& field) {
   const FieldData& f = field.data();
+  catch_up(f);
   const auto address = [&](int parity) {
     return f.half[parity] ? f.half[parity]->buffer.get() + f.first_part * f.part_bytes() : nullptr;
   };
@@ -131,8 +141,8 @@ Location reading(const Field& field, int depth, std::string_view user) {
            direction_name(mu), kind_name(field), f.radius[mu]);
     }
   }
-  refresh_halo(field);
   Location location = reading(field);
+  refresh_halo(field);
   location.halo_index = f.plan->index.get();
   location.halo_directions = halo_directions(f.radius);
   return location;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <map>
 #include <memory>
@@ -20,7 +21,11 @@ struct Checkerboard {
   std::uint64_t halo_version = 0;
   /// Of links: the fields that operators have derived from them, for as long as any is in use.
   std::map<std::pair<Item, Precision>, std::weak_ptr<void>> derived;
+  /// Of links that are made from others: it brings them up to date, before they or their version are read.
+  std::function<void(const FieldData&)> follow;
 };
+
+inline constexpr int max_batch = 1024;
 
 /// What a field is made of.
 struct Shape {

@@ -47,7 +47,7 @@ void ForceSum<Real>::add(double coefficient, const CloverDirac<Real>& m, const S
     SpinorField<Real>& turned = temporary(p);
     if (y == nullptr) {
       turned = x;
-      axpby(-1, *x_at_site_term, 1, turned);
+      axpby(turned, -1, *x_at_site_term, 1);
     }
     m.apply_site_inverse(turned, y != nullptr ? *y : turned, Adjoint::yes);
     y = &turned;

@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "force/force_sum.hpp"
 #include "trefoil/field/linear_algebra.hpp"
+#include "trefoil/field/random.hpp"
 
 namespace trefoil {
 namespace {
@@ -44,7 +45,7 @@ Solution<Real> solve_for_action(const CloverDirac<Real>& m, const SpinorField<Re
     fail("to start from a guess, call solve_normal and take the force from its solution");
   }
   Solution<Real> solution{scratch_spinor(source, source.parity()), {}};
-  solution.report.solve = solve_normal(solution.x, m, source, options);
+  solution.report.solver = solve_normal(solution.x, m, source, options);
   auto mx = scratch_spinor(source, source.parity());
   m.apply(mx, solution.x);
   solution.report.action = 2 * inner_product(source, solution.x).real() - norm2(mx);
@@ -72,6 +73,14 @@ Solution<Real> solve_ratio(const CloverDirac<Real>& light, const CloverDirac<Rea
 }
 
 }  // namespace
+
+template <FieldReal Real>
+void draw_pseudofermion(SpinorField<Real>& phi, const CloverDirac<Real>& m, std::uint64_t seed) {
+  check_spinor("phi", m, phi);
+  auto eta = scratch_spinor(phi, phi.parity());
+  draw_gaussian(eta, seed);
+  m.apply(phi, eta, Adjoint::yes);
+}
 
 template <FieldReal Real>
 ActionReport two_flavour_action(const CloverDirac<Real>& m, const SpinorField<Real>& phi,
@@ -135,6 +144,7 @@ void ratio_force_from_solution(MomentumField<Real>& p, const CloverDirac<Real>& 
 }
 
 #define TREFOIL_INSTANTIATE(Real)                                                                                     \
+  template void draw_pseudofermion(SpinorField<Real>&, const CloverDirac<Real>&, std::uint64_t);                      \
   template ActionReport two_flavour_action(const CloverDirac<Real>&, const SpinorField<Real>&, const SolverOptions&); \
   template ActionReport two_flavour_force(MomentumField<Real>&, const CloverDirac<Real>&, const SpinorField<Real>&,   \
                                           const ForceOptions&);                                                       \

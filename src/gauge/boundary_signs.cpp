@@ -8,7 +8,7 @@ namespace trefoil {
 using namespace detail;
 
 template <FieldReal Real>
-Coordinates remove_boundary_signs(GaugeField<Real>& u) {
+Theta remove_boundary_signs(GaugeField<Real>& u) {
   const Lattice& lattice = u.lattice();
   std::vector<std::complex<double>> links = u.download();
   const auto for_crossing_links = [&](const auto& visit) {
@@ -20,12 +20,12 @@ Coordinates remove_boundary_signs(GaugeField<Real>& u) {
       }
     }
   };
-  Coordinates folded{1, 1, 1, 1};
+  Theta folded{1, 1, 1, 1};
   for_crossing_links([&](int mu, std::span<std::complex<double>> m) {
     if (!(std::sqrt(norm2(determinant(colour_matrix(m)) + Complex<double>{1, 0})) < 0.1)) folded[mu] = 0;
   });
-  MPI_Allreduce(MPI_IN_PLACE, folded.data(), 4, MPI_INT, MPI_MIN, lattice.communicator().handle());
-  if (folded == Coordinates{}) return folded;
+  all_reduce(lattice.communicator(), folded, MPI_MIN);
+  if (folded == periodic) return folded;
   for_crossing_links([&](int mu, std::span<std::complex<double>> m) {
     for (std::complex<double>& z : m) z *= 1 - 2 * folded[mu];
   });
@@ -33,7 +33,7 @@ Coordinates remove_boundary_signs(GaugeField<Real>& u) {
   return folded;
 }
 
-template Coordinates remove_boundary_signs(GaugeField<double>&);
-template Coordinates remove_boundary_signs(GaugeField<float>&);
+template Theta remove_boundary_signs(GaugeField<double>&);
+template Theta remove_boundary_signs(GaugeField<float>&);
 
 }  // namespace trefoil

@@ -49,7 +49,7 @@ struct Heatbath {
 using namespace detail;
 
 template <FieldReal Real>
-void heatbath_sweep(GaugeField<Real>& u, std::uint32_t sweep, const HeatbathOptions& options) {
+void heatbath_sweep(GaugeField<Real>& u, int sweep, const HeatbathOptions& options) {
   agree(u.lattice().communicator(), [&] {
     if (!(options.beta >= 0 && std::isfinite(options.beta))) {
       throw Error("heatbath: beta is " + std::to_string(options.beta) + "; it must be given, finite and not negative");
@@ -64,14 +64,19 @@ void heatbath_sweep(GaugeField<Real>& u, std::uint32_t sweep, const HeatbathOpti
     for (int step = 0; step < 8; ++step) {
       Field updated(restricted(links.data(), static_cast<Parity>(step % 2)));
       for_sites("trefoil::gauge::heatbath", {u.lattice(), updated.parity()},
-                Heatbath{{reading(links, 1, "the heatbath")}, step / 2, pass > 0, options.beta, options.seed, sweep});
+                Heatbath{{reading(links, 1, "the heatbath")},
+                         step / 2,
+                         pass > 0,
+                         options.beta,
+                         options.seed,
+                         static_cast<std::uint32_t>(sweep)});
       writing(updated);  // only now, because the kernel reads the halo of the field that it writes
     }
   }
   copy(u, links);
 }
 
-template void heatbath_sweep(GaugeField<double>&, std::uint32_t, const HeatbathOptions&);
-template void heatbath_sweep(GaugeField<float>&, std::uint32_t, const HeatbathOptions&);
+template void heatbath_sweep(GaugeField<double>&, int, const HeatbathOptions&);
+template void heatbath_sweep(GaugeField<float>&, int, const HeatbathOptions&);
 
 }  // namespace trefoil

@@ -2,6 +2,7 @@
 
 #include "field/launch.hpp"
 #include "gauge/staples.hpp"
+#include "gauge/stout.hpp"
 #include "trefoil/core/error.hpp"
 
 namespace trefoil {
@@ -113,15 +114,14 @@ void long_links(GaugeField<Real>& out, const GaugeField<Real>& u) {
 }
 
 template <FieldReal Real>
-void stout_smear(GaugeField<Real>& out, const GaugeField<Real>& u, double rho, int steps) {
+void stout_smear(GaugeField<Real>& out, const GaugeField<Real>& u, const StoutSmearing& smearing) {
   require_same_lattice("stout_smear", out, u);
-  require_finite(u.lattice().communicator(), "rho", rho);
-  if (steps < 0) throw Error("stout_smear: the number of steps is " + std::to_string(steps));
+  require_valid(u.lattice().communicator(), smearing);
   std::optional<Field> links(full_links(u));
-  for (int step = 0; step < steps; ++step) {
+  for (int step = 0; step < smearing.steps; ++step) {
     Field next = scratch_like(*links, thinnest_halo(u));
     for_sites("trefoil::gauge::stout", sites_of(next),
-              Stout{{reading(*links, 1, "stout_smear")}, {writing(next)}, rho});
+              Stout{{reading(*links, 1, "stout_smear")}, {writing(next)}, smearing.rho});
     links.emplace(std::move(next));
   }
   copy(out, *links);
@@ -130,7 +130,7 @@ void stout_smear(GaugeField<Real>& out, const GaugeField<Real>& u, double rho, i
 #define TREFOIL_INSTANTIATE(Real)                                                             \
   template void fat_links(GaugeField<Real>&, const GaugeField<Real>&, const FatLinkWeights&); \
   template void long_links(GaugeField<Real>&, const GaugeField<Real>&);                       \
-  template void stout_smear(GaugeField<Real>&, const GaugeField<Real>&, double, int);
+  template void stout_smear(GaugeField<Real>&, const GaugeField<Real>&, const StoutSmearing&);
 TREFOIL_INSTANTIATE(double)
 TREFOIL_INSTANTIATE(float)
 #undef TREFOIL_INSTANTIATE

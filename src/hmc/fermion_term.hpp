@@ -3,8 +3,8 @@
 #include "core/collective.hpp"
 #include "core/fail.hpp"
 #include "force/force_sum.hpp"
-#include "trefoil/field/random.hpp"
 #include "trefoil/hmc/terms.hpp"
+#include "trefoil/multigrid/multigrid.hpp"
 
 namespace trefoil::detail {
 
@@ -17,6 +17,7 @@ class FermionTerm : public ActionTerm {
         phi_(links.thin().lattice(), {m_.domain()}),
         options_(options),
         name_(std::move(name)) {
+    if (options.solver.multigrid != nullptr) options_.solver.multigrid = &multigrid_.emplace(*options.solver.multigrid);
     agree(phi_.lattice().communicator(), [&] {
       for (const double tolerance : {options.force_tolerance, options.action_tolerance}) {
         if (!(tolerance > 0 && tolerance < 1)) fail("{}: the tolerance {} is not between 0 and 1", name_, tolerance);
@@ -25,20 +26,15 @@ class FermionTerm : public ActionTerm {
     });
   }
 
+  FermionTerm(const FermionTerm&) = delete;
+  FermionTerm& operator=(const FermionTerm&) = delete;
+  ~FermionTerm() override = default;
+
   [[nodiscard]] std::string name() const override { return name_; }
   [[nodiscard]] std::int64_t iterations() const override { return iterations_; }
 
  protected:
-  /// Comes first in each call, so that the operators see the present links.
-  void smear() const { static_cast<void>(links_.smeared()); }
-
   [[nodiscard]] SpinorField<double> temporary() const { return scratch_spinor(phi_, phi_.parity()); }
-
-  [[nodiscard]] SpinorField<double> gaussian(std::uint64_t seed) const {
-    auto eta = temporary();
-    draw_gaussian(eta, seed);
-    return eta;
-  }
 
   [[nodiscard]] SolverOptions solver(double tolerance, Start start = Start::zero) const {
     SolverOptions solver = options_.solver;
@@ -55,6 +51,7 @@ class FermionTerm : public ActionTerm {
 
  private:
   std::string name_;
+  std::optional<Multigrid> multigrid_;  // shared with the caller's
 };
 
 }  // namespace trefoil::detail

@@ -1,4 +1,5 @@
 #include <list>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "force/force_sum.hpp"
@@ -40,8 +41,14 @@ ForceAccumulator::Group& ForceAccumulator::group(const SmearedLinks& links, cons
 }
 
 void ForceAccumulator::add(ActionTerm& term, double coefficient) {
-  coefficient_ = coefficient;
-  term.add_force(*this);
+  const double outer = std::exchange(coefficient_, coefficient_ * coefficient);
+  try {
+    term.add_force(*this);
+  } catch (...) {
+    coefficient_ = outer;
+    throw;
+  }
+  coefficient_ = outer;
 }
 
 void ForceAccumulator::add_bilinear(const SmearedLinks& links, const CloverDirac<double>& m,
@@ -72,7 +79,7 @@ void ForceAccumulator::finish() {
     MomentumField<double> force = zero_momentum(p_.lattice());
     group->sum.apply(force, Update::add);
     group->links.pull_back(force);
-    axpby(1, force, 1, p_);
+    axpby(p_, 1, force, 1);
   }
 }
 

@@ -37,7 +37,7 @@ class GaugeAction : public ActionTerm {
 
 }  // namespace
 
-TermPtr gauge_action(const GaugeField<double>& u, double beta, double c1) {
+TermPtr gauge_term(const GaugeField<double>& u, double beta, double c1) {
   return std::make_shared<GaugeAction>(u, beta, c1);
 }
 

@@ -20,12 +20,12 @@ namespace trefoil {
 namespace detail {
 namespace {
 
-void check_levels(const std::vector<TimeScale>& levels, const HmcOptions& options) {
+void check_levels(const std::vector<IntegratorLevel>& levels, const HmcOptions& options) {
   if (!(options.length > 0 && std::isfinite(options.length)))
     fail("Hmc: the length {} is not positive", options.length);
   if (levels.empty()) fail("Hmc: it needs at least one level");
   std::vector<TermPtr> seen;
-  for (const TimeScale& level : levels) {
+  for (const IntegratorLevel& level : levels) {
     if (level.steps < 1) fail("Hmc: a level has {} steps", level.steps);
     for (const TermPtr& term : level.terms) {
       if (!term) fail("Hmc: a term is null");
@@ -40,7 +40,7 @@ void check_levels(const std::vector<TimeScale>& levels, const HmcOptions& option
 
 class HmcState : Dynamics {
  public:
-  HmcState(GaugeField<double>& u, std::vector<TimeScale> levels, const HmcOptions& options)
+  HmcState(GaugeField<double>& u, std::vector<IntegratorLevel> levels, const HmcOptions& options)
       : u_(share(u)),
         start_(u.lattice(), {u.format(), Coordinates{}}),
         p_(u.lattice()),
@@ -185,7 +185,7 @@ class HmcState : Dynamics {
         alone.finish();
         report_.terms[i].force_norm = std::sqrt(norm2(f) / (4 * static_cast<double>(u_.lattice().volume())));
         require_finite("the force", report_.terms[i].force_norm);
-        axpby(-steps[terms_[i].level], f, 1, p_);
+        axpby(p_, -steps[terms_[i].level], f, 1);
       });
     }
   }
@@ -215,7 +215,7 @@ class HmcState : Dynamics {
   GaugeField<double> u_;
   GaugeField<double> start_;
   MomentumField<double> p_;
-  std::vector<TimeScale> levels_;
+  std::vector<IntegratorLevel> levels_;
   HmcOptions options_;
   std::vector<Placed> terms_;
   TrajectoryReport report_;
@@ -225,7 +225,7 @@ class HmcState : Dynamics {
 
 }  // namespace detail
 
-Hmc::Hmc(GaugeField<double>& u, std::vector<TimeScale> levels, const HmcOptions& options)
+Hmc::Hmc(GaugeField<double>& u, std::vector<IntegratorLevel> levels, const HmcOptions& options)
     : state_(std::make_shared<detail::HmcState>(u, std::move(levels), options)) {}
 
 TrajectoryReport Hmc::trajectory(int number, Metropolis metropolis) { return state_->trajectory(number, metropolis); }

@@ -23,7 +23,7 @@ std::vector<double> shares(Integrator integrator) {
 
 class Nest {
  public:
-  Nest(Dynamics& dynamics, const std::vector<TimeScale>& levels)
+  Nest(Dynamics& dynamics, const std::vector<IntegratorLevel>& levels)
       : dynamics_(dynamics), levels_(levels), kicks_(levels.size()) {}
 
   void advance(std::size_t l, double length) {
@@ -54,13 +54,13 @@ class Nest {
 
  private:
   Dynamics& dynamics_;
-  const std::vector<TimeScale>& levels_;
+  const std::vector<IntegratorLevel>& levels_;
   std::vector<double> kicks_;  ///< that are due at the present links
 };
 
 }  // namespace
 
-void integrate(Dynamics& dynamics, const std::vector<TimeScale>& levels, double length) {
+void integrate(Dynamics& dynamics, const std::vector<IntegratorLevel>& levels, double length) {
   Nest nest(dynamics, levels);
   nest.advance(0, length);
   nest.flush();

@@ -19,6 +19,6 @@ class Dynamics {
 };
 
 /// Kicks that meet at the same links are merged, across levels too. A negative length reverses a positive one.
-void integrate(Dynamics& dynamics, const std::vector<TimeScale>& levels, double length);
+void integrate(Dynamics& dynamics, const std::vector<IntegratorLevel>& levels, double length);
 
 }  // namespace trefoil::detail

@@ -1,6 +1,7 @@
 #include "field/blas.hpp"
 #include "hmc/fermion_term.hpp"
 #include "hmc/rational.hpp"
+#include "trefoil/field/random.hpp"
 
 namespace trefoil {
 namespace {
@@ -22,23 +23,22 @@ class OneFlavour : public FermionTerm {
   }
 
   void refresh(std::uint64_t seed) override {
-    smear();
     if (!fixed_) {  // with room for a trajectory, in powers of two so that rounding errors change nothing
       const SpectralRange found = spectrum();
       const auto poles = std::pair(action_.shifts.size(), heatbath_.shifts.size());
-      approximate({std::ldexp(1.0, std::ilogb(found[0]) - 6), std::ldexp(1.0, std::ilogb(1.5 * found[1]) + 1)});
+      approximate({std::ldexp(1.0, std::ilogb(found.least) - 6), std::ldexp(1.0, std::ilogb(1.5 * found.largest) + 1)});
       // The pool would keep batches of every size that was ever used.
       if (poles != std::pair(action_.shifts.size(), heatbath_.shifts.size())) phi_.lattice().release_scratch();
     }
     check_spectrum();
     // z^(1/4) = z z^(-3/4)
     auto mx = temporary();
-    m_.apply(mx, apply(heatbath_, gaussian(seed)));
+    draw_gaussian(mx, seed);
+    m_.apply(mx, apply(heatbath_, mx));
     m_.apply(phi_, mx, Adjoint::yes);
   }
 
   void add_action(ActionSum& sum) override {
-    smear();
     if (action_.shifts.empty()) fail("one_flavour: its pseudofermion has not been drawn");
     check_spectrum();
     sum.add_log_det(m_, eliminated_determinant(m_.parameters(), 0.5));
@@ -46,7 +46,6 @@ class OneFlavour : public FermionTerm {
   }
 
   void add_force(ForceAccumulator& force) override {
-    smear();
     if (action_.shifts.empty()) fail("one_flavour: its pseudofermion has not been drawn");
     const auto x = solve(action_, phi_, options_.force_tolerance);
     for (int k = 0; k < x.batch(); ++k) {
@@ -60,8 +59,8 @@ class OneFlavour : public FermionTerm {
  private:
   void approximate(const SpectralRange& range) {
     if (range == range_ && !action_.shifts.empty()) return;
-    heatbath_ = inverse_power(0.75, range[0], range[1]);
-    action_ = inverse_square_root(range[0], range[1]);
+    heatbath_ = inverse_power(0.75, range.least, range.largest);
+    action_ = inverse_square_root(range.least, range.largest);
     range_ = range;
   }
 
@@ -74,12 +73,11 @@ class OneFlavour : public FermionTerm {
 
   void check_spectrum() {
     const SpectralRange& found = spectrum();
-    if (found[0] >= range_[0] && found[1] <= range_[1]) return;
+    if (found.least >= range_.least && found.largest <= range_.largest) return;
     fail(
         "the spectrum of M^dagger M, from {:.3g} to {:.3g}, has left the range of the rational approximation, from "
-        "{:.3g} "
-        "to {:.3g}; give a wider range",
-        found[0], found[1], range_[0], range_[1]);
+        "{:.3g} to {:.3g}; give a wider range",
+        found.least, found.largest, range_.least, range_.largest);
   }
 
   SpinorField<double> solve(const Rational& r, const SpinorField<double>& b, double tolerance) {
@@ -107,8 +105,8 @@ class OneFlavour : public FermionTerm {
 
 }  // namespace
 
-TermPtr one_flavour(const SmearedLinks& links, const DiracParameters& quarks, const FermionOptions& options,
-                    const std::optional<SpectralRange>& range) {
+TermPtr one_flavour_term(const SmearedLinks& links, const DiracParameters& quarks, const FermionOptions& options,
+                         const std::optional<SpectralRange>& range) {
   return std::make_shared<OneFlavour>(links, quarks, options, range);
 }
 

@@ -1,5 +1,6 @@
 #include "hmc/fermion_term.hpp"
 #include "solver/adaptive.hpp"
+#include "trefoil/force/pseudofermion.hpp"
 #include "trefoil/solver/history.hpp"
 
 namespace trefoil {
@@ -26,10 +27,9 @@ class TwoFlavours : public FermionTerm {
   }
 
   void refresh(std::uint64_t seed) override {
-    smear();
     if (history_) history_->clear();
     if (options_.solver.multigrid != nullptr) adaptive(*options_.solver.multigrid).forget();
-    m_.apply(phi_, gaussian(seed), Adjoint::yes);
+    draw_pseudofermion(phi_, m_, seed);
     if (!w_) return;
     auto x = temporary();  // W^-dagger is W (W^dagger W)^-1
     iterations_ += solve_normal(x, *w_, phi_, solver(options_.action_tolerance)).iterations;
@@ -38,7 +38,6 @@ class TwoFlavours : public FermionTerm {
 
   /// In a form whose error is the square of that of the solution.
   void add_action(ActionSum& sum) override {
-    smear();
     if (physical_) sum.add_log_det(*physical_, eliminated_determinant(physical_->parameters(), 1));
     const auto b = source();
     auto x = temporary();
@@ -50,7 +49,6 @@ class TwoFlavours : public FermionTerm {
   }
 
   void add_force(ForceAccumulator& force) override {
-    smear();
     const auto b = source();
     auto x = temporary();
     if (history_) history_->guess_normal(x, m_, b);
@@ -82,17 +80,18 @@ TermPtr make(std::string name, const SmearedLinks& links, const TwoFlavours::Ope
 
 }  // namespace
 
-TermPtr two_flavours(const SmearedLinks& links, const DiracParameters& quarks, const FermionOptions& options) {
-  return split_two_flavours(links, quarks, {}, options).front();
+TermPtr two_flavour_term(const SmearedLinks& links, const DiracParameters& quarks, const FermionOptions& options) {
+  return split_two_flavour_terms(links, quarks, {}, options).front();
 }
 
-TermPtr determinant_ratio(const SmearedLinks& links, const DiracParameters& light, const DiracParameters& heavy,
-                          const FermionOptions& options) {
+TermPtr ratio_term(const SmearedLinks& links, const DiracParameters& light, const DiracParameters& heavy,
+                   const FermionOptions& options) {
   return make("ratio", links, {light, heavy}, options);
 }
 
-std::vector<TermPtr> split_two_flavours(const SmearedLinks& links, const DiracParameters& quarks,
-                                        const std::vector<DiracParameters>& heavier, const FermionOptions& options) {
+std::vector<TermPtr> split_two_flavour_terms(const SmearedLinks& links, const DiracParameters& quarks,
+                                             const std::vector<DiracParameters>& heavier,
+                                             const FermionOptions& options) {
   std::vector<TermPtr> pieces;
   DiracParameters last = quarks;
   for (const DiracParameters& heavy : heavier) {

@@ -100,7 +100,7 @@ ArrayLayout milc_layout(const Lattice& lattice) {
   return layout;
 }
 
-ArrayLayout tmlqcd_layout(const Lattice& lattice, const std::array<double, 4>& theta) {
+ArrayLayout tmlqcd_layout(const Lattice& lattice, const Theta& theta) {
   const double third = 1 / std::sqrt(3.0);
   return {.sites = SiteNumbering(lattice, z_fastest),
           .directions = time_first,

@@ -1,7 +1,5 @@
 #include "io/block_io.hpp"
 
-#include <zlib.h>
-
 #include "core/collective.hpp"
 #include "core/region.hpp"
 #include "io/openqcd.hpp"
@@ -121,29 +119,6 @@ class SharedFile {
   MPI_Datatype element_ = MPI_DATATYPE_NULL;
 };
 
-/// Adds the stored bytes of one site. Sites can come in any order, since all the checksums commute.
-void add_site(Sums& sums, const Layout& layout, std::uint64_t site, std::string_view bytes) {
-  const auto mix = [&](std::uint32_t word, std::uint64_t position) {
-    sums[0] ^= std::rotl(word, static_cast<int>(position % 29));
-    sums[1] ^= std::rotl(word, static_cast<int>(position % 31));
-  };
-  if (layout.checksum == ChecksumKind::none) return;
-  if (layout.checksum == ChecksumKind::scidac) {
-    return mix(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()), site);
-  }
-  const std::size_t words = bytes.size() / 4;
-  for (std::size_t i = 0; i < words; ++i) {
-    const auto word = decode<std::uint32_t>(&bytes[4 * i], layout.order);
-    if (layout.checksum == ChecksumKind::milc) mix(word, site * words + i);
-    if (layout.checksum == ChecksumKind::nersc) sums[0] += word;
-  }
-}
-
-std::int64_t global_number(const Lattice& lattice, Coordinates local) {
-  for (int mu = 0; mu < 4; ++mu) local[mu] += lattice.origin()[mu];
-  return site_number(local, lattice.extents());
-}
-
 /// Calls `visit(t, bytes)` for each slice of this rank's block of one array.
 template <class Visit>
 void read_array(SharedFile& file, const Lattice& lattice, std::uint64_t offset, int element_bytes, SiteOrder order,
@@ -240,20 +215,6 @@ Block read_block(const Lattice& lattice, const Shape& shape, const std::filesyst
   });
   block.sums = over_ranks(block.sums, lattice, layout);
   return block;
-}
-
-void add_to_checksum(Sums& sums, const Lattice& lattice, const Layout& layout, int t, std::string_view slice) {
-  const std::int64_t sites = lattice.local_volume() / lattice.local_extents()[3];
-  for (std::int64_t n = 0; n < sites; ++n) {
-    add_site(sums, layout, global_number(lattice, coordinates_of(t * sites + n, lattice.local_extents())),
-             slice.substr(n * layout.site_bytes(), layout.site_bytes()));
-  }
-}
-
-Sums over_ranks(Sums sums, const Lattice& lattice, const Layout& layout) {
-  MPI_Allreduce(MPI_IN_PLACE, sums.data(), 2, MPI_UINT32_T, layout.checksum == ChecksumKind::nersc ? MPI_SUM : MPI_BXOR,
-                lattice.communicator().handle());
-  return sums;
 }
 
 void write_blocks(const Lattice& lattice, const std::filesystem::path& path, const FileContents& contents) {

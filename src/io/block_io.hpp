@@ -6,7 +6,7 @@
 #include <span>
 
 #include "field/storage.hpp"
-#include "io/layout.hpp"
+#include "io/checksum.hpp"
 
 namespace trefoil::detail {
 
@@ -26,11 +26,6 @@ Block read_block(const Lattice& lattice, const Shape& shape, const std::filesyst
 
 /// The local coordinates of the site that a rank stores as its n-th.
 Coordinates stored_site(const Lattice& lattice, SiteOrder order, std::int64_t n);
-
-/// Adds this rank's part of its time slice t, as it is stored.
-void add_to_checksum(Sums& sums, const Lattice& lattice, const Layout& layout, int t, std::string_view slice);
-/// Collective.
-Sums over_ranks(Sums sums, const Lattice& lattice, const Layout& layout);
 
 /// A header, and arrays over the lattice that follow it.
 struct FileContents {

@@ -30,17 +30,14 @@ std::vector<Layout> recognise(InputFile& file, const std::optional<Coordinates>&
 }
 
 std::vector<Layout> read_header(const Communicator& comm, const std::filesystem::path& path,
-                                const std::optional<Coordinates>& extents, const ReadOptions& options) {
+                                const std::optional<Coordinates>& extents, const GaugeReadOptions& options) {
   std::vector<Layout> layouts;
   agree(comm, [&] {
     InputFile file(path);
     layouts = recognise(file, extents);
-    if (layouts.size() > 1 && options.format) {
-      if (options.format != GaugeFormat::openqcd && options.format != GaugeFormat::ddalphaamg) {
-        fail("its format is openQCD's or DDalphaAMG's, and not the one that was given");
-      }
-      layouts = {Layout(layouts[options.format == GaugeFormat::openqcd ? 0 : 1])};
-    }
+    const GaugeFormat found = layouts[0].format;
+    std::erase_if(layouts, [&](const Layout& layout) { return options.format && layout.format != options.format; });
+    if (layouts.empty()) fail("its format is {}, not {}", format_name(found), format_name(*options.format));
     const Coordinates stated = layouts[0].extents;
     std::erase_if(layouts, [&](const Layout& layout) { return extents && layout.extents != *extents; });
     if (layouts.empty()) fail("the file has the extents {}, not {}", to_text(stated), to_text(*extents));
@@ -71,7 +68,7 @@ Layout decide(const std::vector<Layout>& layouts, const std::filesystem::path& p
     if (layout.plaquette && matches(*layout.plaquette, actual)) matching.push_back(layout);
   }
   if (matching.size() == 1) return matching[0];
-  fail("the plaquette in its header fits {}, so the format must be given (--gauge-format)",
+  fail("the plaquette in its header fits {}, so the format must be given (--gauge-format, or the option format)",
        matching.empty() ? "neither openQCD's order nor DDalphaAMG's" : "both openQCD's order and DDalphaAMG's");
 }
 
@@ -96,23 +93,32 @@ std::string checksum_text(ChecksumKind kind, const Sums& sums) {
 
 }  // namespace
 
+const char* format_name(GaugeFormat format) {
+  constexpr std::array names{"ildg", "scidac", "nersc", "milc", "openqcd", "ddalphaamg", "npy"};
+  return names.at(static_cast<int>(format));
+}
+
 GaugeFileHeader inspect_gauge_file(const Communicator& comm, const std::filesystem::path& path,
-                                   const std::optional<Coordinates>& extents, const ReadOptions& options) {
+                                   const GaugeReadOptions& options) {
   return naming(path, [&] {
     const auto lattice_for = [&](const Coordinates& stated) { return Lattice(comm, {stated}); };
-    return summary(decide(read_header(comm, path, extents, options), path, lattice_for));
+    return summary(decide(read_header(comm, path, options.extents, options), path, lattice_for));
   });
 }
 
 template <FieldReal Real>
-GaugeFileReport read_gauge(GaugeField<Real>& u, const std::filesystem::path& path, const ReadOptions& options) {
+GaugeFileReport read_gauge(GaugeField<Real>& u, const std::filesystem::path& path, const GaugeReadOptions& options) {
   return naming(path, [&] {
     const Lattice& lattice = u.lattice();
+    if (options.extents.value_or(lattice.extents()) != lattice.extents()) {
+      fail("the option extents is {}, but the lattice has {}", to_text(*options.extents), to_text(lattice.extents()));
+    }
     const Layout layout = decide(read_header(lattice.communicator(), path, lattice.extents(), options), path,
                                  [&](const Coordinates&) { return lattice; });
     GaugeFileReport report{summary(layout), layout.checksum == ChecksumKind::none ? Checksum::none : Checksum::good};
     const auto mismatch = [&](const std::string& what) {
-      if (!options.ignore_checksum) fail("{} (--ignore-checksum reads it anyway)", what);
+      if (!options.ignore_checksum)
+        fail("{} (--ignore-checksum, or the option ignore_checksum, reads it anyway)", what);
       report.checksum = Checksum::wrong;
     };
 
@@ -135,7 +141,7 @@ GaugeFileReport read_gauge(GaugeField<Real>& u, const std::filesystem::path& pat
   });
 }
 
-template GaugeFileReport read_gauge(GaugeField<double>&, const std::filesystem::path&, const ReadOptions&);
-template GaugeFileReport read_gauge(GaugeField<float>&, const std::filesystem::path&, const ReadOptions&);
+template GaugeFileReport read_gauge(GaugeField<double>&, const std::filesystem::path&, const GaugeReadOptions&);
+template GaugeFileReport read_gauge(GaugeField<float>&, const std::filesystem::path&, const GaugeReadOptions&);
 
 }  // namespace trefoil

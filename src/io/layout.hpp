@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "io/bytes.hpp"
-#include "trefoil/lattice/lattice.hpp"
+#include "io/input_file.hpp"
+#include "io/text.hpp"
+#include "trefoil/io/gauge_file.hpp"
 
 namespace trefoil::detail {
 
@@ -26,7 +28,7 @@ struct Stated {
 };
 
 struct Layout {
-  const char* format = "";
+  GaugeFormat format{};
   Coordinates extents{};
   std::vector<int> site_shape{4, 3, 3};  ///< as stored: {4, 2, 3} for links without their third row
   std::uint64_t offset = 0;              ///< of the data
@@ -63,6 +65,7 @@ std::string npy_header(const Coordinates& extents, const std::vector<int>& site_
 std::string ildg_header(const Coordinates& extents, int precision, std::string_view note);
 std::string ildg_trailer(const Sums& sums);
 
+inline constexpr std::size_t max_note_bytes = 1 << 16;
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 inline constexpr std::uint32_t lime_magic = 0x456789ab;
 

@@ -131,7 +131,8 @@ Coordinates scidac_extents(const Xml& scidac_file) {
 Layout parse_lime(InputFile& file, const std::optional<Coordinates>& extents) {
   const std::vector<Record> records = list_records(file);
   const Contents found = find_contents(file, records);
-  Layout layout{.format = found.data->type == "ildg-binary-data" ? "ildg" : "scidac", .offset = found.data->offset};
+  Layout layout{.format = found.data->type == "ildg-binary-data" ? GaugeFormat::ildg : GaugeFormat::scidac,
+                .offset = found.data->offset};
 
   if (const Xml& format = found.ildg_format) {
     const std::string_view field = format.find("field").value_or("su3gauge");
@@ -141,7 +142,8 @@ Layout parse_lime(InputFile& file, const std::optional<Coordinates>& extents) {
     if (precision != 32 && precision != 64) fail("<precision> is {}, not 32 or 64", precision);
     layout.real_bytes = precision / 8;
   } else {
-    if (!found.scidac_file && !extents) fail("the file does not state its extents, so they must be given (--extents)");
+    if (!found.scidac_file && !extents)
+      fail("the file does not state its extents, so they must be given (--extents, or the option extents)");
     layout.extents = found.scidac_file ? scidac_extents(found.scidac_file) : *extents;
     require_valid_extents(layout.extents);
     layout.real_bytes = found.data->bytes == 288 * static_cast<std::uint64_t>(product(layout.extents)) ? 4 : 8;

@@ -3,7 +3,8 @@
 namespace trefoil::detail {
 
 Layout parse_milc(InputFile& file, std::endian order) {
-  Layout layout{.format = "milc", .offset = 96, .real_bytes = 4, .order = order, .checksum = ChecksumKind::milc};
+  Layout layout{
+      .format = GaugeFormat::milc, .offset = 96, .real_bytes = 4, .order = order, .checksum = ChecksumKind::milc};
   const std::string header = file.read(0, layout.offset);
   for (int mu = 0; mu < 4; ++mu) layout.extents[mu] = decode<std::int32_t>(&header[4 + 4 * mu], order);
   if (decode<std::int32_t>(&header[84], order) != 0) {

@@ -61,7 +61,7 @@ Stated parse_plaquette(std::string_view text) {
 
 Layout parse_nersc(InputFile& file) {
   const Header header(file);
-  Layout layout{.format = "nersc", .offset = header.bytes()};
+  Layout layout{.format = GaugeFormat::nersc, .offset = header.bytes()};
 
   const std::string_view type = header.at("DATATYPE");
   if (type == "4D_SU3_GAUGE") {

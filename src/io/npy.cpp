@@ -45,7 +45,7 @@ Layout parse_npy(InputFile& file, const std::vector<int>& site_shape) {
   const std::size_t first = version == 1 ? 10 : 12;
   const std::string header = file.read(first, length);
 
-  Layout layout{.format = "npy", .site_shape = site_shape, .offset = first + length};
+  Layout layout{.format = GaugeFormat::npy, .site_shape = site_shape, .offset = first + length};
   const std::string_view type = entry(header, "descr");
   const std::string_view kind = type.starts_with('<') || type.starts_with('>') ? type.substr(1) : "";
   if (kind != "c16" && kind != "c8" && kind != "f8" && kind != "f4") {

@@ -17,7 +17,7 @@ std::vector<Layout> parse_openqcd(InputFile& file) {
     n[k] = decode<std::int32_t>(&header[4 * k], std::endian::little);
     if (n[k] < 1 || n[k] > max_extent) return {};
   }
-  const Layout openqcd{.format = "openqcd",
+  const Layout openqcd{.format = GaugeFormat::openqcd,
                        .extents = {n[1], n[2], n[3], n[0]},
                        .offset = header_bytes,
                        .sites = SiteOrder::openqcd,
@@ -25,7 +25,7 @@ std::vector<Layout> parse_openqcd(InputFile& file) {
                        .plaquette = Stated{decode<double>(&header[16], std::endian::little) / 3, 1e-10}};
   openqcd.require_data_bytes(file.size() - header_bytes);
   Layout ddalphaamg = openqcd;
-  ddalphaamg.format = "ddalphaamg";
+  ddalphaamg.format = GaugeFormat::ddalphaamg;
   ddalphaamg.extents = {n[3], n[2], n[1], n[0]};
   ddalphaamg.sites = SiteOrder::natural;
   ddalphaamg.time_first = true;

@@ -36,7 +36,7 @@ std::vector<Sums> parse_header(InputFile& file, const Layout& layout) {
   if (extents != layout.extents) {
     fail("the vectors are for the lattice {}, not {}", to_text(extents), to_text(layout.extents));
   }
-  if (word(1) < 1 || word(1) > 1024) fail("it states {} vectors, not 1 to 1024", word(1));
+  if (word(1) < 1 || word(1) > max_batch) fail("it states {} vectors, not 1 to {}", word(1), max_batch);
   const auto count = static_cast<int>(word(1));
   const std::uint64_t size = header_bytes(count) + product(extents) * count * layout.site_bytes();
   if (file.size() != size) fail("it has {} bytes, but {} vectors need {}", file.size(), count, size);

@@ -9,14 +9,14 @@ namespace {
 
 using namespace detail;
 
-Layout layout_for(const Coordinates& extents, const WriteOptions& options) {
+Layout layout_for(const Coordinates& extents, const GaugeWriteOptions& options) {
   using enum GaugeFormat;
   const GaugeFormat format = options.format;
   const int precision = options.precision.value_or(format == milc ? 32 : 64);
   if (precision != 32 && precision != 64) fail("the precision {} is not 32 or 64", precision);
   if (format == milc && precision != 32) fail("MILC's format has only the precision 32");
   if (format == openqcd && precision != 64) fail("openQCD's format has only the precision 64");
-  if (format == ddalphaamg) fail("DDalphaAMG's format can be read, but not written");
+  if (format == ddalphaamg || format == scidac) fail("the format {} can be read, but not written", format_name(format));
   if (format != ildg && !options.note.empty()) fail("only an ILDG file can hold a note");
   if (options.note.size() > max_note_bytes) fail("the note is longer than {} bytes", max_note_bytes);
   return {.extents = extents,
@@ -51,7 +51,7 @@ Means stored_means(const Field& u, const Layout& layout) {
 }
 
 /// Its length does not depend on the checksum.
-std::string header_of(const Layout& layout, const WriteOptions& options, const Means& means) {
+std::string header_of(const Layout& layout, const GaugeWriteOptions& options, const Means& means) {
   const Coordinates& n = layout.extents;
   std::string header;
   switch (options.format) {
@@ -78,7 +78,7 @@ std::string header_of(const Layout& layout, const WriteOptions& options, const M
   }
 }
 
-void write_links(const std::filesystem::path& path, const Field& u, const WriteOptions& options) {
+void write_links(const std::filesystem::path& path, const Field& u, const GaugeWriteOptions& options) {
   const Lattice& lattice = u.lattice();
   const Communicator& comm = lattice.communicator();
   Layout layout;
@@ -109,11 +109,11 @@ void write_links(const std::filesystem::path& path, const Field& u, const WriteO
 }  // namespace
 
 template <FieldReal Real>
-void write_gauge(const std::filesystem::path& path, const GaugeField<Real>& u, const WriteOptions& options) {
+void write_gauge(const std::filesystem::path& path, const GaugeField<Real>& u, const GaugeWriteOptions& options) {
   naming(path, [&] { write_links(path, u, options); });
 }
 
-template void write_gauge(const std::filesystem::path&, const GaugeField<double>&, const WriteOptions&);
-template void write_gauge(const std::filesystem::path&, const GaugeField<float>&, const WriteOptions&);
+template void write_gauge(const std::filesystem::path&, const GaugeField<double>&, const GaugeWriteOptions&);
+template void write_gauge(const std::filesystem::path&, const GaugeField<float>&, const GaugeWriteOptions&);
 
 }  // namespace trefoil

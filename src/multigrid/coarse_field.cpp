@@ -20,7 +20,9 @@ Matrices zeros(const GridPtr& grid, const MatrixShape& shape, Lifetime lifetime)
 MatrixShape checked_shape(const Grid& grid, const CoarseFieldOptions& options, Precision precision) {
   agree(grid.lattice.communicator(), [&] {
     require_colours(options.colours);
-    if (options.batch < 1 || options.batch > 1024) fail("a batch has 1 to 1024 members, not {}", options.batch);
+    if (options.batch < 1 || options.batch > max_batch) {
+      fail("a batch has 1 to {} members, not {}", max_batch, options.batch);
+    }
   });
   return vector_shape(options.colours, options.batch, precision);
 }
@@ -58,10 +60,14 @@ CoarseField<Real>::CoarseField(const CoarseField& other)
 template <FieldReal Real>
 CoarseField<Real>& CoarseField<Real>::operator=(const CoarseField& other) {
   if (this == &other) return *this;
+  if (!data_) data_ = CoarseField(other).data_;
   require_alike("assignment", data(), other.data());
   assign(data(), other.data());
   return *this;
 }
+
+template <FieldReal Real>
+CoarseField<Real>::CoarseField(CoarseField&& other) noexcept = default;
 
 template <FieldReal Real>
 CoarseField<Real>::~CoarseField() = default;
@@ -108,7 +114,7 @@ std::vector<std::complex<double>> CoarseField<Real>::download() const {
 }
 
 template <FieldReal Real>
-void axpby(std::complex<double> a, const CoarseField<Real>& x, std::complex<double> b, CoarseField<Real>& y) {
+void axpby(CoarseField<Real>& y, std::complex<double> a, const CoarseField<Real>& x, std::complex<double> b) {
   require_alike("axpby", x.data(), y.data());
   Matrices result = y.data();
   add_up(result, {&x.data(), &result}, {a, b});
@@ -131,7 +137,7 @@ void draw_gaussian(CoarseField<Real>& x, std::uint64_t seed) {
 
 #define TREFOIL_INSTANTIATE(Real)                                                    \
   template class CoarseField<Real>;                                                  \
-  template void axpby(Scalar, const CoarseField<Real>&, Scalar, CoarseField<Real>&); \
+  template void axpby(CoarseField<Real>&, Scalar, const CoarseField<Real>&, Scalar); \
   template Scalar inner_product(const CoarseField<Real>&, const CoarseField<Real>&); \
   template void draw_gaussian(CoarseField<Real>&, std::uint64_t);
 TREFOIL_INSTANTIATE(double)

@@ -10,7 +10,7 @@ namespace trefoil::detail {
 struct Coarsening {
   bool preconditioned = false;   ///< of T^-1 M rather than M
   bool both_directions = false;  ///< or else the backward links follow from gamma_5-Hermiticity
-  TileProduct product = TileProduct::best;
+  TileProduct product = TileProduct::automatic;
 };
 
 /// `to` is in the precision that `p` is computed with, or in 16 bits.

@@ -88,7 +88,7 @@ void Hierarchy::coarsen(int l) {
 }
 
 Precision Hierarchy::spinor_precision(const CloverDirac<float>& m) {
-  return cycle_precision() == Precision::fixed16 && m.in_16bit() != nullptr ? Precision::fixed16 : Precision::f32;
+  return cycle_precision() == Precision::fixed16 && m.in_fixed16() != nullptr ? Precision::fixed16 : Precision::f32;
 }
 
 Stage<Field> Hierarchy::fine_stage(const CloverDirac<float>& m, Adjoint adjoint) {

@@ -67,26 +67,26 @@ int Transfer<Stored>::colours() const {
 }
 
 template <FieldStorage Stored>
-void Transfer<Stored>::restrict(CoarseField<Real>& coarse, const SpinorField<Real>& fine) const {
-  require_levels<Field>("restrict", basis(), fine, coarse.data());
+void Transfer<Stored>::to_coarse(CoarseField<Real>& coarse, const SpinorField<Real>& fine) const {
+  require_levels<Field>("to_coarse", basis(), fine, coarse.data());
   restrict_field<Field>(coarse.data(), basis(), fine);
 }
 
 template <FieldStorage Stored>
-void Transfer<Stored>::restrict(CoarseField<Real>& coarse, const CoarseField<Real>& fine) const {
-  require_levels("restrict", basis(), fine.data(), coarse.data());
+void Transfer<Stored>::to_coarse(CoarseField<Real>& coarse, const CoarseField<Real>& fine) const {
+  require_levels("to_coarse", basis(), fine.data(), coarse.data());
   restrict_field(coarse.data(), basis(), fine.data());
 }
 
 template <FieldStorage Stored>
-void Transfer<Stored>::prolong(SpinorField<Real>& fine, const CoarseField<Real>& coarse) const {
-  require_levels<Field>("prolong", basis(), fine, coarse.data());
+void Transfer<Stored>::to_fine(SpinorField<Real>& fine, const CoarseField<Real>& coarse) const {
+  require_levels<Field>("to_fine", basis(), fine, coarse.data());
   prolong_field<Field>(fine, basis(), coarse.data());
 }
 
 template <FieldStorage Stored>
-void Transfer<Stored>::prolong(CoarseField<Real>& fine, const CoarseField<Real>& coarse) const {
-  require_levels("prolong", basis(), fine.data(), coarse.data());
+void Transfer<Stored>::to_fine(CoarseField<Real>& fine, const CoarseField<Real>& coarse) const {
+  require_levels("to_fine", basis(), fine.data(), coarse.data());
   Matrices result = fine.data();
   prolong_field(result, basis(), coarse.data());
 }

@@ -174,13 +174,12 @@ struct DrawVectors {
   MatrixArray x;
   Box box;
   int colours;
-  int first_member;
   std::uint64_t seed;
 
   TREFOIL_INLINE void operator()(std::int64_t thread) const {
     const auto site = static_cast<int>(thread % box.volume);
     const auto member = static_cast<int>(thread / box.volume);
-    RandomStream stream(seed, Purpose::spinor, box.global_number(site), first_member + member);
+    RandomStream stream(seed, Purpose::spinor, box.global_number(site), member);
     for (int k = 0; k < x.columns; ++k) {
       const Complex<double> z = k % (x.columns / 2) < colours ? stream.gaussian() : Complex<double>{};
       Rows<Real>(x, site, member).store(0, k, {static_cast<Real>(z.re), static_cast<Real>(z.im)});
@@ -263,10 +262,10 @@ void superpose(Vector& y, const Span<Vector>& v, const PerMember& factors) {
   });
 }
 
-void draw_vectors(const Matrices& x, std::uint64_t seed, int first_member) {
+void draw_vectors(const Matrices& x, std::uint64_t seed) {
   with_real(x.precision, [&]<class Real>(Real) {
     for_range("trefoil::multigrid::draw", x.grid->lattice, Queue::main, std::int64_t{x.grid->box.volume} * x.parts,
-              DrawVectors<Real>{x.array(), x.grid->box, x.colours, first_member, seed});
+              DrawVectors<Real>{x.array(), x.grid->box, x.colours, seed});
   });
 }
 

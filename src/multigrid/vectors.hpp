@@ -57,8 +57,8 @@ void add_up(Vector& y, const Span<Vector>& v, const std::vector<Scalar>& factors
   superpose(y, v, PerMember(batch_of(y), factors));
 }
 
-/// Gaussian, and the same on every rank grid. The members count from `first_member`.
-void draw_vectors(const Matrices& x, std::uint64_t seed, int first_member = 0);
+/// Gaussian, and the same on every rank grid.
+void draw_vectors(const Matrices& x, std::uint64_t seed);
 
 /// The largest real or imaginary part of each member in size; infinite if any is a NaN.
 std::vector<double> largest_entries(const Field& x);

@@ -14,7 +14,7 @@ namespace trefoil::detail {
 struct Level {
   Precision precision;
   std::function<void(Field& out, const Field& in, Adjoint adjoint)> apply;
-  std::function<void(Field& out, Field& m_in, const Field& in)> apply_normal;
+  std::function<void(Field& out, Field& mx, const Field& in)> apply_normal;
 };
 
 template <class Stored>
@@ -23,9 +23,9 @@ Level level_of(const LinearOperator<Stored>& m) {
     SpinorField<Stored> typed(out.data());
     m.apply(typed, SpinorField<Stored>(in.data()), adjoint);
   };
-  const auto apply_normal = [&m](Field& out, Field& m_in, const Field& in) {
+  const auto apply_normal = [&m](Field& out, Field& mx, const Field& in) {
     SpinorField<Stored> typed(out.data());
-    SpinorField<Stored> between(m_in.data());
+    SpinorField<Stored> between(mx.data());
     m.apply_normal(typed, between, SpinorField<Stored>(in.data()));
   };
   return {precision_of<Stored>, apply, apply_normal};
@@ -63,7 +63,7 @@ System system_of(const LinearOperator<Real>& m, Equation equation) {
   };
   const auto in_precision = [&m, offered](Precision precision) -> std::optional<Level> {
     if (precision == precision_of<Real>) return level_of(m);
-    return precision == Precision::f32 ? offered(m.in_single()) : offered(m.in_16bit());
+    return precision == Precision::f32 ? offered(m.in_single()) : offered(m.in_fixed16());
   };
   return {level_of(m), in_precision, in_single, equation};
 }

@@ -15,12 +15,13 @@ const trefoil_array* array(Global& values, const trefoil_layout* layout = nullpt
 class CInterface : public testing::Test {
  protected:
   void SetUp() override {
-    ASSERT_EQ(trefoil_lattice_create(&sites, world().handle(), lattice.extents().data(), grid().data(), nullptr),
-              TREFOIL_OK);
+    trefoil_lattice_options options{{}, grid().data(), nullptr, 0};
+    std::copy_n(lattice.extents().begin(), 4, options.extents);
+    ASSERT_EQ(trefoil_lattice_create(&sites, world().handle(), &options), TREFOIL_OK);
     ASSERT_EQ(trefoil_gauge_create(&links, sites), TREFOIL_OK);
     Global values = u.download();
     ASSERT_EQ(trefoil_gauge_import(links, array(values)), TREFOIL_OK);
-    const trefoil_quarks quarks{0.125, 1.3, 0.07, {0.3, -0.5, 0, 1}, TREFOIL_SYMMETRIC, TREFOIL_ODD};
+    const trefoil_quarks quarks{0.125, 1.3, 0.07, {0.3, -0.5, 0, 1}, TREFOIL_EVEN_ODD_SYMMETRIC, TREFOIL_PARITY_ODD};
     ASSERT_EQ(trefoil_operator_create(&dirac, links, &quarks), TREFOIL_OK);
   }
 
@@ -53,17 +54,27 @@ TEST_F(CInterface, GivesTheForceAndTheSolutionOfTheLibrary) {
   trefoil_report report{};
   Global values(36 * lattice.local_volume());
   ASSERT_EQ(trefoil_momentum_create(&p, sites), TREFOIL_OK);
-  EXPECT_EQ(trefoil_two_flavour_force(p, -0.5, dirac, spinor(TREFOIL_ODD).get(), nullptr, &report), TREFOIL_OK);
+  EXPECT_EQ(trefoil_two_flavour_force(p, -0.5, dirac, spinor(TREFOIL_PARITY_ODD).get(), nullptr, &report), TREFOIL_OK);
   EXPECT_EQ(trefoil_momentum_export(array(values), p), TREFOIL_OK);
   EXPECT_NEAR(report.action, action, 1e-12 * std::abs(action));
   EXPECT_LT(distance(values, force.download()), 1e-12);
+  double energy = 0;
+  EXPECT_EQ(trefoil_momentum_set_zero(p), TREFOIL_OK);
+  EXPECT_EQ(trefoil_momentum_norm2(&energy, p), TREFOIL_OK);
+  EXPECT_EQ(energy, 0);
+  EXPECT_EQ(trefoil_momentum_import(p, array(values)), TREFOIL_OK);
+  EXPECT_EQ(trefoil_momentum_norm2(&energy, p), TREFOIL_OK);
+  EXPECT_NEAR(energy, norm2(force), 1e-11 * energy);
   trefoil_momentum_destroy(p);
 
   auto expected = noise_spinor(lattice);
   solve_dirac(expected, m, expected, precise);
-  trefoil_solver solver{1e-12, 0, TREFOIL_CG, nullptr};
-  ASSERT_EQ(trefoil_multigrid_create(&solver.multigrid, dirac), TREFOIL_OK);
-  const auto x = spinor(TREFOIL_ALL_SITES);
+  trefoil_solver_options solver{1e-12, 0, TREFOIL_METHOD_CG, nullptr};
+  trefoil_multigrid_options levels{{{5, 1, 1, 1}}, {4}};
+  EXPECT_EQ(trefoil_multigrid_create(&solver.multigrid, dirac, &levels), TREFOIL_FAILED);
+  levels = {{{2, 2, 2, 2}}, {4}};
+  ASSERT_EQ(trefoil_multigrid_create(&solver.multigrid, dirac, &levels), TREFOIL_OK);
+  const auto x = spinor(TREFOIL_PARITY_BOTH);
   EXPECT_EQ(trefoil_solve_dirac(x.get(), dirac, x.get(), &solver, &report), TREFOIL_OK);
   values.resize(12 * lattice.local_volume());
   EXPECT_EQ(trefoil_spinor_export(array(values), x.get()), TREFOIL_OK);
@@ -71,21 +82,46 @@ TEST_F(CInterface, GivesTheForceAndTheSolutionOfTheLibrary) {
   trefoil_multigrid_destroy(solver.multigrid);
 }
 
+TEST_F(CInterface, APseudofermionIsTheAdjointOfGaussianNoise) {
+  const auto phi = spinor(TREFOIL_PARITY_ODD);
+  const auto eta = spinor(TREFOIL_PARITY_ODD);
+  Global drawn(12 * lattice.local_volume());
+  Global expected(drawn.size());
+  EXPECT_EQ(trefoil_draw_pseudofermion(phi.get(), dirac, 7), TREFOIL_OK);
+  EXPECT_EQ(trefoil_spinor_export(array(drawn), phi.get()), TREFOIL_OK);
+  EXPECT_EQ(trefoil_spinor_draw_gaussian(eta.get(), 7), TREFOIL_OK);
+  EXPECT_EQ(trefoil_operator_apply(phi.get(), dirac, eta.get(), 1), TREFOIL_OK);
+  EXPECT_EQ(trefoil_spinor_export(array(expected), phi.get()), TREFOIL_OK);
+  EXPECT_EQ(drawn, expected);
+
+  SpinorField<double> noise(lattice, {Parity::odd});
+  draw_gaussian(noise, 7);
+  EXPECT_EQ(drawn, applied(m, noise, Adjoint::yes).download());
+}
+
+TEST_F(CInterface, KnowsTheBlockOfEachRank) {
+  Coordinates origin{};
+  Coordinates extents{};
+  EXPECT_EQ(trefoil_lattice_block(origin.data(), extents.data(), sites), TREFOIL_OK);
+  EXPECT_EQ(origin, lattice.origin());
+  EXPECT_EQ(extents, lattice.local_extents());
+}
+
 TEST_F(CInterface, ExportsInTheLayoutsOfTheLibrary) {
   std::vector<int> ipt(lattice.local_volume());
   std::iota(ipt.rbegin(), ipt.rend(), 0);
   std::array<trefoil_layout*, 4> handles{};
-  EXPECT_EQ(trefoil_qdp_layout(&handles[0], sites), TREFOIL_OK);
-  EXPECT_EQ(trefoil_milc_layout(&handles[1], sites), TREFOIL_OK);
-  EXPECT_EQ(trefoil_tmlqcd_layout(&handles[2], sites, twisted_quarks.theta.data()), TREFOIL_OK);
-  EXPECT_EQ(trefoil_openqcd_layout(&handles[3], sites, ipt.data()), TREFOIL_OK);
+  EXPECT_EQ(trefoil_layout_qdp(&handles[0], sites), TREFOIL_OK);
+  EXPECT_EQ(trefoil_layout_milc(&handles[1], sites), TREFOIL_OK);
+  EXPECT_EQ(trefoil_layout_tmlqcd(&handles[2], sites, twisted_quarks.theta.data()), TREFOIL_OK);
+  EXPECT_EQ(trefoil_layout_openqcd(&handles[3], sites, ipt.data()), TREFOIL_OK);
   const std::array layouts{qdp_layout(lattice), milc_layout(lattice), tmlqcd_layout(lattice, twisted_quarks.theta),
                            openqcd_layout(lattice, ipt)};
   for (int k = 0; k < 4; ++k) {
     Global values(12 * lattice.local_volume());
     Global expected(values.size());
     export_array(reinterpret_cast<double*>(expected.data()), 2 * values.size(), noise_spinor(lattice), layouts[k]);
-    EXPECT_EQ(trefoil_spinor_export(array(values, handles[k]), spinor(TREFOIL_ALL_SITES).get()), TREFOIL_OK);
+    EXPECT_EQ(trefoil_spinor_export(array(values, handles[k]), spinor(TREFOIL_PARITY_BOTH).get()), TREFOIL_OK);
     EXPECT_EQ(values, expected);
 
     const std::size_t n = 18 * lattice.local_volume();
@@ -104,18 +140,18 @@ TEST_F(CInterface, TurnsErrorsIntoAStatusAndAMessage) {
     EXPECT_EQ(status, expected);
     EXPECT_NE(std::string(trefoil_message()).find(text), std::string::npos) << trefoil_message();
   };
-  const auto x = spinor(TREFOIL_ALL_SITES);
-  const trefoil_solver limited{0, 2, TREFOIL_CG, nullptr};
+  const auto x = spinor(TREFOIL_PARITY_BOTH);
+  const trefoil_solver_options limited{0, 2, TREFOIL_METHOD_CG, nullptr};
   expect_failure(trefoil_solve_dirac(x.get(), dirac, x.get(), &limited, nullptr), "iteration limit");
-  expect_failure(trefoil_read_gauge(links, "no such file"), "no such file");
+  expect_failure(trefoil_gauge_read(links, "no such file"), "no such file");
   double mean = 0;
   Global one(1);
   expect_failure(trefoil_gauge_export(array(one), links), "an array of 2 reals");
   trefoil_spinor* psi = nullptr;
   expect_failure(trefoil_spinor_create(&psi, sites, 3), "the parity is 3");
   EXPECT_EQ(psi, nullptr);
-  expect_failure(trefoil_plaquette(&mean, nullptr), "NULL", TREFOIL_FAILED_HERE);
-  EXPECT_EQ(trefoil_plaquette(&mean, links), TREFOIL_OK);
+  expect_failure(trefoil_gauge_plaquette(&mean, nullptr), "NULL", TREFOIL_FAILED_HERE);
+  EXPECT_EQ(trefoil_gauge_plaquette(&mean, links), TREFOIL_OK);
   EXPECT_EQ(mean, plaquette(u));
 }
 

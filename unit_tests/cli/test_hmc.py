@@ -311,7 +311,7 @@ history = 2
         for name, published, error in [("clover", 0.5905, 0.0014), ("twisted", 0.6245, 0.0011)]:
             result = self.hmc((RUNS / f"{name}.toml").read_text(), trajectories=200, thermalisation=50, output=name)
             self.assertAlmostEqual(result["plaquette"], published, delta=3 * error)
-            self.assertAlmostEqual(result["exp_minus_delta_h"], 1, delta=3 * result["exp_error"])
+            self.assertAlmostEqual(result["exp_minus_delta_h"], 1, delta=3 * result["exp_minus_delta_h_error"])
 
 
 if __name__ == "__main__":

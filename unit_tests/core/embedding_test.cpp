@@ -31,9 +31,9 @@ std::array<double, 2> solve_both(MPI_Comm comm, bool quenched) {
   const Lattice lattice(Communicator(comm), {quenched ? Coordinates{8, 8, 8, 16} : Coordinates{4, 6, 8, 12}});
   GaugeField<double> u(lattice);
   GaugeField<double> smeared(lattice);
-  draw_links(u, 1, 0.3);
+  draw_links(u, {.width = 0.3});
   for (int sweep = 0; quenched && sweep < 10; ++sweep) heatbath_sweep(u, sweep, {.beta = 6, .over_relaxations = 1});
-  stout_smear(smeared, u, 0.1);
+  stout_smear(smeared, u, {0.1});
   const DiracParameters quarks{.kappa = 0.115, .csw = 1.3, .mu = 0.07, .even_odd = EvenOdd::symmetric};
   const std::array<CloverDirac<double>, 2> m{{{u, quarks}, {smeared, quarks}}};
   SpinorField<double> b(lattice);
@@ -65,7 +65,7 @@ TEST(Embedding, TwoGroupsOfRanksSolveAtOnceAndAgain) {
 
 class Embedded : public testing::Test {
  protected:
-  Embedded() { draw_links(u, 1, 0.3); }
+  Embedded() { draw_links(u, {.width = 0.3}); }
 
   Lattice lattice{Communicator(MPI_COMM_WORLD), {{4, 4, 4, 4}, {{2, 1, 1, 2}}}};
   GaugeField<double> u{lattice};
@@ -95,7 +95,7 @@ TEST_F(Embedded, KernelsReadNeighboursOnOtherRanks) {
     kernel::for_each_site("shift", lattice, Parity::even, Forward{}, kernel::writes(out), kernel::reads(u),
                           kernel::reads(in, 1));
     covariant_shift(expected, u, wide, 3, Shift::forward, {});
-    axpby(-1, expected, 1, out);
+    axpby(out, -1, expected, 1);
     EXPECT_LT(norm2(out), 1e-28 * norm2(expected));
   }
 }

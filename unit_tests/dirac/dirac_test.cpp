@@ -3,13 +3,6 @@
 namespace trefoil::test {
 namespace {
 
-template <class Real>
-SpinorField<Real> applied(const CloverDirac<Real>& m, const SpinorField<Real>& in, Adjoint adjoint = Adjoint::no) {
-  SpinorField<Real> out(in.lattice(), {in.parity()});
-  m.apply(out, in, adjoint);
-  return out;
-}
-
 SpinorField<double> gamma5(SpinorField<double> psi) {
   Global values = psi.download();
   for (std::size_t k = 0; k < values.size(); ++k) values[k] *= k % 12 < 6 ? 1 : -1;
@@ -89,10 +82,10 @@ TEST(Dirac, TheNormalOperatorIsTheAdjointAfterTheOperator) {
         const CloverDirac<Stored> m(u, parameters);
         SpinorField<Stored> in(lattice, {.parity = m.domain()});
         draw_gaussian(in, 1);
-        auto m_in = in;
+        auto mx = in;
         auto out = in;
-        m.apply_normal(out, m_in, in);
-        EXPECT_LT(distance(m_in, applied(m, in)), tolerance) << scheme;
+        m.apply_normal(out, mx, in);
+        EXPECT_LT(distance(mx, applied(m, in)), tolerance) << scheme;
         EXPECT_LT(distance(out, applied(m, applied(m, in), Adjoint::yes)), tolerance) << scheme;
         expect_error("shares storage", [&] { m.apply_normal(out, out, in); });
       }
@@ -147,7 +140,7 @@ TEST(Dirac, IsBuiltFromItsPublicPieces) {
     m.apply_site_inverse(even, even, Adjoint::yes);
     m.hop(hops, even, Adjoint::yes);
     m.apply_site_term(sum, sum, Adjoint::yes);
-    axpby(-0.125 * 0.125, hops, 1, sum);
+    axpby(sum, -0.125 * 0.125, hops, 1);
     EXPECT_LT(distance(sum, applied(m, x, Adjoint::yes)), 1e-13) << csw;
 
     m.apply_site_inverse(sum, x);

@@ -39,7 +39,7 @@ TEST(Field, CopiesAreDeepAndConvert) {
   const Lattice lattice = small_lattice();
   const auto u = noise_links(lattice);
   GaugeField<double> changed = u;
-  draw_links(changed, 1, 0.5);
+  draw_links(changed, {.width = 0.5});
   EXPECT_EQ(distance(u, noise_links(lattice)), 0);
   GaugeField<float> compact(lattice, {LinkFormat::reals12, sufficient(lattice, {1, 0, 2, 1})});
   copy(compact, u);
@@ -54,7 +54,7 @@ TEST(Field, SixteenBitsKeepTheirAccuracyAtAnyScale) {
   const Lattice lattice = small_lattice();
   for (const double scale : {1e-35, 1.0, 1e35}) {
     auto psi = noise_spinor(lattice);
-    axpby(scale, noise_spinor(lattice), 0, psi);
+    axpby(psi, scale, noise_spinor(lattice), 0);
     SpinorField<Fixed16> rounded(lattice);
     copy(rounded, psi);
     EXPECT_LT(distance(rounded, psi), 2e-5) << scale;
@@ -99,7 +99,7 @@ TEST(Field, RefusesMismatches) {
   const Lattice lattice = small_lattice();
   SpinorField<double> psi(lattice);
   expect_error("different lattices", [&] { psi = SpinorField<double>(small_lattice()); });
-  expect_error("differ in parity", [&] { axpby(1, psi.part(Parity::odd), 1, psi); });
+  expect_error("differ in parity", [&] { axpby(psi, 1, psi.part(Parity::odd), 1); });
   expect_error("a tensor field is no spinor field", [&] { copy(psi, TensorField<double>(lattice)); });
   expect_error("radius 4 in direction y", [&] { SpinorField<double>(lattice, {.radius = {{0, 4, 0, 0}}}); });
   expect_error("exceeds the local extent 2", [&] { SpinorField<double>(lattice, {.radius = {{3, 0, 0, 0}}}); });
@@ -134,7 +134,7 @@ TEST(LinearAlgebra, MatchesPlainSums) {
     plain_y[k] = a * plain_x[k] + b * plain_y[k];
     product += std::conj(plain_x[k]) * plain_y[k];
   }
-  axpby(a, x, b, y);
+  axpby(y, a, x, b);
   EXPECT_LT(distance(gather(y), plain_y), 1e-15);
   EXPECT_LT(std::abs(inner_product(x, y) / product - 1.0), 1e-14);
 }
@@ -148,10 +148,10 @@ TEST(LinearAlgebra, CombinesMomenta) {
   const Global plain_p = gather(p);
   Global plain_q = gather(q);
   for (std::size_t k = 0; k < plain_q.size(); ++k) plain_q[k] = 0.3 * plain_p[k] - 1.1 * plain_q[k];
-  axpby(0.3, p, -1.1, q);
+  axpby(q, 0.3, p, -1.1);
   EXPECT_LT(distance(gather(q), plain_q), 1e-15);
-  expect_error("not finite", [&] { axpby(NAN, p, 1, q); });
-  axpby(-1, q, 1, q);
+  expect_error("not finite", [&] { axpby(q, NAN, p, 1); });
+  axpby(q, -1, q, 1);
   EXPECT_EQ(norm2(q), 0);
 }
 

@@ -86,7 +86,7 @@ TEST(Halo, EverySufficientRadiusGivesTheIwasakiForce) {
   for (const Coordinates& wanted : {Coordinates{}, {2, 2, 2, 2}, {1, 0, 2, 1}}) {
     const Coordinates radius = sufficient(lattice, wanted, 2);
     SCOPED_TRACE(to_text(radius));
-    const TermPtr term = gauge_action(noise_links(lattice, {.radius = radius}), 2, iwasaki_c1);
+    const TermPtr term = gauge_term(noise_links(lattice, {.radius = radius}), 2, iwasaki_c1);
     ActionSum action(lattice);
     term->add_action(action);
     expect_reference("gauge/iwasaki/beta=2", action.value(), force_of({term}, lattice));
@@ -136,7 +136,7 @@ TEST(Halo, TooSmallARadiusIsRefused) {
   expect_error("needs a halo radius of 1", [&] { field_strength(w, bare); });
   expect_error("needs a halo radius of 1", [&] { CloverDirac(bare, {.kappa = 0.1}); });
   const GaugeField<double> thin(lattice, {.radius = sufficient(lattice, {})});
-  expect_error("gauge action needs a halo radius of 2", [&] { gauge_action(thin, 2, iwasaki_c1); });
+  expect_error("gauge action needs a halo radius of 2", [&] { gauge_term(thin, 2, iwasaki_c1); });
   expect_error("the tensor field has 0", [&] { add_clover_derivative(p, 1, GaugeField<double>(lattice), w); });
 }
 

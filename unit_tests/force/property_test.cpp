@@ -52,7 +52,7 @@ template <class Stored>
 std::vector<Global> results(const Lattice& lattice, const GaugeOptions& links, const DiracParameters& quarks,
                             int batch) {
   GaugeField<double> drawn(lattice);
-  draw_links(drawn, 1, 0.4);
+  draw_links(drawn, {.width = 0.4});
   GaugeField<Stored> u(lattice, links);
   copy(u, drawn);
   const CloverDirac m(u, quarks);

@@ -64,7 +64,8 @@ TEST_F(Force, FollowsEveryChangeOfLinksAndParameters) {
         set_matrix(links, 4 * lattice.volume() - 1, matrix_at(links, 0));
         scatter(u, links);
       },
-      [&] { update_links(u, 0.1, p); }, [&] { u = noise_links(lattice); }, [&] { draw_links(u, 2, 0.3); },
+      [&] { update_links(u, 0.1, p); }, [&] { u = noise_links(lattice); },
+      [&] { draw_links(u, {.width = 0.3, .seed = 2}); },
       [&] {
         m.set_parameters({0.11, 0.9, -0.2, {1, 0.2, 0.4, 0}, EvenOdd::asymmetric});
       }};
@@ -142,7 +143,7 @@ std::vector<Job> jobs() {
            }},
           {"rectangle_force",
            [](const Lattice& lattice) {
-             return gather(force_of({gauge_action(noise_links(lattice), 2, iwasaki_c1)}, lattice));
+             return gather(force_of({gauge_term(noise_links(lattice), 2, iwasaki_c1)}, lattice));
            }},
           {"clover_force", [](const Lattice& lattice) {
              MomentumField<double> force(lattice);

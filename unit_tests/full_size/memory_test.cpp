@@ -10,7 +10,7 @@ const MultigridOptions rough{.blocks = {{4, 4, 4, 4}}, .vectors = {8}, .setup_ro
 /// Every trajectory from the second on leaves the same bytes. Each is one short step, and moves the links.
 void expect_flat_memory(GaugeField<double>& u, const DiracParameters& quarks, Multigrid* multigrid, int trajectories) {
   const FermionOptions options{1e-5, 1e-7, {.multigrid = multigrid}};
-  Hmc hmc(u, {{Integrator::leapfrog, 1, {two_flavours(u, quarks, options), gauge_action(u, 5.6)}}}, {0.01});
+  Hmc hmc(u, {{Integrator::leapfrog, 1, {two_flavour_term(u, quarks, options), gauge_term(u, 5.6)}}}, {0.01});
   std::size_t second = 0;
   for (int number = 1; number <= trajectories; ++number) {
     hmc.trajectory(number, Metropolis::no);

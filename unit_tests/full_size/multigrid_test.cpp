@@ -58,16 +58,17 @@ TEST(DISABLED_FullSize, MultigridKeepsUpWithTrajectories) {
   heavier[1].mu = 0.3;
   Multigrid multigrid(CloverDirac(u, light));
   std::vector<std::shared_ptr<Watched>> watched;
-  for (const TermPtr& term : split_two_flavours(u, light, heavier, {1e-12, 1e-12, {.multigrid = &multigrid}})) {
+  for (const TermPtr& term : split_two_flavour_terms(u, light, heavier, {1e-12, 1e-12, {.multigrid = &multigrid}})) {
     watched.push_back(std::make_shared<Watched>(term));
   }
   const auto hmc_of = [](GaugeField<double>& links, const std::vector<TermPtr>& terms) {
-    return Hmc(links, {{Integrator::omelyan, 6, terms}, {Integrator::omelyan4, 1, {gauge_action(links, 5.6)}}});
+    return Hmc(links, {{Integrator::omelyan, 6, terms}, {Integrator::omelyan4, 1, {gauge_term(links, 5.6)}}});
   };
   Hmc hmc = hmc_of(u, {watched.begin(), watched.end()});
   for (int number = 1; number <= 5; ++number) {
     auto v = u;
-    const double by_cg = hmc_of(v, split_two_flavours(v, light, heavier, {1e-12, 1e-12})).trajectory(number).delta_h;
+    const double by_cg =
+        hmc_of(v, split_two_flavour_terms(v, light, heavier, {1e-12, 1e-12})).trajectory(number).delta_h;
     EXPECT_NEAR(hmc.trajectory(number, Metropolis::no).delta_h, by_cg, 1e-6);
     for (const auto& term : watched) EXPECT_LE(term->most, 2 * term->first) << term->name();
   }

@@ -17,7 +17,7 @@ Result solution(const CloverDirac<double>& m, const SpinorField<double>& b, cons
 
 Result force(const CloverDirac<double>& m, const SpinorField<double>& phi, const SolverOptions& options) {
   MomentumField<double> p(phi.lattice());
-  const int iterations = two_flavour_force(p, m, phi.part(m.domain()), {.solver = options}).solve.iterations;
+  const int iterations = two_flavour_force(p, m, phi.part(m.domain()), {.solver = options}).solver.iterations;
   return {gather(p), iterations};
 }
 
@@ -89,7 +89,7 @@ std::array<Global, 2> solutions_on(const Communicator& comm, bool thermal) {
   const Lattice lattice(comm, {thermal ? quenched_extents : reference_extents});
   const auto u = thermal ? quenched(lattice) : noise_links(lattice);
   GaugeField<double> smeared(lattice);
-  stout_smear(smeared, u, 0.1);
+  stout_smear(smeared, u, {0.1});
   const CloverDirac plain(u, thermal ? light : twisted);
   const CloverDirac smooth(smeared, with_scheme({.kappa = 0.115, .csw = 1}, EvenOdd::symmetric));
   const auto b = noise_spinor(lattice);

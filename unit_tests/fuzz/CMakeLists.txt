@@ -1,5 +1,5 @@
 # The parsers are compiled once more, so that only they report coverage.
-set(parsers io/bytes io/gauge_file io/layout io/lime io/milc io/nersc io/npy io/openqcd io/vector_file
+set(parsers io/input_file io/text io/gauge_file io/layout io/lime io/milc io/nersc io/npy io/openqcd io/vector_file
   cli/hmc/checkpoint cli/hmc/files cli/hmc/history)
 list(TRANSFORM parsers REPLACE .+ ${PROJECT_SOURCE_DIR}/src/\\0.cpp)
 add_executable(fuzz_readers readers.cpp ${parsers})

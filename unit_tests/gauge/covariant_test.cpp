@@ -57,11 +57,11 @@ TEST(CovariantShift, MakesTheDerivativeAndTheLaplacianOnBatches) {
     covariant_shift(result, u, forward, mu, Shift::backward, theta);
     EXPECT_LT(distance(result, psi), 1e-15);
     covariant_shift(backward, u, psi, mu, Shift::backward, theta);
-    for (const auto* term : {&forward, &backward}) axpby(1, *term, 1, sum);
-    axpby(-2, psi, 1, sum);
+    for (const auto* term : {&forward, &backward}) axpby(sum, 1, *term, 1);
+    axpby(sum, -2, psi, 1);
     covariant_derivative(result, u, psi, mu, theta);
-    axpby(-0.5, backward, 0.5, forward);
-    axpby(-1, forward, 1, result);
+    axpby(forward, -0.5, backward, 0.5);
+    axpby(result, -1, forward, 1);
     EXPECT_LT(norm2(result), 1e-30 * norm2(psi));
     if (mu < 2) continue;
     laplacian(result, u, psi, mu == 2 ? Directions::spatial : Directions::all, theta);

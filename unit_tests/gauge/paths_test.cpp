@@ -18,14 +18,14 @@ TEST(Smearing, MatchesTheReferenceAtEverySufficientRadius) {
     expect_reference("fat_links/asqtad", out);
     long_links(out, noise_links(lattice, {format, sufficient(lattice, radius, 2)}));
     expect_reference("long_links", out);
-    stout_smear(out, u, 0.1, 2);
-    stout_smear(u, u, 0.1);
+    stout_smear(out, u, {0.1, 2});
+    stout_smear(u, u, {0.1});
     expect_reference("stout/rho=0.1", u);
-    stout_smear(u, u, 0.1);
+    stout_smear(u, u, {0.1});
     EXPECT_LT(distance(u, out), 1e-14);
   }
   GaugeField<float> single(lattice);
-  stout_smear(single, noise_links<float>(lattice), 0.1);
+  stout_smear(single, noise_links<float>(lattice), {0.1});
   expect_reference("stout/rho=0.1", single, 1e-6);
 }
 
@@ -37,13 +37,13 @@ TEST(Smearing, CountsItsPathsAndRefusesBadInput) {
   EXPECT_NEAR(link_trace(out), 2 + 6 * 0.5 + 6 * 0.25, 1e-14);
   GaugeField<double> compressed(lattice, {LinkFormat::reals12});
   expect_error("needs 18 reals", [&] { fat_links(compressed, unit, asqtad); });
-  expect_error("rho is nan", [&] { stout_smear(out, unit, NAN); });
+  expect_error("rho is nan", [&] { stout_smear(out, unit, {NAN}); });
   if (world().size() == 1) return;
   GaugeField<double> bare(lattice, {.radius = Coordinates{}});
   expect_error("radius of 2",
                [&] { long_links(out, GaugeField<double>(lattice, {.radius = sufficient(lattice, {})})); });
   expect_error("fat_links needs a halo radius of 1", [&] { fat_links(out, bare, asqtad); });
-  expect_error("radius of 1", [&] { stout_smear(out, bare, 0.1); });
+  expect_error("radius of 1", [&] { stout_smear(out, bare, {0.1}); });
   expect_error("radius of 1", [&] { rectangle(bare); });
   expect_error("radius of 1", [&] { clover_observables(bare); });
   expect_error("radius of 1", [&] { heatbath_sweep(bare, 0, {.beta = 6}); });

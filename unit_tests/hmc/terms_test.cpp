@@ -29,16 +29,16 @@ double action_of(const Terms& terms, const Lattice& lattice) {
 Terms unlike_terms(const GaugeField<double>& u) {
   FermionOptions bicgstab = tight;
   bicgstab.solver.method = Method::bicgstab;
-  return {gauge_action(u, 5.6), two_flavours(u, with_mass(schur_quarks, 0.11, 0), bicgstab),
-          determinant_ratio(u, schur_quarks, with_mass(schur_quarks, 0.125, 0.4), tight),
-          one_flavour(u, with_mass(schur_quarks, 0.06, 0), tight)};
+  return {gauge_term(u, 5.6), two_flavour_term(u, with_mass(schur_quarks, 0.11, 0), bicgstab),
+          ratio_term(u, schur_quarks, with_mass(schur_quarks, 0.125, 0.4), tight),
+          one_flavour_term(u, with_mass(schur_quarks, 0.06, 0), tight)};
 }
 
 TEST(GaugeAction, MatchesTheReference) {
   for (const LinkFormat format : {LinkFormat::reals18, LinkFormat::reals12}) {
     const auto u = noise_links(make_lattice(), {format});
     for (const auto& [name, c1] : {std::pair{"wilson", 0.0}, {"iwasaki", iwasaki_c1}}) {
-      const Terms term{gauge_action(u, 2, c1)};
+      const Terms term{gauge_term(u, 2, c1)};
       expect_reference("gauge/" + std::string(name) + "/beta=2", action_of(term, u.lattice()),
                        force_of(term, u.lattice()));
     }
@@ -52,19 +52,19 @@ TEST(ActionTerms, HaveTheSlopeOfTheirActionAsForce) {
   const SmearedLinks stout(u, {0.12, 2});
   const DiracParameters symmetric = with_scheme(schur_quarks, EvenOdd::symmetric, Parity::odd);
   std::vector<std::pair<std::string, Terms>> cases{
-      {"wilson", {gauge_action(u, 5.6)}},
-      {"symanzik", {gauge_action(u, 3.9, symanzik_c1)}},
-      {"no clover term", {two_flavours(u, {.kappa = 0.12, .mu = 0.3, .even_odd = EvenOdd::symmetric}, tight)}},
-      {"stout", {two_flavours(stout, schur_quarks, tight)}},
-      {"stout split", split_two_flavours(stout, symmetric, {with_mass(symmetric, 0.1, 0.2)}, tight)},
-      {"one flavour", {one_flavour(u, schur_quarks, tight)}},
-      {"stout one flavour", {one_flavour(stout, symmetric, tight)}},
+      {"wilson", {gauge_term(u, 5.6)}},
+      {"symanzik", {gauge_term(u, 3.9, symanzik_c1)}},
+      {"no clover term", {two_flavour_term(u, {.kappa = 0.12, .mu = 0.3, .even_odd = EvenOdd::symmetric}, tight)}},
+      {"stout", {two_flavour_term(stout, schur_quarks, tight)}},
+      {"stout split", split_two_flavour_terms(stout, symmetric, {with_mass(symmetric, 0.1, 0.2)}, tight)},
+      {"one flavour", {one_flavour_term(u, schur_quarks, tight)}},
+      {"stout one flavour", {one_flavour_term(stout, symmetric, tight)}},
       {"several groups",
-       {two_flavours(u, schur_quarks, tight), two_flavours(u, with_mass(symmetric, 0.11, 0), tight),
-        two_flavours(u, {.kappa = 0.1, .csw = 1}, tight), two_flavours(stout, symmetric, tight)}}};
+       {two_flavour_term(u, schur_quarks, tight), two_flavour_term(u, with_mass(symmetric, 0.11, 0), tight),
+        two_flavour_term(u, {.kappa = 0.1, .csw = 1}, tight), two_flavour_term(stout, symmetric, tight)}}};
   for (const auto& [name, quarks] : in_all_schemes(twisted_quarks)) {
     cases.emplace_back(
-        name, split_two_flavours(u, quarks, {with_mass(quarks, 0.125, 0.3), with_mass(quarks, 0.1, 0.3)}, tight));
+        name, split_two_flavour_terms(u, quarks, {with_mass(quarks, 0.125, 0.3), with_mass(quarks, 0.1, 0.3)}, tight));
   }
   for (const auto& [name, terms] : cases) {
     copy(u, start);
@@ -114,9 +114,11 @@ TEST(OneFlavour, KnowsItsSpectrumAndRefusesANarrowRange) {
   const SpectralRange found = estimate_spectrum(CloverDirac(u, quarks));
   EXPECT_NEAR(found[0], 0.12 * 0.12, 1e-6);
   EXPECT_NEAR(found[1], 1.88 * 1.88, 1e-4);
-  expect_error("from 0.0144 to 3.53, has left the range", [&] { one_flavour(u, quarks, {}, {{0.02, 4}})->refresh(1); });
-  expect_error("has left the range", [&] { one_flavour(u, quarks, {}, {{0.01, 3}})->refresh(1); });
-  expect_error("multi-shift CG", [&] { one_flavour(u, quarks, {.solver = {.method = Method::gcr}}); });
+  expect_error("from 0.0144 to 3.53, has left the range", [&] {
+    one_flavour_term(u, quarks, {}, {{0.02, 4}})->refresh(1);
+  });
+  expect_error("has left the range", [&] { one_flavour_term(u, quarks, {}, {{0.01, 3}})->refresh(1); });
+  expect_error("multi-shift CG", [&] { one_flavour_term(u, quarks, {.solver = {.method = Method::gcr}}); });
 }
 
 }  // namespace
@@ -138,12 +140,12 @@ void expect_one_determinant(const Lattice& lattice) {
     };
     const double bound = 1e-9 * norm2(eta);
     const std::vector twists{with_mass(quarks, 0.125, 0.1), with_mass(quarks, 0.125, 0.4)};
-    EXPECT_NEAR(beyond_gaussians({two_flavours(u, quarks)}), log_det, bound) << name;
-    EXPECT_NEAR(beyond_gaussians(split_two_flavours(u, quarks, twists)), log_det, bound) << name;
-    EXPECT_NEAR(beyond_gaussians(split_two_flavours(u, quarks, {with_mass(quarks, 0.1, 0.07)})), log_det, bound)
+    EXPECT_NEAR(beyond_gaussians({two_flavour_term(u, quarks)}), log_det, bound) << name;
+    EXPECT_NEAR(beyond_gaussians(split_two_flavour_terms(u, quarks, twists)), log_det, bound) << name;
+    EXPECT_NEAR(beyond_gaussians(split_two_flavour_terms(u, quarks, {with_mass(quarks, 0.1, 0.07)})), log_det, bound)
         << name;
-    EXPECT_NEAR(beyond_gaussians({determinant_ratio(u, quarks, twists[1])}), 0, bound) << name;
-    EXPECT_NEAR(beyond_gaussians({one_flavour(u, quarks)}), log_det / 2, bound) << name;
+    EXPECT_NEAR(beyond_gaussians({ratio_term(u, quarks, twists[1])}), 0, bound) << name;
+    EXPECT_NEAR(beyond_gaussians({one_flavour_term(u, quarks)}), log_det / 2, bound) << name;
   }
 }
 

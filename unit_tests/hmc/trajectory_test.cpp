@@ -11,7 +11,7 @@ constexpr std::array integrators{Integrator::leapfrog, Integrator::omelyan, Inte
 Hmc two_levels(GaugeField<double>& u, Integrator integrator, const FermionOptions& options = {},
                std::uint64_t seed = 1) {
   return {
-      u, {{integrator, 1, {two_flavours(u, quarks, options)}}, {integrator, 2, {gauge_action(u, 5.6)}}}, {0.2, seed}};
+      u, {{integrator, 1, {two_flavour_term(u, quarks, options)}}, {integrator, 2, {gauge_term(u, 5.6)}}}, {0.2, seed}};
 }
 
 /// Has no force, and an action that is 0 at the start of a trajectory and `jump` at its end.
@@ -71,11 +71,11 @@ TEST(Trajectory, DependsOnTheLinksTheSeedAndItsNumberAlone) {
 TEST(Trajectory, ReportsItsTermsAndAllocatesOnlyAtFirst) {
   const Lattice lattice = small_lattice();
   auto u = noise_links(lattice);
-  const TermPtr gauge = gauge_action(u, 5.6);
+  const TermPtr gauge = gauge_term(u, 5.6);
   Hmc hmc(u,
           {{Integrator::force_gradient,
             1,
-            {two_flavours(SmearedLinks(u, {0.1, 1}), quarks), two_flavours(u, quarks), gauge}}},
+            {two_flavour_term(SmearedLinks(u, {0.1, 1}), quarks), two_flavour_term(u, quarks), gauge}}},
           {0.1});
   MomentumField<double> p(lattice);
   ForceAccumulator force(p);
@@ -118,7 +118,7 @@ TEST(Trajectory, AcceptsNothingAfterAnError) {
   EXPECT_TRUE(gather(*limited.failed_links()) == before);
   EXPECT_EQ(plaquette(*limited.failed_links()), plaquette(u));
 
-  Hmc poisoned(u, {{Integrator::omelyan, 2, {std::make_shared<Poison>(1e300), two_flavours(u, quarks)}}}, {0.1});
+  Hmc poisoned(u, {{Integrator::omelyan, 2, {std::make_shared<Poison>(1e300), two_flavour_term(u, quarks)}}}, {0.1});
   expect_error("trajectory 8", [&] { poisoned.trajectory(8, Metropolis::no); });
   EXPECT_TRUE(gather(u) == before);
   Hmc undefined(u, {{.terms = {std::make_shared<Step>(NAN)}}});
@@ -131,7 +131,7 @@ TEST(Trajectory, ANanOnOneRankStopsAllAndItsLinksCanBeSaved) {
   auto u = noise_links(small_lattice());
   const Global before = gather(u);
   for (const Metropolis metropolis : {Metropolis::yes, Metropolis::no}) {
-    Hmc hmc(u, {{Integrator::omelyan, 1, {std::make_shared<Poison>(NAN), two_flavours(u, quarks)}}}, {0.1});
+    Hmc hmc(u, {{Integrator::omelyan, 1, {std::make_shared<Poison>(NAN), two_flavour_term(u, quarks)}}}, {0.1});
     expect_error("trajectory 3, term two_flavours: ", [&] { hmc.trajectory(3, metropolis); });
     EXPECT_TRUE(gather(u) == before);
     ASSERT_NE(hmc.failed_links(), nullptr);
@@ -143,7 +143,7 @@ TEST(Trajectory, ANanOnOneRankStopsAllAndItsLinksCanBeSaved) {
 
 TEST(Trajectory, RefusesImpossibleLevels) {
   auto u = noise_links(small_lattice());
-  const TermPtr gauge = gauge_action(u, 6);
+  const TermPtr gauge = gauge_term(u, 6);
   expect_error("at least one level", [&] { Hmc(u, {}); });
   expect_error("has 0 steps", [&] { Hmc(u, {{.steps = 0, .terms = {gauge}}}); });
   expect_error("gauge is given twice", [&] { Hmc(u, {{.terms = {gauge}}, {.terms = {gauge}}}); });
@@ -156,7 +156,7 @@ TEST(Trajectory, WithMultigridIsThatWithCgAndRestartsExactly) {
     heavier.mu = 0.3;
     Multigrid multigrid(CloverDirac(u, quarks), {.blocks = {{2, 2, 2, 2}}, .vectors = {4}, .setup_rounds = 1});
     const FermionOptions options{1e-12, 1e-12, {.multigrid = use_multigrid ? &multigrid : nullptr}};
-    Hmc hmc(u, {{Integrator::leapfrog, 2, split_two_flavours(u, quarks, {heavier}, options)}}, {0.2});
+    Hmc hmc(u, {{Integrator::leapfrog, 2, split_two_flavour_terms(u, quarks, {heavier}, options)}}, {0.2});
     double delta_h = 0;
     for (int number = first; number <= last; ++number) delta_h = hmc.trajectory(number, Metropolis::no).delta_h;
     return delta_h;
@@ -178,8 +178,7 @@ void expect_integrator_orders(const Lattice& lattice) {
   for (const Integrator integrator : integrators) {
     const auto delta_h = [&](int steps) {
       auto u = start;
-      Hmc hmc(u, {{integrator, steps, {gauge_action(u, 3, symanzik_c1)}}, {integrator, 1, {gauge_action(u, 0.01)}}},
-              {0.4});
+      Hmc hmc(u, {{integrator, steps, {gauge_term(u, 3, symanzik_c1)}}, {integrator, 1, {gauge_term(u, 0.01)}}}, {0.4});
       return hmc.trajectory(1).delta_h;
     };
     const double factor = integrator == Integrator::leapfrog || integrator == Integrator::omelyan ? 4 : 16;

@@ -95,7 +95,7 @@ TEST(WriteGauge, GivesTheSameBytesOnAnyRankGridAndReadsBack) {
   const TemporaryFile file;
   const TemporaryFile single;
   for (const int precision : {64, 32}) {
-    const WriteOptions options{GaugeFormat::ildg, precision, " </trefoilNote> &amp; \"\u03b2\" <lx>2</lx>\r\n"};
+    const GaugeWriteOptions options{GaugeFormat::ildg, precision, " </trefoilNote> &amp; \"\u03b2\" <lx>2</lx>\r\n"};
     write_gauge(file.path, u, options);
     if (world().rank() == 0) {
       write_gauge(single.path, alone, options);

@@ -89,7 +89,7 @@ TYPED_TEST(Stencil, HasAPreconditionedAndASchurForm) {
     // If X^-1 M y vanishes on the odd sites, it is the Schur form on the even ones.
     auto y = x;  // NOLINT(performance-unnecessary-copy-initialization): it is written through its part
     auto odd = y.part(Parity::odd);
-    axpby(-1, result.part(Parity::odd), 1, odd);
+    axpby(odd, -1, result.part(Parity::odd), 1);
     m.apply_preconditioned(expected, y);
     auto even = result.part(Parity::even);
     m.apply_schur(even, x.part(Parity::even));
@@ -135,7 +135,7 @@ TEST(SixteenBitStencil, HoldsLinksOfAnySize) {
 
 TEST(CoarseStencil, RefusesWhatItCannotDo) {
   const CoarseLattice lattice = coarse_lattice({1, 1, 1, 3});
-  auto m = noise_operator<double>(lattice, 2, TileProduct::best);
+  auto m = noise_operator<double>(lattice, 2, TileProduct::automatic);
   auto x = gaussian<double>(lattice, {2}, 1);
   auto y = x;
   auto even = y.part(Parity::even);

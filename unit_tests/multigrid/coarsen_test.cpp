@@ -66,7 +66,7 @@ TYPED_TEST(Coarsening, TakesUsersOperatorsWithAnyNumberOfColours) {
   const CoarseLattice fine = coarse_lattice({2, 1, 1, 1});
   const CoarseLattice sites(fine, {2, 1, 1, 1});
   for (const auto& [colours, count] : {std::pair{24, 24}, {24, 32}, {32, 32}, {64, 64}, {64, 96}, {20, 13}}) {
-    const auto m = noise_operator<TypeParam>(fine, colours, TileProduct::best, {.gamma5_hermitian = count != 32});
+    const auto m = noise_operator<TypeParam>(fine, colours, TileProduct::automatic, {.gamma5_hermitian = count != 32});
     const auto vectors = gaussian<RealOf<TypeParam>>(fine, {colours, count}, 1);
     const Transfer<TypeParam> p(sites, vectors);
     CoarseOperator<TypeParam> coarse(sites, count);
@@ -80,7 +80,7 @@ TYPED_TEST(Coarsening, TakesUsersOperatorsWithAnyNumberOfColours) {
 TYPED_TEST(Coarsening, GoesToAnyDepth) {
   CoarseLattice fine = coarse_lattice({3, 1, 2, 2});
   int colours = 24;
-  auto m = noise_operator<TypeParam>(fine, colours, TileProduct::best, {.gamma5_hermitian = true});
+  auto m = noise_operator<TypeParam>(fine, colours, TileProduct::automatic, {.gamma5_hermitian = true});
   for (const auto& [block, count] : {std::pair{Coordinates{3, 1, 1, 1}, 64}, {{1, 1, 2, 1}, 7}, {{1, 1, 1, 2}, 2}}) {
     const CoarseLattice sites(fine, block);
     const auto vectors = gaussian<RealOf<TypeParam>>(fine, {colours, count}, 1);

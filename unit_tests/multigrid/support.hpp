@@ -88,11 +88,11 @@ double galerkin_error(const CoarseLattice& lattice, const CoarseOperator<Stored>
   auto expected = x;
   auto result = x;
   Fine image = fine;
-  p.prolong(fine, x);
+  p.to_fine(fine, x);
   double error = 0;
   for (const Adjoint adjoint : {Adjoint::no, Adjoint::yes}) {
     apply(image, fine, adjoint);
-    p.restrict(expected, image);
+    p.to_coarse(expected, image);
     coarse.apply(result, x, adjoint);
     error += distance(result, expected);
   }
@@ -126,8 +126,8 @@ template <class Stored, class Fine>
 double orthonormality_error(const CoarseLattice& lattice, const Transfer<Stored>& p, Fine fine) {
   const auto x = gaussian<RealOf<Stored>>(lattice, {p.colours(), fine.batch()}, 8);
   auto back = x;
-  p.prolong(fine, x);
-  p.restrict(back, fine);
+  p.to_fine(fine, x);
+  p.to_coarse(back, fine);
   return distance(back, x);
 }
 
@@ -140,7 +140,7 @@ inline int expect_solution(const CloverDirac<double>& m, Multigrid& multigrid) {
   const int setups = multigrid.counts().setups;
   const int iterations = solve_dirac(x, m, b, options).iterations;
   CloverDirac(m.links(), with_scheme(m.parameters(), EvenOdd::none)).apply(r, x);
-  axpby(-1, b, 1, r);
+  axpby(r, -1, b, 1);
   EXPECT_LE(std::sqrt(norm2(r) / norm2(b)), 1e-10);
   EXPECT_EQ(multigrid.counts().setups, setups);
   return iterations;

@@ -11,8 +11,8 @@ template <class Stored, class Fine>
 double span_error(const CoarseLattice& lattice, const Transfer<Stored>& p, const Fine& vectors) {
   CoarseField<RealOf<Stored>> coarse(lattice, {p.colours(), vectors.batch()});
   Fine back = vectors;
-  p.restrict(coarse, vectors);
-  p.prolong(back, coarse);
+  p.to_coarse(coarse, vectors);
+  p.to_fine(back, coarse);
   return distance(back, vectors);
 }
 
@@ -71,7 +71,7 @@ TYPED_TEST(Prolongator, DoesNotDependOnTheScaleOfAVector) {
   const auto scaled = gaussian<Real>(lattice, 3, 1);
   for (const auto& [j, scale] : {std::pair{0, 1e30}, {2, 1e-30}}) {
     auto member = scaled.member(j);
-    axpby(scale, vectors.member(j), 0, member);
+    axpby(member, scale, vectors.member(j), 0);
   }
   EXPECT_LT(span_error(coarse, Transfer<TypeParam>(coarse, scaled), vectors), accuracy<TypeParam>);
 }
@@ -98,12 +98,12 @@ TEST(Restriction, IsTheSumOverEachBlockAndChirality) {
     for (std::size_t k = 0; k < v.size(); ++k)
       expected[place(k)] += std::conj(v[k]) * values[k] / std::sqrt(norms[place(k)]);
     CoarseField<double> result(coarse, {1});
-    p.restrict(result, psi);
+    p.to_coarse(result, psi);
     EXPECT_LT(spread_distance(result.download(), expected), 1e-14);
 
     SpinorField<double> whole(lattice);
-    p.prolong(whole, result);
-    p.prolong(psi, result);
+    p.to_fine(whole, result);
+    p.to_fine(psi, result);
     EXPECT_EQ(distance(psi, whole.part(parity)), 0);
   }
 }
@@ -121,11 +121,11 @@ TEST(CoarseVectors, HaveViewsAndLinearAlgebra) {
   EXPECT_NEAR(norm2(x.part(Parity::even)) + norm2(x.part(Parity::odd)), sum, 1e-13 * sum);
 
   auto y = x;
-  axpby({0, 2}, x, -1, y);
+  axpby(y, {0, 2}, x, -1);
   EXPECT_LT(std::abs(inner_product(x, y) - sum * std::complex(-1.0, 2.0)), 1e-13 * sum);
   auto corner = y.member(13).part(Parity::odd);
   y = x;
-  axpby(0, corner, 0, corner);
+  axpby(corner, 0, corner, 0);
   EXPECT_NEAR(norm2(y), sum - norm2(x.member(13).part(Parity::odd)), 1e-13 * sum);
 }
 
@@ -146,13 +146,13 @@ TEST(Restriction, RefusesWhatDoesNotFit) {
 
   const Transfer p(coarse, vectors);
   CoarseField<double> x(coarse, {7});
-  expect_error("batch sizes 7 and 1", [&] { p.restrict(x, vectors); });
+  expect_error("batch sizes 7 and 1", [&] { p.to_coarse(x, vectors); });
   CoarseField<double> narrow(coarse, {6, 7});
-  expect_error("colours 6 and 7", [&] { p.prolong(vectors, narrow); });
-  expect_error("not coarse fields", [&] { p.restrict(x, x); });
+  expect_error("colours 6 and 7", [&] { p.to_fine(vectors, narrow); });
+  expect_error("not coarse fields", [&] { p.to_coarse(x, x); });
   expect_error("complex numbers", [&] { x.upload(Global(3)); });
   auto last = vectors.member(6);
-  for (int k = 0; k < 2; ++k) axpby(1e300, last, 0, last);
+  for (int k = 0; k < 2; ++k) axpby(last, 1e300, last, 0);
   expect_error("null vector 6 holds a NaN or an infinity", [&] { Transfer(coarse, vectors); });
 }
 

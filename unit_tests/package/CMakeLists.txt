@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(Driver LANGUAGES CXX)
 
-find_package(Trefoil 0.1 REQUIRED)
+find_package(Trefoil 1.0 REQUIRED)
 foreach(name force propagator coarsen)
   add_executable(${name} ../../examples/${name}.cpp)
   target_link_libraries(${name} PRIVATE Trefoil::trefoil)

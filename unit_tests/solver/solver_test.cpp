@@ -36,7 +36,7 @@ class Solver : public testing::Test {
     m.apply(ax, solution);
     if (!normal_shift) return distance(ax, source);
     m.apply(ax, SpinorField<double>(ax), Adjoint::yes);
-    axpby(*normal_shift, solution, 1, ax);
+    axpby(ax, *normal_shift, solution, 1);
     return distance(ax, source);
   }
 };
@@ -69,7 +69,7 @@ TEST_F(Solver, MembersOfABatchMeetTheToleranceEachAtItsOwnScale) {
   const std::array scales{1e-250, 1.0, 0.0, 1e250};
   for (int i = 0; i < 4; ++i) {
     auto member = sources.member(i);
-    axpby(scales[i], noise_spinor(lattice, Parity::odd, i), 0, member);
+    axpby(member, scales[i], noise_spinor(lattice, Parity::odd, i), 0);
   }
   for (const Method method : {Method::cg, Method::bicgstab, Method::gcr}) {
     auto solutions = sources;
@@ -77,7 +77,7 @@ TEST_F(Solver, MembersOfABatchMeetTheToleranceEachAtItsOwnScale) {
     solve(solutions, m, sources, {.method = method});
     EXPECT_EQ(norm2(solutions.member(2)), 0);
     for (const int i : {0, 1, 3}) {
-      axpby(1 / scales[i], solutions.member(i), 0, x);
+      axpby(x, 1 / scales[i], solutions.member(i), 0);
       EXPECT_LE(residual(x, noise_spinor(lattice, Parity::odd, i)), 1.001e-10) << i;
     }
   }
@@ -161,7 +161,7 @@ TEST_F(Solver, NearlyEqualSolutionsKeepTheirDigitsInAGuess) {
   SolutionHistory<double> history(4);
   for (int k = 0; k < 4; ++k) {
     solve_normal(x, m, b, {.tolerance = 1e-14});
-    axpby(1e-12, noise_spinor(lattice, Parity::odd, 10 + k), 1, x);
+    axpby(x, 1e-12, noise_spinor(lattice, Parity::odd, 10 + k), 1);
     history.add(x);
   }
   history.guess_normal(x, m, b);
@@ -170,11 +170,11 @@ TEST_F(Solver, NearlyEqualSolutionsKeepTheirDigitsInAGuess) {
 
 TEST_F(Solver, DropsAGuessOfAnotherScaleAndRefusesAnOverflow) {
   auto tiny = b;
-  axpby(1e-200, b, 0, tiny);
+  axpby(tiny, 1e-200, b, 0);
   solve(x, m, tiny, {.start = Start::guess});
-  axpby(1e200, x, 0, x);
+  axpby(x, 1e200, x, 0);
   EXPECT_LE(residual(x, b), 1.001e-10);
-  axpby(1.7e308, b, 0, b);
+  axpby(b, 1.7e308, b, 0);
   expect_error("beyond the range", [&] { solve_normal(x, m, b); });
 }
 
@@ -212,7 +212,7 @@ TEST_F(Solver, FailuresGiveTheResidualAndKeepTheOutput) {
   expect_error("tolerance nan", [&] { solve(x, m, b, {.tolerance = NAN}); });
   expect_error("max_iterations is 0", [&] { solve(x, m, b, {.max_iterations = 0}); });
   expect_error("differ in parity", [&] { solve(x, m, noise_spinor(lattice)); });
-  expect_error("not finite", [&] { axpby(NAN, x, 1, b); });
+  expect_error("not finite", [&] { axpby(b, NAN, x, 1); });
   detail::combine(b, {{NAN, b}});
   expect_error("the source holds a NaN", [&] { solve(x, m, b); });
   expect_error("the initial guess holds a NaN", [&] { solve(b, m, x, {.start = Start::guess}); });
@@ -266,7 +266,7 @@ TEST(SolveDirac, KeepsLinksOutsideSu3Uncompressed) {
   for (auto& z : links) z = -z;
   scatter(u, links);
   EXPECT_LE(solve_dirac(x, m, b, options).iterations, iterations + 2);
-  EXPECT_EQ(m.in_16bit(), nullptr);
+  EXPECT_EQ(m.in_fixed16(), nullptr);
 }
 
 }  // namespace

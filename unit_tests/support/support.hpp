@@ -49,6 +49,13 @@ SpinorField<Real> noise_spinor(const Lattice& lattice, Parity parity = Parity::b
   return psi;
 }
 
+template <class Real>
+SpinorField<Real> applied(const CloverDirac<Real>& m, const SpinorField<Real>& in, Adjoint adjoint = Adjoint::no) {
+  SpinorField<Real> out(in.lattice(), {in.parity()});
+  m.apply(out, in, adjoint);
+  return out;
+}
+
 using Matrix3 = detail::ColourMatrix<double>;
 Matrix3 matrix_at(const Global& values, std::int64_t item);
 void set_matrix(Global& values, std::int64_t item, const Matrix3& m);

@@ -9,7 +9,7 @@ namespace trefoil {
 /// A group of ranks. Copies refer to the same MPI communicator.
 class Communicator {
  public:
-  /// Duplicates `comm`, so that Trefoil's messages never meet the caller's. Collective.
+  /// Duplicates `comm`, so that Trefoil's messages never meet the caller's. MPI's errors on it are fatal. Collective.
   explicit Communicator(MPI_Comm comm);
 
   [[nodiscard]] int rank() const;  ///< This process's, from 0. Not collective, like the next two.

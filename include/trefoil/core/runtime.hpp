@@ -12,6 +12,7 @@ namespace trefoil {
 /// ends it.
 class Runtime {
  public:
+  /// Collective over all ranks of the job, like the next.
   Runtime();
   /// Lets MPI and Kokkos take their own flags out of the command line.
   Runtime(int& argc, char** argv);

@@ -72,8 +72,8 @@ class CloverDirac : public LinearOperator<Stored> {
 
   /// out = M in, or M^dagger in, for fields on `domain()` that do not share storage.
   void apply(SpinorField<Stored>& out, const SpinorField<Stored>& in, Adjoint adjoint = Adjoint::no) const override;
-  /// m_in = M in, and out = M^dagger m_in. For the symmetric form it is faster than `apply` twice.
-  void apply_normal(SpinorField<Stored>& out, SpinorField<Stored>& m_in, const SpinorField<Stored>& in) const override;
+  /// mx = M in, and out = M^dagger mx. For the symmetric form it is faster than `apply` twice.
+  void apply_normal(SpinorField<Stored>& out, SpinorField<Stored>& mx, const SpinorField<Stored>& in) const override;
 
   /// out = H in, for fields on opposite parities, or on all sites and not sharing storage.
   void hop(SpinorField<Stored>& out, const SpinorField<Stored>& in, Adjoint adjoint = Adjoint::no) const;
@@ -90,7 +90,7 @@ class CloverDirac : public LinearOperator<Stored> {
   /// Made on first use, and kept with this operator. They are null where T is singular in that precision, and in
   /// 16 bits for links that are not in SU(3).
   [[nodiscard]] const LinearOperator<float>* in_single() const override;
-  [[nodiscard]] const LinearOperator<Fixed16>* in_16bit() const override;
+  [[nodiscard]] const LinearOperator<Fixed16>* in_fixed16() const override;
   ///@}
 
   /// \cond Internal

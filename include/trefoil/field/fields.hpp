@@ -17,6 +17,11 @@ struct GaugeOptions {
   std::optional<Coordinates> radius{};
 };
 
+/// How a MomentumField is stored.
+struct MomentumOptions {
+  std::optional<Coordinates> radius{};  ///< By default 0. Only your own kernels can need more.
+};
+
 /// How a TensorField or a CloverField is stored.
 struct FieldOptions {
   Parity parity = Parity::both;  ///< The sites that the field holds.
@@ -48,8 +53,8 @@ class GaugeField : public Field {
 template <FieldReal Real>
 class MomentumField : public Field {
  public:
-  /// The halo radius is 0 by default.
-  explicit MomentumField(const Lattice& lattice, const std::optional<Coordinates>& radius = {});
+  /// By default without a halo.
+  explicit MomentumField(const Lattice& lattice, const MomentumOptions& options = {});
   using Field::Field;
 };
 

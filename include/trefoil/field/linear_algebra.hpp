@@ -11,7 +11,7 @@ namespace trefoil {
 
 /// y = a x + b y
 template <FieldStorage Stored>
-void axpby(std::complex<double> a, const SpinorField<Stored>& x, std::complex<double> b, SpinorField<Stored>& y);
+void axpby(SpinorField<Stored>& y, std::complex<double> a, const SpinorField<Stored>& x, std::complex<double> b);
 
 /// x^dagger y
 template <FieldStorage Stored>
@@ -25,7 +25,7 @@ double norm2(const SpinorField<Stored>& x) {
 
 /// Q = a P + b Q
 template <FieldReal Real>
-void axpby(double a, const MomentumField<Real>& p, double b, MomentumField<Real>& q);
+void axpby(MomentumField<Real>& q, double a, const MomentumField<Real>& p, double b);
 
 /// -sum tr(P Q)
 template <FieldReal Real>

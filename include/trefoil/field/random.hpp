@@ -17,8 +17,14 @@ void draw_gaussian(SpinorField<Stored>& psi, std::uint64_t seed);
 template <FieldReal Real>
 void draw_gaussian(MomentumField<Real>& p, std::uint64_t seed);
 
-/// U = exp(width P), with P drawn as above. The plaquette falls from 1 at width 0 to 0.6 near 0.43.
+/// The arguments of `draw_links`.
+struct RandomLinks {
+  double width = 0;        ///< the plaquette falls from 1 at width 0 to 0.6 near 0.43
+  std::uint64_t seed = 1;  ///< of P
+};
+
+/// U = exp(width P), with P drawn as above.
 template <FieldReal Real>
-void draw_links(GaugeField<Real>& u, std::uint64_t seed, double width);
+void draw_links(GaugeField<Real>& u, const RandomLinks& options);
 
 }  // namespace trefoil

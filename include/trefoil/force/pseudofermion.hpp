@@ -15,14 +15,19 @@ enum class Update { add, overwrite };
 struct ForceOptions {
   double coefficient = 1;       ///< scales the force, but not the action that is returned
   Update update = Update::add;  ///< `overwrite` discards what P held
-  SolverOptions solver{};       ///< unused where the caller supplies the solution
+  SolverOptions solver{};       ///< `Start::guess` is refused; unused where the caller supplies the solution
 };
 
 /// An action, and the solve that it took.
 struct ActionReport {
-  double action = 0;     ///< S, summed over a batch
-  SolverReport solve{};  ///< of the normal equations
+  double action = 0;      ///< S, summed over a batch
+  SolverReport solver{};  ///< of the normal equations
 };
+
+/// phi = M^dagger eta with a Gaussian eta: the weight exp(-phi^dagger (M^dagger M)^-1 phi) that a trajectory starts
+/// with.
+template <FieldReal Real>
+void draw_pseudofermion(SpinorField<Real>& phi, const CloverDirac<Real>& m, std::uint64_t seed);
 
 /// Two degenerate flavours: S = phi^dagger (M^dagger M)^-1 phi - 2 sum ln abs(det T). The sum runs over the eliminated
 /// parity for the asymmetric Schur form, over both for the symmetric one, and is absent for the full operator.
@@ -30,7 +35,7 @@ template <FieldReal Real>
 ActionReport two_flavour_action(const CloverDirac<Real>& m, const SpinorField<Real>& phi,
                                 const SolverOptions& options = {});
 
-/// Applies the force of that action to P, and returns the action.
+/// P += coefficient F or P = coefficient F, with the force of that action. Returns the action.
 template <FieldReal Real>
 ActionReport two_flavour_force(MomentumField<Real>& p, const CloverDirac<Real>& m, const SpinorField<Real>& phi,
                                const ForceOptions& options = {});
@@ -46,7 +51,7 @@ template <FieldReal Real>
 ActionReport ratio_action(const CloverDirac<Real>& light, const CloverDirac<Real>& heavy, const SpinorField<Real>& phi,
                           const SolverOptions& options = {});
 
-/// Applies the force of that action to P, and returns the action.
+/// P += coefficient F or P = coefficient F, with the force of that action. Returns the action.
 template <FieldReal Real>
 ActionReport ratio_force(MomentumField<Real>& p, const CloverDirac<Real>& light, const CloverDirac<Real>& heavy,
                          const SpinorField<Real>& phi, const ForceOptions& options = {});

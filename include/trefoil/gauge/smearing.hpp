@@ -25,8 +25,14 @@ void fat_links(GaugeField<Real>& out, const GaugeField<Real>& u, const FatLinkWe
 template <FieldReal Real>
 void long_links(GaugeField<Real>& out, const GaugeField<Real>& u);
 
+/// The arguments of `stout_smear`.
+struct StoutSmearing {
+  double rho = 0;  ///< at most 1 in size
+  int steps = 1;   ///< 0 to 64
+};
+
 /// Repeats U <- exp(su3_part(rho C U^dagger)) U, with C the sum of the six 3-link staples. Needs a halo radius of 1.
 template <FieldReal Real>
-void stout_smear(GaugeField<Real>& out, const GaugeField<Real>& u, double rho, int steps = 1);
+void stout_smear(GaugeField<Real>& out, const GaugeField<Real>& u, const StoutSmearing& smearing);
 
 }  // namespace trefoil

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "trefoil/field/fields.hpp"
+#include "trefoil/lattice/boundary.hpp"
 
 namespace trefoil {
 
@@ -17,6 +18,6 @@ void project_su3(GaugeField<Real>& u);
 /// cross the boundary have a determinant near -1, it negates them. Returns 1 for those directions, which is the theta
 /// that stands for the sign.
 template <FieldReal Real>
-Coordinates remove_boundary_signs(GaugeField<Real>& u);
+Theta remove_boundary_signs(GaugeField<Real>& u);
 
 }  // namespace trefoil

@@ -44,13 +44,13 @@ class ActionSum {
   ActionSum& operator=(const ActionSum&) = delete;
   ~ActionSum() = default;
 
-  /// A number that all ranks agree on. It is not kept by site.
+  /// S += action, a number that all ranks agree on. It is not kept by site.
   void add(double action) { lump_ += action; }
-  /// coefficient Re y^dagger x
+  /// S += coefficient Re y^dagger x
   void add(double coefficient, const SpinorField<double>& y, const SpinorField<double>& x);
-  /// term.coefficient times `m.log_det_action(term.parity)`
+  /// S += term.coefficient times `m.log_det_action(term.parity)`
   void add_log_det(const CloverDirac<double>& m, const LogDetTerm& term);
-  /// -sum tr P^2
+  /// S += -sum tr P^2
   void add_kinetic(const MomentumField<double>& p);
 
   /// The total over the whole lattice.
@@ -79,7 +79,8 @@ class ForceAccumulator {
   ForceAccumulator& operator=(const ForceAccumulator&) = delete;
   ~ForceAccumulator();
 
-  /// P += coefficient F. The links must stay as they are until `finish`.
+  /// P += coefficient F. The links must stay as they are until `finish`. A term may add others in this way: the
+  /// coefficients multiply.
   void add(ActionTerm& term, double coefficient);
   /// Adds the forces that were put off. The destructor does not.
   void finish();

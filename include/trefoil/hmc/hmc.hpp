@@ -19,7 +19,7 @@ enum class Integrator {
 };
 
 /// One level of a nested integrator.
-struct TimeScale {
+struct IntegratorLevel {
   Integrator integrator = Integrator::omelyan;  ///< levels may differ in it
   int steps = 1;                                ///< for the trajectory, or for each link update of the level above
   std::vector<TermPtr> terms{};                 ///< those whose forces are taken on this level
@@ -66,7 +66,7 @@ class Hmc {
  public:
   /// Shares `u`, on which the terms are built, and projects it onto SU(3) unless it is there to rounding. The first
   /// level is the outermost.
-  Hmc(GaugeField<double>& u, std::vector<TimeScale> levels, const HmcOptions& options = {});
+  Hmc(GaugeField<double>& u, std::vector<IntegratorLevel> levels, const HmcOptions& options = {});
   ///@{
   /// Shares the links and the terms.
   Hmc(const Hmc&) = default;

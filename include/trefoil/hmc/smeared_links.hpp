@@ -2,22 +2,16 @@
 
 #include <memory>
 
-#include "trefoil/field/fields.hpp"
+#include "trefoil/gauge/smearing.hpp"
 
 namespace trefoil {
-
-/// The arguments of `stout_smear`. The default is no smearing.
-struct StoutOptions {
-  double rho = 0;  ///< at most 1 in size
-  int steps = 0;   ///< up to 64
-};
 
 /// The links that a fermion term sees: a gauge field, after any steps of stout smearing. It shares the gauge field and
 /// follows its changes. Copies share the smeared fields, so give one object to all terms with the same smearing.
 class SmearedLinks {
  public:
-  /// Allocates a gauge field for each step. Implicit, so that a term takes plain links too.
-  SmearedLinks(const GaugeField<double>& u, const StoutOptions& stout = {});
+  /// Allocates a gauge field for each step, unless rho is 0. Implicit, so that a term takes plain links too.
+  SmearedLinks(const GaugeField<double>& u, const StoutSmearing& stout = {});
   ///@{
   /// Shares the gauge field and the smeared ones.
   SmearedLinks(const SmearedLinks&) = default;
@@ -27,7 +21,8 @@ class SmearedLinks {
 
   /// The gauge field. Not collective.
   [[nodiscard]] const GaugeField<double>& thin() const;
-  /// The result, brought up to date. An operator that is built on it changes with this call.
+  /// The result. It is smeared anew when it is next read after a change, also by an operator that is built on it.
+  /// Not collective.
   [[nodiscard]] const GaugeField<double>& smeared() const;
 
   /// The chain rule: turns the force of an action on the smeared links into its force on the gauge field.

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "trefoil/lattice/boundary.hpp"
 #include "trefoil/lattice/lattice.hpp"
 
 namespace trefoil {
@@ -46,7 +47,7 @@ struct ArrayLayout {
   SquareMatrix<4> spin_basis{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1};
   /// For a code that spreads its boundary phases over all hops: Trefoil's spinor has the further factor
   /// exp(i pi sum theta_mu x_mu / L_mu).
-  std::array<double, 4> spread_theta{};
+  Theta spread_theta{};
   /// A momentum is the sum of these matrices, each times one stored real. A zero matrix marks padding. Without any,
   /// momenta are stored like links.
   std::vector<SquareMatrix<3>> generators{};
@@ -60,7 +61,7 @@ ArrayLayout qdp_layout(const Lattice& lattice);
 ArrayLayout milc_layout(const Lattice& lattice);
 
 /// tmLQCD's g_gauge_field, spinor and su3adj. `theta` has its boundary phases, in the order x, y, z, t.
-ArrayLayout tmlqcd_layout(const Lattice& lattice, const std::array<double, 4>& theta);
+ArrayLayout tmlqcd_layout(const Lattice& lattice, const Theta& theta);
 
 /// openQCD's udfld(), spinor_dble and su3_alg_dble. `ipt` is its array of that name, which differs between versions.
 ArrayLayout openqcd_layout(const Lattice& lattice, std::span<const int> ipt);

@@ -10,18 +10,21 @@
 
 namespace trefoil {
 
-/// A format to write, or to name where the content of a file leaves it open.
-enum class GaugeFormat { ildg, nersc, milc, openqcd, ddalphaamg, npy };
+/// All can be read, and all but `scidac` and `ddalphaamg` written.
+enum class GaugeFormat { ildg, scidac, nersc, milc, openqcd, ddalphaamg, npy };
+
+/// As in the source, such as "ildg".
+const char* format_name(GaugeFormat format);
 
 /// What a file says about its links.
 struct GaugeFileHeader {
-  std::string format;     ///< "nersc", "ildg", "scidac", "milc", "openqcd", "ddalphaamg" or "npy"
+  GaugeFormat format{};   ///< as the content shows it
   Coordinates extents{};  ///< x, y, z, t
   int precision = 0;      ///< bits of a stored real
   std::string note{};     ///< as given to `write_gauge`
 };
 
-/// The verdict on a file's checksum. `wrong` is reported only with `ReadOptions::ignore_checksum`.
+/// The verdict on a file's checksum. `wrong` is reported only with `GaugeReadOptions::ignore_checksum`.
 enum class Checksum { good, none, wrong };
 
 /// The header of a file that was read, and the verdict on its data.
@@ -31,45 +34,44 @@ struct GaugeFileReport : GaugeFileHeader {
 };
 
 /// For damaged or ambiguous files.
-struct ReadOptions {
+struct GaugeReadOptions {
   /// Reports a wrong checksum instead of failing.
   bool ignore_checksum = false;
-  /// Decides between openQCD and DDalphaAMG, whose headers are alike. Without it, the links are read in both orders,
-  /// and the plaquette in the header decides.
+  /// A file of another format is refused. This decides between openQCD and DDalphaAMG, whose headers are alike.
+  /// Without it, the links are read in both orders, and the plaquette in the header decides.
   std::optional<GaugeFormat> format{};
+  /// For `inspect_gauge_file` on a file that states none. Any other file must have these extents.
+  std::optional<Coordinates> extents{};
 };
 
-/// What is needed to make a lattice for a file. `extents` serves a file that states none, and must match any other.
-/// Collective.
+/// What is needed to make a lattice for a file. Collective.
 GaugeFileHeader inspect_gauge_file(const Communicator& comm, const std::filesystem::path& path,
-                                   const std::optional<Coordinates>& extents = {}, const ReadOptions& options = {});
+                                   const GaugeReadOptions& options = {});
 
 /// Sets `u` to the links of a file as they are stored, after verifying its checksum. Each rank reads its own block.
 template <FieldReal Real>
-GaugeFileReport read_gauge(GaugeField<Real>& u, const std::filesystem::path& path, const ReadOptions& options = {});
+GaugeFileReport read_gauge(GaugeField<Real>& u, const std::filesystem::path& path,
+                           const GaugeReadOptions& options = {});
 
 /// The same, into a new field of 18-real links.
 template <FieldReal Real>
 GaugeField<Real> read_gauge(const Lattice& lattice, const std::filesystem::path& path,
-                            const ReadOptions& options = {}) {
+                            const GaugeReadOptions& options = {}) {
   GaugeField<Real> u(lattice);
   read_gauge(u, path, options);
   return u;
 }
 
-/// The longest `WriteOptions::note`.
-inline constexpr std::size_t max_note_bytes = 1 << 16;
-
 /// The default is ILDG, and the highest precision that the format has.
-struct WriteOptions {
-  GaugeFormat format = GaugeFormat::ildg;  ///< any but DDalphaAMG
+struct GaugeWriteOptions {
+  GaugeFormat format = GaugeFormat::ildg;  ///< any but SciDAC and DDalphaAMG
   std::optional<int> precision{};          ///< 64 or 32; MILC has only 32, and openQCD only 64
-  std::string note{};                      ///< ILDG: any UTF-8 text; the first rank's is written
+  std::string note{};                      ///< ILDG: up to 64 KiB of UTF-8 text; the first rank's is written
 };
 
 /// Writes the links, with any checksum of the format, to a temporary name, which is flushed and then renamed. Any rank
 /// grid writes the same bytes.
 template <FieldReal Real>
-void write_gauge(const std::filesystem::path& path, const GaugeField<Real>& u, const WriteOptions& options = {});
+void write_gauge(const std::filesystem::path& path, const GaugeField<Real>& u, const GaugeWriteOptions& options = {});
 
 }  // namespace trefoil

@@ -28,10 +28,10 @@ struct LatticeOptions {
   Coordinates extents{};  ///< even, and at most 8192
   /// Ranks along each direction. By default, the grid that gives a rank the least surface.
   std::optional<Coordinates> ranks{};
-  Transport transport = Transport::automatic;  ///< of halos
   /// This rank's place in the grid `ranks`, as from MPI_Cart_coords. All ranks give theirs, or none does. By default,
   /// rank numbers run fastest along x.
   std::optional<Coordinates> position{};
+  Transport transport = Transport::automatic;  ///< of halos
 };
 
 namespace detail {

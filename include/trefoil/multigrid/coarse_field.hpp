@@ -57,6 +57,8 @@ class CoarseField {
   CoarseField(const CoarseField& other);
   CoarseField& operator=(const CoarseField& other);
   ///@}
+  /// Takes the storage. `other` may then only be destroyed, or be assigned to.
+  CoarseField(CoarseField&& other) noexcept;
   ~CoarseField();
 
   /// Of each chirality. Not collective, like the next four.
@@ -85,7 +87,7 @@ class CoarseField {
 
 /// y = a x + b y
 template <FieldReal Real>
-void axpby(std::complex<double> a, const CoarseField<Real>& x, std::complex<double> b, CoarseField<Real>& y);
+void axpby(CoarseField<Real>& y, std::complex<double> a, const CoarseField<Real>& x, std::complex<double> b);
 
 /// x^dagger y, summed over a batch
 template <FieldReal Real>

@@ -33,7 +33,7 @@ class CoarseOperator {
   using Vector = CoarseField<Real>;              ///< What it acts on, with `colours()` colours.
 
   /// `product` is used for batches and for X^-1 Y.
-  CoarseOperator(const CoarseLattice& lattice, int colours, TileProduct product = TileProduct::best);
+  CoarseOperator(const CoarseLattice& lattice, int colours, TileProduct product = TileProduct::automatic);
   ///@{
   /// Shares X and Y, so that a change to one operator changes both.
   CoarseOperator(const CoarseOperator&) = default;
@@ -79,7 +79,7 @@ struct CoarsenOptions {
   double mass_shift = 0;
   /// Adds 2 i kappa mu (mu_factor - 1) gamma_5 to it. The result counts as having the twisted mass mu mu_factor.
   double mu_factor = 1;
-  TileProduct product = TileProduct::best;  ///< For this call alone; the operator keeps its own.
+  TileProduct product = TileProduct::automatic;  ///< For this call alone; the operator keeps its own.
 };
 
 /// coarse = P^dagger M P, with M the full operator, whichever Schur form `m` is.

@@ -4,7 +4,7 @@ namespace trefoil {
 
 /// How multigrid multiplies its dense matrices. Both ways reach the precision that is computed in.
 enum class TileProduct {
-  best,          ///< tensor cores if there are any
+  automatic,     ///< tensor cores if there are any
   portable,      ///< ordinary arithmetic, on any backend
   tensor_cores,  ///< an error where there are none
 };

@@ -23,8 +23,8 @@ class Transfer {
 
   ///@{
   /// `vectors` is a batch of N, up to 128, on all sites.
-  Transfer(const CoarseLattice& coarse, const SpinorField<Real>& vectors, TileProduct product = TileProduct::best);
-  Transfer(const CoarseLattice& coarse, const CoarseField<Real>& vectors, TileProduct product = TileProduct::best);
+  Transfer(const CoarseLattice& coarse, const SpinorField<Real>& vectors, TileProduct product = TileProduct::automatic);
+  Transfer(const CoarseLattice& coarse, const CoarseField<Real>& vectors, TileProduct product = TileProduct::automatic);
   ///@}
   ///@{
   /// Shares the vectors.
@@ -38,14 +38,14 @@ class Transfer {
 
   ///@{
   /// coarse = P^dagger fine, on all coarse sites. `fine` counts as zero on a parity that it lacks.
-  void restrict(CoarseField<Real>& coarse, const SpinorField<Real>& fine) const;
-  void restrict(CoarseField<Real>& coarse, const CoarseField<Real>& fine) const;
+  void to_coarse(CoarseField<Real>& coarse, const SpinorField<Real>& fine) const;
+  void to_coarse(CoarseField<Real>& coarse, const CoarseField<Real>& fine) const;
   ///@}
 
   ///@{
   /// fine = P coarse, on the sites that `fine` has.
-  void prolong(SpinorField<Real>& fine, const CoarseField<Real>& coarse) const;
-  void prolong(CoarseField<Real>& fine, const CoarseField<Real>& coarse) const;
+  void to_fine(SpinorField<Real>& fine, const CoarseField<Real>& coarse) const;
+  void to_fine(CoarseField<Real>& fine, const CoarseField<Real>& coarse) const;
   ///@}
 
   /// \cond Internal
@@ -59,9 +59,9 @@ class Transfer {
 ///@{
 /// Without a template argument, the precision is that of the vectors.
 template <FieldReal Real>
-Transfer(const CoarseLattice&, const SpinorField<Real>&, TileProduct = TileProduct::best) -> Transfer<Real>;
+Transfer(const CoarseLattice&, const SpinorField<Real>&, TileProduct = TileProduct::automatic) -> Transfer<Real>;
 template <FieldReal Real>
-Transfer(const CoarseLattice&, const CoarseField<Real>&, TileProduct = TileProduct::best) -> Transfer<Real>;
+Transfer(const CoarseLattice&, const CoarseField<Real>&, TileProduct = TileProduct::automatic) -> Transfer<Real>;
 ///@}
 
 }  // namespace trefoil

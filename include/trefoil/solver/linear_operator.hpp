@@ -15,19 +15,19 @@ class LinearOperator {
 
   /// out = M in, or M^dagger in, for each member of a batch. The two fields have the same sites and do not share
   /// storage.
-  virtual void apply(SpinorField<Stored>& out, const SpinorField<Stored>& in, Adjoint adjoint) const = 0;
+  virtual void apply(SpinorField<Stored>& out, const SpinorField<Stored>& in, Adjoint adjoint = Adjoint::no) const = 0;
 
-  /// m_in = M in, and out = M^dagger m_in, for three such fields. Override it where the two can share work.
-  virtual void apply_normal(SpinorField<Stored>& out, SpinorField<Stored>& m_in, const SpinorField<Stored>& in) const {
-    apply(m_in, in, Adjoint::no);
-    apply(out, m_in, Adjoint::yes);
+  /// mx = M in, and out = M^dagger mx, for three such fields. Override it where the two can share work.
+  virtual void apply_normal(SpinorField<Stored>& out, SpinorField<Stored>& mx, const SpinorField<Stored>& in) const {
+    apply(mx, in, Adjoint::no);
+    apply(out, mx, Adjoint::yes);
   }
 
   ///@{
   /// The same operator in less precision, for the inside of a solver, or null if there is none. It need only be
   /// close, and need only stay valid until this operator changes.
   [[nodiscard]] virtual const LinearOperator<float>* in_single() const { return nullptr; }
-  [[nodiscard]] virtual const LinearOperator<Fixed16>* in_16bit() const { return nullptr; }
+  [[nodiscard]] virtual const LinearOperator<Fixed16>* in_fixed16() const { return nullptr; }
   ///@}
 };
 

@@ -3,7 +3,7 @@
 ///
 /// A solve ends when the residual, recomputed from x in the precision of x, meets the tolerance. If it stalls, breaks
 /// down or reaches its iteration limit, the error gives the residual reached, and x is left as it was. The scale of b
-/// does not matter, and b = 0 gives x = 0.
+/// does not matter, and b = 0 gives x = 0. x is overwritten, and may be b.
 #pragma once
 
 #include <functional>
@@ -25,7 +25,7 @@ enum class Method {
 /// The precision of the iterations. Reliable updates carry them on to the precision of x. If the operator does not
 /// offer the one that is asked for, the next higher one is taken.
 enum class InnerPrecision {
-  automatic,  ///< 16 bits on a GPU and single on a CPU, and higher ones if those stall or break down
+  automatic,  ///< 16 bits on a GPU without a preconditioner, else single; higher if those stall or break down
   fixed16,
   single,
   full,  ///< that of x
@@ -46,13 +46,15 @@ struct SolverOptions {
   int max_iterations = 10000;  ///< it is an error if they do not suffice
   Method method = Method::cg;  ///< not used with a multigrid
   InnerPrecision inner = InnerPrecision::automatic;  ///< of the iterations, not of the result
-  Start start = Start::zero;                         ///< `guess` starts from the x that is passed in
-  int restart = 16;                                  ///< GCR: the most directions that it keeps
-  /// GCR: an approximate inverse of the operator. `solve_normal` applies its adjoint too.
+  Start start = Start::zero;                         ///< a guess with a residual above 100 |b| is dropped
+  int restart = 16;                                  ///< GCR: the most directions that it keeps, up to 1000
+  /// For `Method::gcr` without a multigrid: an approximate inverse of the operator. `solve_normal` applies its adjoint
+  /// too.
   const LinearOperator<float>* preconditioner = nullptr;
   /// Solves by GCR with this as its preconditioner, whatever the method. The operator must be a CloverDirac.
   Multigrid* multigrid = nullptr;
-  /// Called on every rank after each iteration, with the solver's running estimate of the residual.
+  /// Called on every rank after each iteration, with the solver's running estimate of the residual. It must throw on
+  /// all ranks or on none.
   std::function<void(const SolverReport&)> progress{};
 };
 

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "io/bytes.hpp"
+#include "io/layout.hpp"
+#include "io/text.hpp"
 #include "trefoil/io/gauge_file.hpp"
 
 namespace trefoil::cli {
@@ -66,7 +67,7 @@ std::string checkpoint_note(const RunFile& run, const Chain& chain) {
 }
 
 Chain continued_chain(const RunFile& run, const std::string& note) {
-  if (note.size() > max_note_bytes) fail("its note is longer than {} bytes", max_note_bytes);
+  if (note.size() > detail::max_note_bytes) fail("its note is longer than {} bytes", detail::max_note_bytes);
   try {
     const json all = json::parse(note, [](int depth, json::parse_event_t, json&) { return depth < 8; });
     if (all.at("checkpoint_version") != format_version) {

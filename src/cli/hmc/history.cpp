@@ -4,7 +4,8 @@
 
 #include <sstream>
 
-#include "io/bytes.hpp"
+#include "io/input_file.hpp"
+#include "io/text.hpp"
 
 namespace trefoil::cli {
 namespace {

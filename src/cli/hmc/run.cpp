@@ -1,12 +1,11 @@
 // Runs a chain in its folder. At every moment the checkpoint is whole, and the history and the configurations up to
 // its trajectory are on the disk.
 #include <csignal>
-#include <list>
 
 #include "cli/commands.hpp"
 #include "cli/hmc/summary.hpp"
 #include "core/collective.hpp"
-#include "io/bytes.hpp"
+#include "io/input_file.hpp"
 #include "trefoil/trefoil.hpp"
 
 namespace trefoil::cli {
@@ -28,18 +27,19 @@ bool any_rank(const Communicator& comm, bool condition) {
 }
 
 /// Terms with the same smearing share it.
-std::vector<TimeScale> build_levels(const RunFile& run, const GaugeField<double>& u, std::list<Multigrid>& multigrids) {
-  std::vector<TimeScale> levels = run.levels;
+std::vector<IntegratorLevel> build_levels(const RunFile& run, const GaugeField<double>& u) {
+  std::vector<IntegratorLevel> levels = run.levels;
   std::map<std::pair<double, int>, SmearedLinks> smearings;
   for (const ActionEntry& a : run.actions) {
     const SmearedLinks& links = smearings.try_emplace({a.stout.rho, a.stout.steps}, u, a.stout).first->second;
     FermionOptions options = a.options;
+    std::optional<Multigrid> multigrid;
     if (a.multigrid)
-      options.solver.multigrid = &multigrids.emplace_back(CloverDirac(links.smeared(), a.quarks), *a.multigrid);
+      options.solver.multigrid = &multigrid.emplace(CloverDirac(links.smeared(), a.quarks), *a.multigrid);
     const std::vector<TermPtr> pieces =
-        a.kind == ActionKind::two_flavours ? split_two_flavours(links, a.quarks, a.heavier, options)
-        : a.kind == ActionKind::gauge      ? std::vector{gauge_action(u, a.beta, a.c1)}
-                                           : std::vector{one_flavour(links, a.quarks, options, a.range)};
+        a.kind == ActionKind::two_flavours ? split_two_flavour_terms(links, a.quarks, a.heavier, options)
+        : a.kind == ActionKind::gauge      ? std::vector{gauge_term(u, a.beta, a.c1)}
+                                           : std::vector{one_flavour_term(links, a.quarks, options, a.range)};
     for (std::size_t i = 0; i < pieces.size(); ++i) levels[a.levels[i]].terms.push_back(pieces[i]);
   }
   return levels;
@@ -52,7 +52,7 @@ class Run {
         file_(std::move(file)),
         chain_(claim_folder()),
         u_(starting_links(arguments)),
-        hmc_(u_, build_levels(file_, u_, multigrids_), file_.options) {
+        hmc_(u_, build_levels(file_, u_), file_.options) {
     if (chain_.trajectory == 0) write_checkpoint();
     open_history();
   }
@@ -109,13 +109,15 @@ class Run {
   GaugeField<double> starting_links(Arguments arguments) {
     const bool continued = chain_.trajectory > 0;
     if (!continued && file_.start.empty()) {
-      GaugeField<double> u(Lattice(comm_, {*file_.extents, arguments.ranks, arguments.transport}));
-      if (file_.hot) draw_links(u, file_.options.seed, 2);
+      GaugeField<double> u(
+          Lattice(comm_, {.extents = *file_.extents, .ranks = arguments.ranks, .transport = arguments.transport}));
+      if (file_.hot) draw_links(u, {.width = 2, .seed = file_.options.seed});
       return u;
     }
+    if (continued)
+      arguments = {.ranks = arguments.ranks, .transport = arguments.transport};  // repairs are for the start
     arguments.gauge = continued ? file_.checkpoint() : file_.start;
-    arguments.extents = file_.extents;
-    if (continued) std::tie(arguments.read, arguments.project) = std::pair(ReadOptions(), false);
+    arguments.read.extents = file_.extents;
     LoadedGauge gauge = load_gauge(comm_, arguments);
     if (continued && gauge.file.checksum != Checksum::good) fail("{}: its links have no checksum", arguments.gauge);
     return std::move(gauge.u);
@@ -199,7 +201,6 @@ class Run {
   std::optional<OutputFile> lock_;
   Chain chain_;
   GaugeField<double> u_;
-  std::list<Multigrid> multigrids_;
   Hmc hmc_;
   std::optional<History> history_;
   int saved_ = chain_.trajectory;

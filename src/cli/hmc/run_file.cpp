@@ -2,7 +2,9 @@
 
 #include "cli/hmc/table.hpp"
 #include "core/device.hpp"
-#include "io/bytes.hpp"
+#include "gauge/stout.hpp"
+#include "io/input_file.hpp"
+#include "multigrid/matrices.hpp"
 
 namespace trefoil::cli {
 namespace {
@@ -12,7 +14,7 @@ using detail::fail;
 Coordinates four_counts(const Entry& entry) {
   const std::vector<Entry> list = entry.list(4);
   Coordinates counts{};
-  for (int mu = 0; mu < 4; ++mu) counts[mu] = list[mu].count(1, 1 << 16);
+  for (int mu = 0; mu < 4; ++mu) counts[mu] = list[mu].count(1, detail::max_extent);
   return counts;
 }
 
@@ -57,9 +59,9 @@ void read_run(RunFile& run, const Entry& entry, const std::filesystem::path& fol
   if (const auto e = table.find("reversibility_every")) run.reversibility_every = e->count(0);
 }
 
-TimeScale read_level(const Entry& entry) {
+IntegratorLevel read_level(const Entry& entry) {
   const Table table(entry, {"integrator", "steps"});
-  TimeScale level{.steps = table.at("steps").count(1, 100000)};
+  IntegratorLevel level{.steps = table.at("steps").count(1, 100000)};
   if (const auto e = table.find("integrator")) {
     level.integrator = e->choice<Integrator>({{"leapfrog", Integrator::leapfrog},
                                               {"omelyan", Integrator::omelyan},
@@ -86,8 +88,8 @@ void read_quarks(ActionEntry& action, const Table& table) {
     quarks.parity = e->choice<Parity>({{"even", Parity::even}, {"odd", Parity::odd}});
   if (const auto e = table.find("stout")) {
     const Table stout(*e, {"rho", "steps"});
-    action.stout = {stout.at("rho").number(-1, 1), stout.at("steps").count(0, 64)};
-    if (action.stout.rho == 0 || action.stout.steps == 0) action.stout = {};
+    action.stout = {stout.at("rho").number(-1, 1), stout.at("steps").count(0, detail::max_stout_steps)};
+    if (action.stout.rho == 0 || action.stout.steps == 0) action.stout = {.steps = 0};
   }
   if (const auto e = table.find("hasenbusch_mu")) {
     if (table.find("hasenbusch_kappa")) e->refuse("and hasenbusch_kappa cannot both be given");
@@ -120,7 +122,7 @@ MultigridOptions read_multigrid(const Entry& entry, const std::optional<Coordina
     }
   }
   if (const auto e = table.find("vectors")) {
-    for (const Entry& count : e->list()) options.vectors.push_back(count.count(1, 1024));
+    for (const Entry& count : e->list()) options.vectors.push_back(count.count(1, detail::max_colours));
   }
   return options;
 }

@@ -19,7 +19,7 @@ struct ActionEntry {
   double c1 = 0;
   DiracParameters quarks{.even_odd = EvenOdd::asymmetric};
   std::vector<DiracParameters> heavier{};
-  StoutOptions stout{};
+  StoutSmearing stout{.steps = 0};
   FermionOptions options{};
   std::optional<MultigridOptions> multigrid{};
   std::optional<SpectralRange> range{};
@@ -35,7 +35,7 @@ struct RunFile {
   int reversibility_every = 0;
   std::filesystem::path output;
   HmcOptions options;
-  std::vector<TimeScale> levels;  ///< without their terms
+  std::vector<IntegratorLevel> levels;  ///< without their terms
   std::vector<ActionEntry> actions;
 
   [[nodiscard]] std::filesystem::path checkpoint() const { return output / "checkpoint"; }

@@ -61,7 +61,7 @@ Report summarise(const History& history, const Chain& chain, int skipped, const 
                 {"plaquette_error", plaquette.error},
                 {"plaquette_tau", plaquette.tau},
                 {"exp_minus_delta_h", weight.mean},
-                {"exp_error", weight.error}};
+                {"exp_minus_delta_h_error", weight.error}};
   if (const std::vector<double> left = history.column("reversed_links"); !left.empty()) {
     report.emplace_back("irreversibility", *std::max_element(left.begin(), left.end()));
   }

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "io/bytes.hpp"
+#include "core/fail.hpp"
+#include "io/text.hpp"
 
 namespace trefoil::cli {
 namespace {

@@ -1,20 +1,17 @@
-#include "io/bytes.hpp"
+#include "io/text.hpp"
 
-#include <cerrno>
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
-#include <system_error>
+
+#include "core/fail.hpp"
 
 namespace trefoil::detail {
 namespace {
 
-std::uint64_t size_of(const std::filesystem::path& path) {
-  std::error_code error;
-  const std::uint64_t size = std::filesystem::file_size(path, error);
-  if (error) fail("cannot read it: {}", error.message());
-  if (size == 0) fail("the file is empty");
-  return size;
-}
+constexpr std::array<std::pair<char, std::string_view>, 4> entities{
+    {{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'\r', "&#13;"}}};
 
 template <class T, class Form>
 T parse(std::string_view name, std::string_view text, Form form, const char* expected) {
@@ -27,20 +24,6 @@ T parse(std::string_view name, std::string_view text, Form form, const char* exp
 }
 
 }  // namespace
-
-InputFile::InputFile(const std::filesystem::path& path) : size_(size_of(path)), stream_(path, std::ios::binary) {
-  if (!stream_) fail("cannot read it: {}", std::generic_category().message(errno));
-}
-
-std::string InputFile::read(std::uint64_t offset, std::size_t count) {
-  if (offset > size_ || count > size_ - offset) {
-    fail("the file is cut short: it ends in a header, after {} bytes", size_);
-  }
-  std::string bytes(count, '\0');
-  stream_.seekg(static_cast<std::streamoff>(offset));
-  if (!stream_.read(bytes.data(), static_cast<std::streamsize>(count))) fail("reading failed at byte {}", offset);
-  return bytes;
-}
 
 std::string_view trimmed(std::string_view text) {
   using namespace std::string_view_literals;
@@ -66,11 +49,6 @@ double parse_real(std::string_view name, std::string_view text) {
 std::uint32_t parse_hex(std::string_view name, std::string_view text) {
   if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
   return parse<std::uint32_t>(name, text, 16, "a 32-bit hexadecimal number");
-}
-
-namespace {
-constexpr std::array<std::pair<char, std::string_view>, 4> entities{
-    {{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'\r', "&#13;"}}};
 }
 
 std::string xml_escaped(std::string_view text) {

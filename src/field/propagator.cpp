@@ -1,0 +1,55 @@
+#include "trefoil/field/propagator.hpp"
+
+#include <numeric>
+
+#include "core/collective.hpp"
+#include "core/fail.hpp"
+#include "field/host_array.hpp"
+#include "lattice/state.hpp"
+
+namespace trefoil {
+
+using namespace detail;
+
+template <FieldReal Real>
+void set_point_source(SpinorField<Real>& b, const Coordinates& site, int first) {
+  const Lattice& lattice = b.lattice();
+  Coordinates local{};
+  bool here = true;
+  for (int mu = 0; mu < 4; ++mu) {
+    if (site[mu] < 0 || site[mu] >= lattice.extents()[mu]) {
+      fail("the point source has {} = {}, beyond the extent {}", direction_name(mu), site[mu], lattice.extents()[mu]);
+    }
+    local[mu] = site[mu] - lattice.origin()[mu];
+    here = here && local[mu] >= 0 && local[mu] < lattice.local_extents()[mu];
+  }
+  if (!holds(b.parity(), std::accumulate(site.begin(), site.end(), 0) % 2)) {
+    fail("the point source at {} is not on the {} sites of its field", to_text(site), parity_name(b.parity()));
+  }
+  if (first < 0 || first > 12 - b.batch()) fail("a site has no {} unit vectors from number {} on", b.batch(), first);
+  HostValues values = room_for_slices(b, lattice.local_extents()[3]);
+  for (int i = 0; here && i < b.batch(); ++i) {
+    values[(site_number(local, lattice.local_extents()) * b.batch() + i) * 12 + first + i] = 1;
+  }
+  b.upload(values);
+}
+
+template <FieldReal Real>
+std::vector<double> time_slice_norm2(const SpinorField<Real>& x) {
+  const Lattice& lattice = x.lattice();
+  std::vector<double> sums(lattice.extents()[3]);
+  HostValues values = room_for_slices(x);
+  for (int t = 0; t < lattice.local_extents()[3]; ++t) {
+    download_slice(values, x, t);
+    for (const std::complex<double>& z : values) sums[lattice.origin()[3] + t] += std::norm(z);
+  }
+  all_reduce(lattice.communicator(), sums, MPI_SUM);
+  return sums;
+}
+
+template void set_point_source(SpinorField<double>&, const Coordinates&, int);
+template void set_point_source(SpinorField<float>&, const Coordinates&, int);
+template std::vector<double> time_slice_norm2(const SpinorField<double>&);
+template std::vector<double> time_slice_norm2(const SpinorField<float>&);
+
+}  // namespace trefoil
