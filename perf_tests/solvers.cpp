@@ -20,7 +20,7 @@ void bicgstab_solve(const Row& row) {
   const auto b = row.spinor<double>(Parity::both, 1);
   auto x = b;
   const SolverOptions options{.method = Method::bicgstab, .inner = InnerPrecision::fixed16};
-  row.measure_solver(iteration_cost(21), Per::call, [&] { return solve_dirac(x, m, b, options).iterations; });
+  row.measure_solver(iteration_cost(18), Per::call, [&] { return solve_dirac(x, m, b, options).iterations; });
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ add_library(trefoil_kernels OBJECT
   field/halo.cpp
   field/linear_algebra.cpp
   field/random.cpp
+  solver/bicgstab_kernels.cpp
   solver/cg_kernels.cpp
   gauge/covariant_sum.cpp
   gauge/field_strength.cpp

@@ -32,30 +32,25 @@ void fill(const ExecutionSpace& instance, std::byte* to, std::size_t bytes, int 
 }
 
 #ifdef KOKKOS_ENABLE_CUDA
-/// Not an Error, which all ranks would throw.
-void check(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
-}
-
 /// Kokkos' own streams have one priority, so a small kernel would start only after a large one that came before it.
 void open_side_queue(Device::Instances& queues) {
   int least = 0;
   int greatest = 0;
   cudaStream_t stream = nullptr;
   cudaEvent_t event = nullptr;
-  check(cudaSetDevice(queues.main.cuda_device()));
-  check(cudaDeviceGetStreamPriorityRange(&least, &greatest));
-  check(cudaStreamCreateWithPriority(&stream, cudaStreamDefault, greatest));
+  check_cuda(cudaSetDevice(queues.main.cuda_device()));
+  check_cuda(cudaDeviceGetStreamPriorityRange(&least, &greatest));
+  check_cuda(cudaStreamCreateWithPriority(&stream, cudaStreamDefault, greatest));
   queues.stream = {stream, cudaStreamDestroy};
-  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
   queues.event = {event, cudaEventDestroy};
   queues.side = Kokkos::Cuda(stream);
 }
 
 void order(const Device::Instances& queues, Queue first, Queue then) {
   auto* event = static_cast<cudaEvent_t>(queues.event.get());
-  check(cudaEventRecord(event, queues[first].cuda_stream()));
-  check(cudaStreamWaitEvent(queues[then].cuda_stream(), event));
+  check_cuda(cudaEventRecord(event, queues[first].cuda_stream()));
+  check_cuda(cudaStreamWaitEvent(queues[then].cuda_stream(), event));
 }
 #else
 void open_side_queue(Device::Instances&) {}
@@ -140,6 +135,14 @@ void Device::poison(std::byte* to, std::size_t bytes) const {
 }
 
 void Device::fence(Queue queue) const { instances()[queue].fence(); }
+
+void Device::wait_for(const std::function<bool()>& written) const {
+#ifdef KOKKOS_ENABLE_CUDA
+  while (!written() && cudaStreamQuery(instances_->main.cuda_stream()) == cudaErrorNotReady) {
+  }
+#endif
+  if (!written()) fence();
+}
 
 void Device::fork() const { order(*instances_, Queue::main, Queue::side); }
 

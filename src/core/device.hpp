@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,7 +17,7 @@ using Buffer = std::shared_ptr<std::byte>;
 enum class Memory { device, pinned };
 enum class Route { on_device, to_device, to_host };
 
-/// An execution-space instance. Halo traffic, and sums that the host waits for, overlap other work on the side queue.
+/// An execution-space instance. Halo traffic overlaps other work on the side queue.
 enum class Queue { main, side };
 
 /// The memory and the queues of one lattice on one rank.
@@ -43,6 +44,8 @@ class Device {
   void copy(void* to, const void* from, std::size_t bytes, Route route, Queue queue = Queue::main) const;
   void zero(std::byte* to, std::size_t bytes) const;
   void fence(Queue queue = Queue::main) const;
+  /// Waits until a kernel on the main queue has `written` to pinned memory, but not for the kernels behind it.
+  void wait_for(const std::function<bool()>& written) const;
   /// What is put on the side queue from now on waits for all that the main queue has been given so far.
   void fork() const;
   /// The same the other way round.

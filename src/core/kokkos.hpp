@@ -27,6 +27,13 @@ template <class T>
 using Joined = volatile T;
 #endif
 
+#ifdef KOKKOS_ENABLE_CUDA
+/// Not an Error, which all ranks would throw.
+inline void check_cuda(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
+}
+#endif
+
 struct Device::Instances {
   std::shared_ptr<void> stream, event;  ///< what the side queue is made of on CUDA
   ExecutionSpace main;

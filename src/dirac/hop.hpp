@@ -7,9 +7,9 @@
 
 namespace trefoil::detail {
 
-/// What a step may meet. A branch keeps the loads after it from starting early, so the plain kernel has none but for
-/// the boundary phase in t.
-enum class Steps { plain, any };
+/// What a step may meet. A branch keeps the loads after it from starting early, so only the kernel for `any` has one,
+/// but for the boundary phase in t.
+enum class Steps { plain, x_faces, any };
 template <Steps steps>
 using Taking = std::integral_constant<Steps, steps>;
 
@@ -38,9 +38,12 @@ struct HopSum {
       weight = select(y.crossed != 0, share == Share::but_x_faces ? 0 : factor, share == Share::x_faces ? 0 : factor);
       if (steps == Steps::any && !any(weight != 0)) return;
     }
-    if (steps == Steps::plain) y = y.wrapped();
+    constexpr bool merges = steps == Steps::x_faces && mu == 0;
+    if (steps != Steps::any && !merges) y = y.wrapped();
     const Real sign = -by * gamma_sign;
-    const auto h = faces(x, y, mu, by > 0 ? 1 : 0, part, [&] { return project<mu>(in(y.wrapped(), part), sign); });
+    const auto local = [&] { return project<mu>(in(y.wrapped(), part), sign); };
+    const auto h =
+        merges ? faces.merged(x, y, mu, by > 0 ? 1 : 0, part, local()) : faces(x, y, mu, by > 0 ? 1 : 0, part, local);
     const auto moved = transport(by > 0 ? u.once(x, mu) : dagger(u.once(y, mu)), h);
     sum = sum + lift<mu>(steps == Steps::any || mu == 3 ? phases(x, mu, by, moved) : moved, sign, weight);
   }
@@ -54,7 +57,7 @@ struct HopSum {
   TREFOIL_FLAT Sum operator()(const WideSite& x, int part) const {
     Sum sum{};
     add_along<0>(sum, x, part);
-    if (steps == Steps::plain || share != Share::x_faces) {
+    if (steps != Steps::any || share != Share::x_faces) {
       add_along<1>(sum, x, part);
       add_along<2>(sum, x, part);
       add_along<3>(sum, x, part);
@@ -110,8 +113,16 @@ struct HopFaceSources {
   }
 };
 
+/// How many time slices are begun without the faces in x: the share that those have of all faces, since they go first.
+inline int slices_before_x_faces(const FacePlan& plan, int slices) {
+  if (plan.count[0] == 0) return slices;
+  const std::int64_t all = plan.count[0] + plan.count[1] + plan.count[2] + plan.count[3];
+  return static_cast<int>((std::int64_t{slices} * plan.count[0] + all - 1) / all);
+}
+
 /// While the faces travel, all is done that needs none of them. Sites on the faces in y, z and t are whole rows, and
-/// wait. A site on a face in x is alone in its cache line, so it is done with its row, and gets one more step later.
+/// wait. A site on a face in x is alone in its cache line, so it is always done with its row: on the first time slices
+/// it gets its missing step later, and for the others its faces have arrived.
 template <Item link, class Stored>
 void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorField<Stored>& in,
                 const HopStep<Stored>& step) {
@@ -131,33 +142,49 @@ void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorFie
   const Location result = writing(out);
   const Location turned = step.turned != nullptr ? writing(*step.turned) : Location{};
 
-  const auto launch = [&]<Steps steps>(Taking<steps>, Share share, const FacePlan* shell, int skipped_faces) {
-    Sites sites{lattice, out.parity(), out.batch(), shell, skipped_faces};
+  Device& device = lattice.state().device;
+  const bool backwards = device.turn_back(on_gpu);
+  const Slices all{0, lattice.local_extents()[3]};
+  const auto [early, late] = all.split(slices_before_x_faces(plan, all.end), backwards);
+  const auto launch = [&]<Steps steps>(Taking<steps>, Share share, const FacePlan* shell, Slices slices) {
+    if (slices.size() == 0) return;
+    Sites sites{lattice, out.parity(), out.batch(), shell, shell == &rows ? 0 : rows.directions};
     sites.weight = std::min(out.batch(), 8);  // members are neighbours in a block, and share their links in the cache
-    if (shell == &rows) sites.queue = Queue::side;
+    sites.queue = shell != nullptr ? Queue::side : Queue::main;
+    sites.slices = slices;
+    sites.backwards = backwards;
     const HopSum<Accessor<link, Stored>, steps> hop{{links},
                                                     {sources.in},
-                                                    shell != nullptr ? faces : decltype(faces){},
+                                                    share != Share::but_x_faces ? faces : decltype(faces){},
                                                     m.phases,
                                                     static_cast<Real>(step.factor),
                                                     static_cast<Real>(sign),
                                                     share};
     launch_fused(sites, hop, step.fused == Fused::inverse, term, addend, result, turned);
   };
-  const Share first = ends.directions != 0 ? Share::but_x_faces : Share::all;
-  if (m.phases.any_in_space()) {
-    launch(Taking<Steps::any>(), first, nullptr, rows.directions);
-  } else {
-    launch(Taking<Steps::plain>(), first, nullptr, rows.directions);
-  }
+  const auto launch_interior = [&](auto steps, Share share, Slices slices) {
+    if (m.phases.any_in_space()) return launch(Taking<Steps::any>(), share, nullptr, slices);
+    launch(steps, share, nullptr, slices);
+  };
+
+  launch_interior(Taking<Steps::plain>(), ends.directions != 0 ? Share::but_x_faces : Share::all, early);
   if (plan.directions == 0) return;
-  lattice.state().exchange.finish();
-  if (rows.directions != 0) launch(Taking<Steps::any>(), Share::all, &rows, 0);
-  lattice.state().device.join();
-  if (ends.directions == 0) return;
-  addend = result;
-  if (step.fused != Fused::inverse) term = {};
-  launch(Taking<Steps::any>(), Share::x_faces, &ends, rows.directions);
+  if (ends.directions != 0) {
+    constexpr Steps with_x_faces = on_gpu ? Steps::x_faces : Steps::any;
+    lattice.state().exchange.finish(ends.directions);
+    device.fork();  // for the missing step
+    launch_interior(Taking<with_x_faces>(), Share::all, late);
+  }
+  if (rows.directions != 0) {
+    lattice.state().exchange.finish(rows.directions);
+    launch(Taking<Steps::any>(), Share::all, &rows, all);
+  }
+  if (ends.directions != 0) {
+    addend = result;
+    if (step.fused != Fused::inverse) term = {};
+    launch(Taking<Steps::any>(), Share::x_faces, &ends, early);
+  }
+  device.join();
 }
 
 }  // namespace trefoil::detail

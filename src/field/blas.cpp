@@ -20,7 +20,7 @@ struct Combine {
     int count = 0;
     for (const Term& term : terms) {
       fields[count] = reading(term.field);
-      factor[count++] = {static_cast<Real>(term.factor.real()), static_cast<Real>(term.factor.imag())};
+      factor[count++] = complex_of<Real>(term.factor);
     }
     return {{writing(y)}, {fields[0]}, {fields[1]}, {fields[2]}, factor, count};
   }
@@ -55,10 +55,8 @@ struct TakeProducts {
 };
 
 template <class X, class Y>
-Products take_products(const Field& field, Queue queue, const X& x, const Y& y) {
-  Sites sites = sites_of(field);
-  sites.queue = queue;
-  const Array<double, 4> sums = reduce_sites("trefoil::field::products", sites, TakeProducts<X, Y>{x, y});
+Products take_products(const Field& field, const X& x, const Y& y) {
+  const Array<double, 4> sums = reduce_sites("trefoil::field::products", sites_of(field), TakeProducts<X, Y>{x, y});
   return {{sums[0], sums[1]}, sums[2], sums[3]};
 }
 
@@ -97,13 +95,13 @@ void combine(Field& y, std::initializer_list<Term> terms) {
 
 Products products(const Field& x, const Field& y) {
   return with_storage(y, [&]<class Stored>(Stored) {
-    return take_products(y, Queue::main, Spinors<Stored>{reading(x)}, Spinors<Stored>{reading(y)});
+    return take_products(y, Spinors<Stored>{reading(x)}, Spinors<Stored>{reading(y)});
   });
 }
 
-Products combine(Field& y, std::initializer_list<Term> terms, const Field& x, Queue queue) {
+Products combine(Field& y, std::initializer_list<Term> terms, const Field& x) {
   return with_storage(y, [&]<class Stored>(Stored) {
-    return take_products(y, queue, Spinors<Stored>{reading(x)}, Combine<Spinors<Stored>>::of(y, terms));
+    return take_products(y, Spinors<Stored>{reading(x)}, Combine<Spinors<Stored>>::of(y, terms));
   });
 }
 

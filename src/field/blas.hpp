@@ -5,12 +5,17 @@
 #include <cstdint>
 #include <initializer_list>
 
-#include "core/device.hpp"
+#include "algebra/complex.hpp"
 #include "trefoil/field/field.hpp"
 
 namespace trefoil::detail {
 
 using Scalar = std::complex<double>;
+
+template <class Real>
+Complex<Real> complex_of(const Scalar& z) {
+  return {static_cast<Real>(z.real()), static_cast<Real>(z.imag())};
+}
 
 struct Term {
   Scalar factor;
@@ -30,9 +35,8 @@ void combine(Field& y, std::initializer_list<Term> terms);
 /// Both have one precision.
 Products products(const Field& x, const Field& y);
 
-/// `combine`, then `products`, in one pass. All have one precision. On the side queue it does not wait for what came
-/// after the last `Device::fork`.
-Products combine(Field& y, std::initializer_list<Term> terms, const Field& x, Queue queue = Queue::main);
+/// `combine`, then `products`, in one pass. All have one precision.
+Products combine(Field& y, std::initializer_list<Term> terms, const Field& x);
 
 inline double squared_norm(const Field& x) { return products(x, x).y2; }
 

@@ -30,9 +30,16 @@ struct Faces {
   TREFOIL_INLINE auto operator()(const SiteOf<Int>& x, const PointOf<Int>& y, int mu, int side, int slot,
                                  const Local& local) const {
     if (!any(holds(y))) return local();
-    auto m = face(mu, side, slot)[x.face_index(mu)];
-    if (all(holds(y))) return m;
-    const auto own = local();
+    if (all(holds(y))) return face(mu, side, slot)[x.face_index(mu)];
+    return merged(x, y, mu, side, slot, local());
+  }
+
+  /// The same without a branch, for a direction that has faces.
+  template <class Int, class Value>
+  TREFOIL_INLINE Value merged(const SiteOf<Int>& x, const PointOf<Int>& y, int mu, int side, int slot,
+                              const Value& own) const {
+    Value m = face(mu, side, slot)[x.face_index(mu)];
+    TREFOIL_UNROLL_ON_GPU
     for (int k = 0; k < m.size; ++k)
       m[k] = {select(holds(y), m[k].re, own[k].re), select(holds(y), m[k].im, own[k].im)};
     return m;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/chained_launch.hpp"
 #include "core/collective.hpp"
 #include "field/accessor.hpp"
 #include "field/launch_shapes.hpp"
@@ -26,30 +27,15 @@ auto range_policy(const Lattice& lattice, Queue queue, std::int64_t threads) {
   return lightweight(Policy(lattice.state().device.instances()[queue], 0, threads));
 }
 
-template <class Kernel>
-struct InTeams {
-  Kernel kernel;
-  std::int64_t threads;
-
-  template <class Team>
-  TREFOIL_INLINE void operator()(const Team& team) const {
-    const std::int64_t thread = std::int64_t{team.league_rank()} * team.team_size() + team.team_rank();
-    if (thread < threads) kernel(thread);
-  }
-};
-
 /// Runs `kernel(i)` for each i below `threads`.
 template <class Kernel>
 void for_range(const char* label, const Lattice& lattice, Queue queue, std::int64_t threads, const Kernel& kernel) {
-  if constexpr (on_gpu && Kernel::shape.threads > 128) {
-    constexpr int size = Kernel::shape.threads;
-    // A range policy takes its bounds as a limit only, and picks blocks of 128 where they fill the GPU as well.
-    const Kokkos::TeamPolicy<ExecutionSpace, Bounds<Kernel>> policy(
-        lattice.state().device.instances()[queue], static_cast<int>((threads + size - 1) / size), size);
-    Kokkos::parallel_for(label, lightweight(policy), InTeams<Kernel>{kernel, threads});
-  } else {
-    Kokkos::parallel_for(label, range_policy<Kernel>(lattice, queue, threads), kernel);
-  }
+#ifdef TREFOIL_CHAINED_LAUNCH
+  launch_chained<Kernel::shape.threads, Kernel::shape.blocks>(label, lattice.state().device.instances()[queue], threads,
+                                                              kernel);
+#else
+  Kokkos::parallel_for(label, range_policy<Kernel>(lattice, queue, threads), kernel);
+#endif
 }
 
 template <class Kernel>
@@ -71,7 +57,8 @@ struct ForSites {
 template <class Kernel>
 void for_sites(const char* label, const Sites& sites, const Kernel& kernel) {
   constexpr int slab_sites = on_gpu ? Kernel::shape.slab_sites : shapes::host_slab_sites;
-  const Sweep<lanes> sweep(sites, slab_sites, sites.lattice.state().device.turn_back(on_gpu));
+  const bool backwards = sites.backwards ? *sites.backwards : sites.lattice.state().device.turn_back(on_gpu);
+  const Sweep<lanes> sweep(sites, slab_sites, backwards);
   for_range(label, sites.lattice, sites.queue, sweep.threads() / ForSites<Kernel>::sites_at_once,
             ForSites<Kernel>{sweep, kernel});
 }

@@ -44,6 +44,7 @@ template <class Stored>
 inline constexpr LaunchShape coarse_rows = sizeof(Stored) < 4 ? LaunchShape{128, 8} : teams;
 template <class Real>
 inline constexpr LaunchShape tiles = by_precision<Real>({128, 2}, {128, 4});
+inline constexpr LaunchShape stencil_tiles{128, 2};
 template <class Real>
 inline constexpr LaunchShape wide_tiles = by_precision<Real>({128, 2}, {128, 3});
 

@@ -3,10 +3,25 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <utility>
 
 #include "lattice/state.hpp"
 
 namespace trefoil::detail {
+
+/// A range of the time slices of a rank's block.
+struct Slices {
+  int first;
+  int end;
+
+  [[nodiscard]] int size() const { return end - first; }
+  /// The `count` that a sweep meets first, and the rest.
+  [[nodiscard]] std::pair<Slices, Slices> split(int count, bool backwards) const {
+    if (backwards) return {{end - count, end}, {first, end - count}};
+    return {{first, first + count}, {first + count, end}};
+  }
+};
 
 /// The work of one launch: each of `parts` threads for each site of a parity.
 struct Sites {
@@ -20,6 +35,10 @@ struct Sites {
   /// How many times more data a site has than the kernel's shape assumes.
   int weight = 1;
   Queue queue = Queue::main;
+  /// A shell must have as many sites on each time slice, or be visited whole.
+  Slices slices{0, lattice.local_extents()[3]};
+  /// By default, the other way than the last launch.
+  std::optional<bool> backwards{};
 };
 
 /// A slab has all x and t, and this much of y and z.
@@ -56,13 +75,15 @@ class Sweep {
         parts_(sites.parts),
         both_(sites.parity == Parity::both ? 1 : 0),
         parity_(sites.parity == Parity::odd ? 1 : 0),
-        count_(sites.shell != nullptr ? sites.shell->shell_count : geometry_.half_volume),
+        listed_(sites.shell != nullptr ? sites.shell->shell_count : geometry_.half_volume),
+        count_(static_cast<int>(std::int64_t{listed_} * sites.slices.size() / geometry_.extent[3])),
+        first_(listed_ / geometry_.extent[3] * sites.slices.first),
         list_(sites.shell != nullptr ? sites.shell->shell.get() : nullptr),
         skipped_faces_(sites.skipped_faces),
         last_tile_(backwards ? static_cast<int>(threads() / tile_sites) - 1 : 0) {
     const SlabExtents slab = choose_slab(geometry_, slab_sites / sites.weight, tile_sites);
     const int run = geometry_.stride[1] * slab.y / 2;
-    digit_ = {Divisor(run), Divisor(slab.z), Divisor(geometry_.extent[3]), Divisor(geometry_.extent[1] / slab.y)};
+    digit_ = {Divisor(run), Divisor(slab.z), Divisor(sites.slices.size()), Divisor(geometry_.extent[1] / slab.y)};
     stride_ = {geometry_.stride[2] / 2, geometry_.stride[3] / 2, run, geometry_.stride[2] / 2 * slab.z};
   }
 
@@ -75,7 +96,7 @@ class Sweep {
     const int parity = parity_ | (tile & both_);
     const int n = (tile >> both_) * tile_sites + static_cast<int>(thread & (tile_sites - 1));
     if (n >= count_) return;
-    const Site x(geometry_, parity, list_ != nullptr ? list_[parity * count_ + n] : index_of(n));
+    const Site x(geometry_, parity, list_ != nullptr ? list_[parity * listed_ + first_ + n] : index_of(n));
     if (skipped_faces_ == 0 || (x.faces() & skipped_faces_) == 0) body(x, part);
   }
 
@@ -88,8 +109,9 @@ class Sweep {
     const int first = (pack >> both_) * pack_size;
     if (first >= count_) return;
     const auto n = Pack<int>::of([&](int lane) { return std::min(first + lane, count_ - 1); });
-    Pack<int> index =
-        list_ != nullptr ? Pack<int>::of([&](int lane) { return list_[parity * count_ + n[lane]]; }) : index_of(n);
+    Pack<int> index = list_ != nullptr
+                          ? Pack<int>::of([&](int lane) { return list_[parity * listed_ + first_ + n[lane]]; })
+                          : index_of(n);
     if (skipped_faces_ != 0) {
       const Pack<int> skipped = (WideSite(geometry_, parity, index).faces() & skipped_faces_) != 0;
       if (all(skipped)) return;
@@ -107,14 +129,16 @@ class Sweep {
     Int index = digit_[0].split(n);
     TREFOIL_UNROLL
     for (int k = 1; k < 4; ++k) index += digit_[k].split(n) * stride_[k - 1];
-    return index + n * stride_[3];
+    return index + n * stride_[3] + first_;
   }
 
   Geometry geometry_;
   Divisor parts_;
   int both_;
   int parity_;
+  int listed_;  // sites of a parity on all slices
   int count_;
+  int first_;
   const int* list_;
   int skipped_faces_;
   int last_tile_;            // 0 when going forwards

@@ -15,10 +15,10 @@ void Exchange::Buffers::reserve(Device& device, std::size_t size, Memory memory)
 }
 
 void Exchange::begin(std::vector<Message> messages) {
-  messages_ = std::move(messages);
+  packed_ = std::move(messages);
   std::size_t bytes = 0;
   std::size_t remote_bytes = 0;
-  for (const Message& m : messages_) {
+  for (const Message& m : packed_) {
     bytes = std::max(bytes, m.offset + m.bytes);
     if (grid_.is_split(m.mu)) remote_bytes = bytes;
   }
@@ -29,8 +29,10 @@ void Exchange::begin(std::vector<Message> messages) {
   device_.fork();
 }
 
-void Exchange::finish() {
+void Exchange::finish(int directions) {
   const Region region("halo::exchange");
+  messages_ = packed_;
+  std::erase_if(messages_, [&](const Message& m) { return (directions >> m.mu & 1) == 0; });
   copy(on_device_.incoming, on_device_.outgoing, Route::on_device);
   if (staged_) copy(staging_.outgoing, on_device_.outgoing, Route::to_host);
   device_.fence(Queue::side);

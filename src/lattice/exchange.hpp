@@ -28,8 +28,8 @@ class Exchange {
   /// Makes room, and has the side queue wait for the main one, which may still write the data or read the last
   /// messages.
   void begin(std::vector<Message> messages);
-  /// Sends what was packed, and returns when all has arrived on the device.
-  void finish();
+  /// Sends what was packed for the directions whose bits are set, and returns when it has arrived on the device.
+  void finish(int directions = 15);
 
   [[nodiscard]] std::byte* outgoing() const { return on_device_.outgoing.get(); }
   [[nodiscard]] std::byte* incoming() const { return on_device_.incoming.get(); }
@@ -49,7 +49,8 @@ class Exchange {
 
   const RankGrid& grid_;
   Device& device_;
-  std::vector<Message> messages_;
+  std::vector<Message> packed_;
+  std::vector<Message> messages_;  // those of `finish`
   std::vector<MPI_Request> requests_;
   Buffers on_device_;
   Buffers staging_;

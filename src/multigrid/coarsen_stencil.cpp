@@ -7,7 +7,8 @@ namespace {
 
 template <class Stored, TileProduct product, class Real = Computed<Stored>>
 struct CoarsenStencil {
-  static constexpr LaunchShape shape = shapes::tiles<Real>;
+  static constexpr LaunchShape shape = shapes::stencil_tiles;
+  static constexpr int steps = sizeof(Real) == 8 ? 2 : 6;  // as many loads under way as the registers hold
   using Staged = Array<Array<Aligned<Real>, tile_size + 4>, tile_size>;  // 4 more, to spread over the banks
   GalerkinPass pass;
   MatrixArray site_term, links;
@@ -28,7 +29,7 @@ struct CoarsenStencil {
       for (int first = 0; first < v.rows; first += tile_size) {
         Tile<Real, product> image(team, v.rows - first, columns);
         const auto multiply = [&](const auto& y) {
-          image.add(
+          image.template add<steps>(
               v.rows, [&](int i, int k) { return y(quarter / 2 * v.rows + first + i, quarter % 2 * v.rows + k); },
               [&](int k, int j) { return there(k, job.first_column + j); });
         };
@@ -38,7 +39,7 @@ struct CoarsenStencil {
           multiply(Panels<Stored>(links, site, job.way));
         }
         image.visit([&](int i, int j, const Complex<Real>& z) { staged[i][j] = {z}; });
-        sum.add(
+        sum.template add<steps>(
             at_most(v.rows - first, tile_size), [&](int i, int k) { return conj(here(first + k, job.first_row + i)); },
             [&](int k, int j) { return staged[k][j].load(); });
       }

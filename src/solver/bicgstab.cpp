@@ -1,5 +1,8 @@
+// BiCGStab with two sums a step. The second foretells those of the next residual, so the end of a step can wait and
+// share one pass with the start of the next. Between steps, r holds s.
 #include <cmath>
 
+#include "solver/bicgstab_kernels.hpp"
 #include "solver/krylov.hpp"
 
 namespace trefoil::detail {
@@ -25,36 +28,46 @@ class BiCgStab : public Krylov {
     Batch& r = it_.r;
     for (const int i : it_.active) {
       Member& m = members_[i];
-      if (it_.replaced) m.rho = products(shadow_, r[i]).inner;
-      const Scalar beta = m.omega == 0.0 ? 0 : m.rho / (m.shadow_v * m.omega);
-      combine(p_[i], {{1, r[i]}, {beta, p_[i]}, {-beta * m.omega, v_[i]}});
+      if (it_.replaced) {
+        m.rho = products(shadow_, r[i]).inner;
+        combine(p_[i], {{1, r[i]}, {m.beta(), p_[i]}, {-m.beta() * m.omega, v_[i]}});
+      } else {
+        take_bicgstab_step(it_.correction[i], r[i], p_[i], t_[i], v_[i], {m.alpha, m.omega, m.beta()});
+      }
     }
     it_.level.apply(v_.all, p_.all, it_.system.adjoint());
     for (const int i : it_.active) {
       Member& m = members_[i];
       m.shadow_v = products(shadow_, v_[i]).inner;
-      combine(s_[i], {{1, r[i]}, {-m.alpha(), v_[i]}});
+      m.alpha = m.rho / m.shadow_v;
+      combine(r[i], {{1, r[i]}, {-m.alpha, v_[i]}});
     }
-    it_.level.apply(t_.all, s_.all, it_.system.adjoint());
+    it_.level.apply(t_.all, r.all, it_.system.adjoint());
     for (const int i : it_.active) {
       Member& m = members_[i];
-      m.omega = stabilised_omega(products(t_[i], s_[i]));
-      shadow_.lattice().state().device.fork();  // the host waits for the last sum while the correction is made
-      combine(it_.correction[i], {{1, it_.correction[i]}, {m.alpha(), p_[i]}, {m.omega, s_[i]}});
-      const Products next = combine(r[i], {{1, s_[i]}, {-m.omega, t_[i]}}, shadow_, Queue::side);
-      m.rho = next.inner;
-      it_.r2[i] = next.y2;
+      const auto [ts, shadow_s, shadow_t] = stabiliser_sums(t_[i], r[i], shadow_);
+      m.omega = stabilised_omega(ts);
+      m.rho = shadow_s - m.omega * shadow_t;
+      it_.r2[i] = std::abs(ts.y2 - 2 * (std::conj(m.omega) * ts.inner).real() + std::norm(m.omega) * ts.x2);
     }
     return false;
+  }
+
+  void flush() override {
+    for (const int i : it_.active) {
+      const Member& m = members_[i];
+      combine(it_.correction[i], {{1, it_.correction[i]}, {m.alpha, p_[i]}, {m.omega, it_.r[i]}});
+    }
   }
 
  private:
   struct Member {
     Scalar rho;       ///< shadow^dagger r
     Scalar shadow_v;  ///< shadow^dagger M p
-    Scalar omega;     ///< 0 starts the recurrence anew
+    Scalar alpha;
+    Scalar omega;  ///< 0 starts the recurrence anew
 
-    [[nodiscard]] Scalar alpha() const { return rho / shadow_v; }
+    [[nodiscard]] Scalar beta() const { return omega == 0.0 ? 0 : rho / (shadow_v * omega); }
   };
 
   Iteration& it_;
@@ -62,7 +75,6 @@ class BiCgStab : public Krylov {
   Field shadow_ = scratch_like(it_.r[0]);
   Batch p_ = it_.vector();
   Batch v_ = it_.vector();
-  Batch s_ = it_.vector();
   Batch t_ = it_.vector();
 };
 

@@ -3,6 +3,7 @@
 //
 // On one rank the sums need no MPI and stay on the device. The host then runs a step ahead of it, and learns each
 // residual a step late.
+#include <algorithm>
 #include <utility>
 
 #include "core/collective.hpp"
@@ -27,19 +28,25 @@ class Cg : public Krylov {
     } else {
       it_.level.apply_normal(mmp_.all, mp_[now_].all, p_[now_].all);
     }
-    if (ahead_ && !it_.replaced) collect(last);
+    if (ahead_ && !it_.replaced) {
+      device_.wait_for([&] { return have_arrived(); });
+      collect(last);
+    }
     for (const int i : it_.active) begin_cg_sums(sums(ahead_ ? on_device_ : on_host_) + i, vectors(i));
-    if (ahead_) {
-      device_.fork();
-      device_.copy(on_host_.get(), on_device_.get(), members_.size() * sizeof(CgSums), Route::to_host, Queue::side);
-    } else {
+    if (!ahead_) {
+      device_.fence();
       collect(now_);
     }
     return false;
   }
 
   void flush() override {
-    if (ahead_) collect(now_);
+    if (ahead_) {
+      for (const int i : it_.active)
+        device_.copy(sums(on_host_) + i, sums(on_device_) + i, sizeof(CgSums), Route::to_host);
+      device_.fence();
+      collect(now_);
+    }
     for (const int i : it_.active) {
       const std::array<double, 2>& alpha = members_[i].alpha;
       combine(it_.correction[i], {{1, it_.correction[i]},
@@ -49,6 +56,8 @@ class Cg : public Krylov {
   }
 
  private:
+  static constexpr double awaited = -1;
+
   struct Member {
     CgSums sums;                    ///< the last that the host has seen
     std::array<double, 2> alpha{};  ///< along each of `steps_`
@@ -58,9 +67,16 @@ class Cg : public Krylov {
 
   CgVectors vectors(int i) { return {it_.r[i], p_[now_][i], mp_[now_][i], mmp_[i], it_.system.shift}; }
 
-  /// Waits for the sums that were begun last, which belong to the step along `p_[which]`.
+  /// Whether the steps that were launched last have handed over their sums. If one is -1, the host just waits longer.
+  [[nodiscard]] bool have_arrived() const {
+    return std::all_of(it_.active.begin(), it_.active.end(), [&](int i) {
+      const volatile CgSums& s = sums(on_host_)[i];
+      return s.r2 != awaited && s.r_ap != awaited && s.ap2 != awaited && s.curvature != awaited;
+    });
+  }
+
+  /// Takes the sums that have reached the host, which belong to the step along `p_[which]`.
   void collect(int which) {
-    device_.fence(ahead_ ? Queue::side : Queue::main);
     std::vector<CgSums> all(members_.size());
     for (const int i : it_.active) all[i] = sums(on_host_)[i];
     all_reduce(device_.communicator(), {reinterpret_cast<double*>(all.data()), 4 * all.size()}, MPI_SUM);
@@ -76,8 +92,12 @@ class Cg : public Krylov {
   void turn(int i) {
     const Member& m = members_[i];
     const CgCorrection both{it_.correction[i], steps_[now_][i], steps_[now_ ^ 1][i], m.alpha[now_ ^ 1]};
-    take_cg_step(p_[now_ ^ 1][i], vectors(i), owes_two_ ? &both : nullptr, ahead_ ? sums(on_device_) + i : nullptr,
-                 m.sums);
+    CgSumsSource source{m.sums};
+    if (ahead_) {
+      source = {.known = {}, .on_device = sums(on_device_) + i, .on_host = sums(on_host_) + i};
+      *source.on_host = {awaited, awaited, awaited, awaited};
+    }
+    take_cg_step(p_[now_ ^ 1][i], vectors(i), owes_two_ ? &both : nullptr, source);
   }
 
   /// Finds the next direction after r was replaced.

@@ -28,8 +28,7 @@ template <class Stored>
 struct TakeStep {
   static constexpr LaunchShape shape = shapes::streaming;
   using Real = Computed<Stored>;
-  const CgSums* on_device;
-  CgSums known;
+  CgSumsSource source;
   Spinors<Stored> r, p, mmp, next_p;
   Real shift;
   bool corrects = false;
@@ -38,7 +37,7 @@ struct TakeStep {
   Real earlier_alpha = 0;
 
   TREFOIL_INLINE void operator()(const Site& x, int) const {
-    const CgSums sums = on_device != nullptr ? *on_device : known;
+    const CgSums sums = source.on_device != nullptr ? *source.on_device : source.known;
     const auto direction = p(x);
     const auto ap = mmp(x) + shift * direction;
     const auto old_r = r(x);
@@ -47,6 +46,8 @@ struct TakeStep {
     if (corrects) solution.store(x, 0, solution(x) + alpha * last(x) + earlier_alpha * earlier(x));
     r.store(x, 0, residual);
     next_p.store(x, 0, residual + static_cast<Real>(sums.beta(std::is_same_v<Real, double>)) * direction);
+    if (source.on_host != nullptr && x.index() == 0 && (x.parity == 0 || r.location.even == nullptr))
+      *source.on_host = sums;
   }
 };
 
@@ -60,17 +61,11 @@ void begin_cg_sums(CgSums* result, const CgVectors& v) {
   });
 }
 
-void take_cg_step(Field& next_p, const CgVectors& v, const CgCorrection* correction, const CgSums* on_device,
-                  const CgSums& known) {
+void take_cg_step(Field& next_p, const CgVectors& v, const CgCorrection* correction, const CgSumsSource& source) {
   with_storage(v.r, [&]<class Stored>(Stored) {
     using Real = Computed<Stored>;
-    TakeStep<Stored> kernel{on_device,
-                            known,
-                            {writing(v.r)},
-                            {reading(v.p)},
-                            {reading(v.mmp)},
-                            {writing(next_p)},
-                            static_cast<Real>(v.shift)};
+    TakeStep<Stored> kernel{source,           {writing(v.r)},    {reading(v.p)},
+                            {reading(v.mmp)}, {writing(next_p)}, static_cast<Real>(v.shift)};
     if (correction != nullptr) {
       kernel.corrects = true;
       kernel.solution = {writing(correction->x)};

@@ -48,9 +48,14 @@ struct CgCorrection {
   double earlier_alpha;
 };
 
-/// r -= alpha A p, then next_p = r + beta p, and any correction. The sums are those `on_device`, or `known` if that is
-/// null. `next_p` may be the correction's `earlier`.
-void take_cg_step(Field& next_p, const CgVectors& v, const CgCorrection* correction, const CgSums* on_device,
-                  const CgSums& known);
+/// Where a step finds its sums.
+struct CgSumsSource {
+  CgSums known;
+  const CgSums* on_device = nullptr;  ///< if set, these are taken instead,
+  CgSums* on_host = nullptr;          ///< and are copied here, to pinned memory
+};
+
+/// r -= alpha A p, then next_p = r + beta p, and any correction. `next_p` may be the correction's `earlier`.
+void take_cg_step(Field& next_p, const CgVectors& v, const CgCorrection* correction, const CgSumsSource& source);
 
 }  // namespace trefoil::detail

@@ -72,14 +72,14 @@ class Embedded : public testing::Test {
 };
 
 struct Forward {
-  KOKKOS_FUNCTION void operator()(const kernel::Site& x, const kernel::WritableSpinors& out, const kernel::Links& u,
-                                  const kernel::Spinors& in) const {
+  KOKKOS_FUNCTION void operator()(const kernels::Site& x, const kernels::WritableSpinors& out, const kernels::Links& u,
+                                  const kernels::Spinors& in) const {
     out.store(x, 0, transport(u(x, 3), in(x + x.step(3, 1))));
   }
 };
 
 struct Square {
-  KOKKOS_FUNCTION void operator()(const kernel::Site& x, const kernel::WritableLinks& u) const {
+  KOKKOS_FUNCTION void operator()(const kernels::Site& x, const kernels::WritableLinks& u) const {
     for (int mu = 0; mu < 4; ++mu) u.store(x, mu, u(x, mu) * u(x, mu));
   }
 };
@@ -92,8 +92,8 @@ TEST_F(Embedded, KernelsReadNeighboursOnOtherRanks) {
   for (const std::uint64_t seed : {1, 2}) {
     draw_gaussian(in, seed);
     copy(wide, in);
-    kernel::for_each_site("shift", lattice, Parity::even, Forward{}, kernel::writes(out), kernel::reads(u),
-                          kernel::reads(in, 1));
+    kernels::for_each_site("shift", lattice, Parity::even, Forward{}, kernels::writes(out), kernels::reads(u),
+                           kernels::reads(in, 1));
     covariant_shift(expected, u, wide, 3, Shift::forward, {});
     axpby(out, -1, expected, 1);
     EXPECT_LT(norm2(out), 1e-28 * norm2(expected));
@@ -107,8 +107,8 @@ TEST(Embedding, ReadingAMemberLeavesTheHaloOfItsBatchStale) {
   SpinorField<double> out(lattice);
   draw_gaussian(batch, 1);
   const auto shifted = [&](const SpinorField<double>& in) {
-    kernel::for_each_site("shift", lattice, Parity::both, Forward{}, kernel::writes(out), kernel::reads(u),
-                          kernel::reads(in, 1));
+    kernels::for_each_site("shift", lattice, Parity::both, Forward{}, kernels::writes(out), kernels::reads(u),
+                           kernels::reads(in, 1));
     return out.download();
   };
   const auto expected = shifted(batch.member(0));
@@ -119,7 +119,7 @@ TEST_F(Embedded, OperatorsFollowLinksThatAKernelWrote) {
   const DiracParameters quarks{.kappa = 0.12, .csw = 1.3};
   const CloverDirac old(u, quarks);
   const double before = old.log_det_action(Parity::both);
-  kernel::for_each_site("square", lattice, Parity::both, Square{}, kernel::writes(u));
+  kernels::for_each_site("square", lattice, Parity::both, Square{}, kernels::writes(u));
   GaugeField<double> fresh(lattice);
   fresh.upload(u.download());
   EXPECT_NE(old.log_det_action(Parity::both), before);
@@ -131,8 +131,8 @@ TEST_F(Embedded, RefusesLaunchesThatCannotBeRight) {
   SpinorField<double> even(lattice, {Parity::even});
   const auto shift = [&](auto& out, const auto& in, int reach) {
     return error_of([&] {
-      kernel::for_each_site("shift", lattice, Parity::odd, Forward{}, kernel::writes(out), kernel::reads(u),
-                            kernel::reads(in, reach));
+      kernels::for_each_site("shift", lattice, Parity::odd, Forward{}, kernels::writes(out), kernels::reads(u),
+                             kernels::reads(in, reach));
     });
   };
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "is written, and read at other sites", shift(psi, psi, 1));
@@ -141,7 +141,7 @@ TEST_F(Embedded, RefusesLaunchesThatCannotBeRight) {
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "the reach 3", shift(psi, even, 3));
   GaugeField<double> compressed(lattice, {LinkFormat::reals12});
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "18 reals only", error_of([&] {
-                        kernel::for_each_site("square", lattice, Parity::both, Square{}, kernel::writes(compressed));
+                        kernels::for_each_site("square", lattice, Parity::both, Square{}, kernels::writes(compressed));
                       }));
 }
 

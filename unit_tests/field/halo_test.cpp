@@ -70,7 +70,7 @@ TEST(Halo, EverySufficientRadiusGivesTheReferenceValues) {
     for (const Coordinates& tensor_radius : {radius, radii(lattice, 1)[4]}) {
       TensorField<double> w(lattice, {.radius = tensor_radius});
       scatter(w, noise(3, 54 * lattice.volume()));
-      MomentumField<double> force(lattice, radius);
+      MomentumField<double> force(lattice, {.radius = radius});
       add_clover_derivative(force, 1, u, w, Parity::odd);
       expect_reference("clover_derivative/odd", force);
       if (tensor_radius != radius) continue;

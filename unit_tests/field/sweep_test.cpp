@@ -35,6 +35,27 @@ TEST(Sweep, VisitsEachSiteAndPartOnceWhateverTheSlab) {
   }
 }
 
+TEST(Sweep, TwoRangesOfSlicesMakeUpTheBlockOrAFace) {
+  const Lattice lattice = make_lattice({6 * grid()[0], 4 * grid()[1], 2 * grid()[2], 6 * grid()[3]});
+  const int slice_sites = 6 * 4 * 2;
+  for (const FacePlan* shell : {static_cast<const FacePlan*>(nullptr), &lattice.state().face_plan(1)}) {
+    for (const bool backwards : {false, true}) {
+      Sites sites{lattice, Parity::both, 1, shell};
+      auto whole = visits<32>(sites, 16, backwards);
+      const auto [early, late] = sites.slices.split(2, backwards);
+      EXPECT_EQ(early.first, backwards ? 4 : 0);
+      for (const Slices slices : {early, late}) {
+        sites.slices = slices;
+        for (const auto& visit : visits<32>(sites, 16, backwards)) {
+          EXPECT_EQ(std::clamp(visit.first / slice_sites, slices.first, slices.end - 1), visit.first / slice_sites);
+          EXPECT_EQ(std::erase(whole, visit), 1);
+        }
+      }
+      EXPECT_TRUE(whole.empty());
+    }
+  }
+}
+
 TEST(Sweep, SlabsAreSquareAndKeepTilesWhole) {
   const auto slab = [](const Coordinates& extents, int sites) {
     const SlabExtents chosen = choose_slab(RankGrid({extents}, 0, 1).geometry(), sites, 32);

@@ -112,8 +112,8 @@ TEST(OneFlavour, KnowsItsSpectrumAndRefusesANarrowRange) {
   const GaugeField<double> u(small_lattice());
   const DiracParameters quarks{.kappa = 0.11, .theta = {}};
   const SpectralRange found = estimate_spectrum(CloverDirac(u, quarks));
-  EXPECT_NEAR(found[0], 0.12 * 0.12, 1e-6);
-  EXPECT_NEAR(found[1], 1.88 * 1.88, 1e-4);
+  EXPECT_NEAR(found.least, 0.12 * 0.12, 1e-6);
+  EXPECT_NEAR(found.largest, 1.88 * 1.88, 1e-4);
   expect_error("from 0.0144 to 3.53, has left the range", [&] {
     one_flavour_term(u, quarks, {}, {{0.02, 4}})->refresh(1);
   });

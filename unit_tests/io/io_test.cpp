@@ -23,7 +23,7 @@ TEST_F(Npy, WrittenOnThisGridReadsBackOnItAndOnOneRank) {
   EXPECT_EQ(distance(read_gauge<double>(lattice, path), u), 0);
   const Communicator self(MPI_COMM_SELF);
   const GaugeFileHeader header = inspect_gauge_file(self, path);
-  EXPECT_EQ(header.format, "npy");
+  EXPECT_EQ(header.format, GaugeFormat::npy);
   EXPECT_EQ(distance(read_gauge<double>(Lattice(self, {header.extents}), path), u), 0);
 }
 
@@ -105,7 +105,8 @@ TEST(WriteGauge, GivesTheSameBytesOnAnyRankGridAndReadsBack) {
     EXPECT_LT(std::filesystem::file_size(file.path) - data, 4096);
     GaugeField<double> read(lattice);
     const GaugeFileReport report = read_gauge(read, file.path);
-    EXPECT_EQ(std::tuple(report.format, report.precision, report.note), std::tuple("ildg", precision, options.note));
+    EXPECT_EQ(std::tuple(report.format, report.precision, report.note),
+              std::tuple(GaugeFormat::ildg, precision, options.note));
     EXPECT_EQ(report.checksum, Checksum::good);
     EXPECT_LE(distance(read, u), precision == 64 ? 0 : 1e-7);
   }

@@ -27,7 +27,8 @@ void for_local_values(const Lattice& lattice, std::size_t per_site, const Visit&
 
 Lattice make_lattice(const Coordinates& extents) {
   const bool direct = std::getenv("TREFOIL_TEST_GPU_AWARE_MPI") != nullptr;
-  Lattice lattice(world(), {extents, grid(), direct ? Transport::direct : Transport::staged});
+  Lattice lattice(world(),
+                  {.extents = extents, .ranks = grid(), .transport = direct ? Transport::direct : Transport::staged});
   lattice.state().device.enable_poison();
   return lattice;
 }

@@ -1,0 +1,70 @@
+#include "solver/bicgstab_kernels.hpp"
+
+#include "field/launch.hpp"
+
+namespace trefoil::detail {
+namespace {
+
+template <class Stored>
+struct SumStabiliser {
+  static constexpr LaunchShape shape = shapes::streaming;
+  Spinors<Stored> t, s, shadow;
+
+  TREFOIL_INLINE Array<double, 8> operator()(const Site& x, int) const {
+    const auto image = t(x);
+    const auto residual = s(x);
+    const auto probe = shadow(x);
+    const auto ts = inner_product(image, residual);
+    const auto shadow_s = inner_product(probe, residual);
+    const auto shadow_t = inner_product(probe, image);
+    return {ts.re, ts.im, norm2(image), norm2(residual), shadow_s.re, shadow_s.im, shadow_t.re, shadow_t.im};
+  }
+};
+
+template <class Stored, class Real = Computed<Stored>>
+struct TakeBiCgStabStep {
+  static constexpr LaunchShape shape = shapes::streaming;
+  Spinors<Real> solution;
+  Spinors<Stored> s, p, t, v;
+  Complex<Real> alpha, omega, beta;
+
+  TREFOIL_INLINE void operator()(const Site& x, int) const {
+    auto sum = solution(x);
+    auto residual = s(x);
+    auto direction = p(x);
+    add_scaled(sum, alpha, direction);
+    add_scaled(sum, omega, residual);
+    add_scaled(residual, -omega, t(x));
+    add_scaled(direction, -omega, v(x));
+    solution.store(x, 0, sum);
+    s.store(x, 0, residual);
+    p.store(x, 0, residual + beta * direction);
+  }
+};
+
+}  // namespace
+
+StabiliserSums stabiliser_sums(const Field& t, const Field& s, const Field& shadow) {
+  const Array<double, 8> sums = with_storage(s, [&]<class Stored>(Stored) {
+    return reduce_sites("trefoil::solver::bicgstab_sums", sites_of(s),
+                        SumStabiliser<Stored>{{reading(t)}, {reading(s)}, {reading(shadow)}});
+  });
+  return {{{sums[0], sums[1]}, sums[2], sums[3]}, {sums[4], sums[5]}, {sums[6], sums[7]}};
+}
+
+void take_bicgstab_step(Field& x, Field& s, Field& p, const Field& t, const Field& v, const BiCgStabFactors& factors) {
+  with_storage(s, [&]<class Stored>(Stored) {
+    using Real = Computed<Stored>;
+    for_sites("trefoil::solver::bicgstab_step", sites_of(s),
+              TakeBiCgStabStep<Stored>{{writing(x)},
+                                       {writing(s)},
+                                       {writing(p)},
+                                       {reading(t)},
+                                       {reading(v)},
+                                       complex_of<Real>(factors.alpha),
+                                       complex_of<Real>(factors.omega),
+                                       complex_of<Real>(factors.beta)});
+  });
+}
+
+}  // namespace trefoil::detail
