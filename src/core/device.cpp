@@ -33,18 +33,20 @@ void fill(const ExecutionSpace& instance, std::byte* to, std::size_t bytes, int 
 
 #ifdef KOKKOS_ENABLE_CUDA
 /// Kokkos' own streams have one priority, so a small kernel would start only after a large one that came before it.
-void open_side_queue(Device::Instances& queues) {
+void open_queues(Device::Instances& queues) {
   int least = 0;
   int greatest = 0;
-  cudaStream_t stream = nullptr;
   cudaEvent_t event = nullptr;
-  check_cuda(cudaSetDevice(queues.main.cuda_device()));
+  check_cuda(cudaSetDevice(queues[Queue::main].cuda_device()));
   check_cuda(cudaDeviceGetStreamPriorityRange(&least, &greatest));
-  check_cuda(cudaStreamCreateWithPriority(&stream, cudaStreamDefault, greatest));
-  queues.stream = {stream, cudaStreamDestroy};
   check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
   queues.event = {event, cudaEventDestroy};
-  queues.side = Kokkos::Cuda(stream);
+  for (const Queue queue : {Queue::side, Queue::second}) {
+    cudaStream_t stream = nullptr;
+    check_cuda(cudaStreamCreateWithPriority(&stream, cudaStreamDefault, queue == Queue::side ? greatest : least));
+    queues.streams.emplace_back(stream, cudaStreamDestroy);
+    queues.spaces[static_cast<int>(queue)] = Kokkos::Cuda(stream);
+  }
 }
 
 void order(const Device::Instances& queues, Queue first, Queue then) {
@@ -53,7 +55,7 @@ void order(const Device::Instances& queues, Queue first, Queue then) {
   check_cuda(cudaStreamWaitEvent(queues[then].cuda_stream(), event));
 }
 #else
-void open_side_queue(Device::Instances&) {}
+void open_queues(Device::Instances&) {}
 void order(const Device::Instances&, Queue, Queue) {}
 #endif
 
@@ -63,7 +65,7 @@ Device::Device(Communicator comm) : runtime_(running_runtime().lock()), comm_(st
   agree(comm_, [&] {
     if (!Kokkos::is_initialized()) throw Error("Kokkos is not running: create a trefoil::Runtime first");
     instances_ = std::make_unique<Instances>();
-    open_side_queue(*instances_);
+    open_queues(*instances_);
   });
 }
 
@@ -128,25 +130,26 @@ void Device::copy(void* to, const void* from, std::size_t bytes, Route route, Qu
   }
 }
 
-void Device::zero(std::byte* to, std::size_t bytes) const { fill(instances_->main, to, bytes, 0); }
+void Device::zero(std::byte* to, std::size_t bytes) const { fill(instances()[Queue::main], to, bytes, 0); }
 
 void Device::poison(std::byte* to, std::size_t bytes) const {
-  if (poisoning_ && bytes > 0) fill(instances_->main, to, bytes, -1);  // all bits set: a NaN in either precision
+  if (poisoning_ && bytes > 0)
+    fill(instances()[Queue::main], to, bytes, -1);  // all bits set: a NaN in either precision
 }
 
 void Device::fence(Queue queue) const { instances()[queue].fence(); }
 
 void Device::wait_for(const std::function<bool()>& written) const {
 #ifdef KOKKOS_ENABLE_CUDA
-  while (!written() && cudaStreamQuery(instances_->main.cuda_stream()) == cudaErrorNotReady) {
+  while (!written() && cudaStreamQuery(instances()[Queue::main].cuda_stream()) == cudaErrorNotReady) {
   }
 #endif
   if (!written()) fence();
 }
 
-void Device::fork() const { order(*instances_, Queue::main, Queue::side); }
+void Device::fork(Queue queue) const { order(*instances_, Queue::main, queue); }
 
-void Device::join() const { order(*instances_, Queue::side, Queue::main); }
+void Device::join(Queue queue) const { order(*instances_, queue, Queue::main); }
 
 std::shared_ptr<const int> Device::keep(const std::string& label, const std::vector<int>& table) {
   const std::size_t bytes = table.size() * sizeof(int);

@@ -17,8 +17,9 @@ using Buffer = std::shared_ptr<std::byte>;
 enum class Memory { device, pinned };
 enum class Route { on_device, to_device, to_host };
 
-/// An execution-space instance. Halo traffic overlaps other work on the side queue.
-enum class Queue { main, side };
+/// An execution-space instance. Halo traffic overlaps other work on the side queue, which has priority. A kernel on
+/// the second queue fills the GPU as one on the main queue drains.
+enum class Queue { main, side, second };
 
 /// The memory and the queues of one lattice on one rank.
 class Device {
@@ -46,10 +47,10 @@ class Device {
   void fence(Queue queue = Queue::main) const;
   /// Waits until a kernel on the main queue has `written` to pinned memory, but not for the kernels behind it.
   void wait_for(const std::function<bool()>& written) const;
-  /// What is put on the side queue from now on waits for all that the main queue has been given so far.
-  void fork() const;
+  /// What is put on the queue from now on waits for all that the main queue has been given so far.
+  void fork(Queue queue = Queue::side) const;
   /// The same the other way round.
-  void join() const;
+  void join(Queue queue = Queue::side) const;
 
   /// Whether a launch should run from its last thread to its first. Launches take turns, so that each begins with
   /// what the one before has left in the L2 cache. One that must run forwards, such as a sum, says so.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <array>
 
 #include "core/device.hpp"
 
@@ -35,11 +36,11 @@ inline void check_cuda(cudaError_t status) {
 #endif
 
 struct Device::Instances {
-  std::shared_ptr<void> stream, event;  ///< what the side queue is made of on CUDA
-  ExecutionSpace main;
-  ExecutionSpace side;  ///< elsewhere it is the main one, and the work is done in order
+  std::vector<std::shared_ptr<void>> streams;  ///< on CUDA
+  std::shared_ptr<void> event;
+  std::array<ExecutionSpace, 3> spaces;  ///< elsewhere they are the same, and the work is done in order
 
-  const ExecutionSpace& operator[](Queue queue) const { return queue == Queue::main ? main : side; }
+  const ExecutionSpace& operator[](Queue queue) const { return spaces[static_cast<int>(queue)]; }
 };
 
 }  // namespace trefoil::detail

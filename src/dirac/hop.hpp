@@ -146,11 +146,11 @@ void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorFie
   const bool backwards = device.turn_back(on_gpu);
   const Slices all{0, lattice.local_extents()[3]};
   const auto [early, late] = all.split(slices_before_x_faces(plan, all.end), backwards);
-  const auto launch = [&]<Steps steps>(Taking<steps>, Share share, const FacePlan* shell, Slices slices) {
+  const auto launch = [&]<Steps steps>(Taking<steps>, Share share, const FacePlan* shell, Slices slices, Queue queue) {
     if (slices.size() == 0) return;
     Sites sites{lattice, out.parity(), out.batch(), shell, shell == &rows ? 0 : rows.directions};
     sites.weight = std::min(out.batch(), 8);  // members are neighbours in a block, and share their links in the cache
-    sites.queue = shell != nullptr ? Queue::side : Queue::main;
+    sites.queue = queue;
     sites.slices = slices;
     sites.backwards = backwards;
     const HopSum<Accessor<link, Stored>, steps> hop{{links},
@@ -162,27 +162,30 @@ void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorFie
                                                     share};
     launch_fused(sites, hop, step.fused == Fused::inverse, term, addend, result, turned);
   };
-  const auto launch_interior = [&](auto steps, Share share, Slices slices) {
-    if (m.phases.any_in_space()) return launch(Taking<Steps::any>(), share, nullptr, slices);
-    launch(steps, share, nullptr, slices);
+  const auto launch_interior = [&](auto steps, Share share, Slices slices, Queue queue) {
+    if (m.phases.any_in_space()) return launch(Taking<Steps::any>(), share, nullptr, slices, queue);
+    launch(steps, share, nullptr, slices, queue);
   };
 
-  launch_interior(Taking<Steps::plain>(), ends.directions != 0 ? Share::but_x_faces : Share::all, early);
+  const bool splits_x = ends.directions != 0;
+  if (splits_x) device.fork(Queue::second);
+  launch_interior(Taking<Steps::plain>(), splits_x ? Share::but_x_faces : Share::all, early, Queue::main);
   if (plan.directions == 0) return;
-  if (ends.directions != 0) {
+  if (splits_x) {
     constexpr Steps with_x_faces = on_gpu ? Steps::x_faces : Steps::any;
     lattice.state().exchange.finish(ends.directions);
-    device.fork();  // for the missing step
-    launch_interior(Taking<with_x_faces>(), Share::all, late);
+    launch_interior(Taking<with_x_faces>(), Share::all, late, Queue::second);
   }
   if (rows.directions != 0) {
     lattice.state().exchange.finish(rows.directions);
-    launch(Taking<Steps::any>(), Share::all, &rows, all);
+    launch(Taking<Steps::any>(), Share::all, &rows, all, Queue::side);
   }
-  if (ends.directions != 0) {
+  if (splits_x) {
     addend = result;
     if (step.fused != Fused::inverse) term = {};
-    launch(Taking<Steps::any>(), Share::x_faces, &ends, early);
+    device.fork();
+    launch(Taking<Steps::any>(), Share::x_faces, &ends, early, Queue::side);
+    device.join(Queue::second);
   }
   device.join();
 }

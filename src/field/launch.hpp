@@ -31,11 +31,12 @@ auto range_policy(const Lattice& lattice, Queue queue, std::int64_t threads) {
 template <class Kernel>
 void for_range(const char* label, const Lattice& lattice, Queue queue, std::int64_t threads, const Kernel& kernel) {
 #ifdef TREFOIL_CHAINED_LAUNCH
-  launch_chained<Kernel::shape.threads, Kernel::shape.blocks>(label, lattice.state().device.instances()[queue], threads,
-                                                              kernel);
-#else
-  Kokkos::parallel_for(label, range_policy<Kernel>(lattice, queue, threads), kernel);
+  if constexpr (Kernel::shape.chained) {
+    const ExecutionSpace& instance = lattice.state().device.instances()[queue];
+    launch_chained<Kernel::shape.threads, Kernel::shape.blocks>(label, instance, threads, kernel);
+  } else
 #endif
+    Kokkos::parallel_for(label, range_policy<Kernel>(lattice, queue, threads), kernel);
 }
 
 template <class Kernel>

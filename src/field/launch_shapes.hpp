@@ -9,6 +9,7 @@ struct LaunchShape {
   /// A kernel sweeps through t in slabs of at most this many sites a time slice, so that the slices before and after
   /// are still in the L2 cache.
   int slab_sites = 32768;
+  bool chained = true;  ///< see core/chained_launch.hpp; the force is 3% slower with it
 };
 
 namespace shapes {
@@ -19,6 +20,11 @@ inline constexpr int host_slab_sites = 1024;
 template <class Real>
 constexpr LaunchShape by_precision(LaunchShape in_double, LaunchShape in_single) {
   return sizeof(Real) == 8 ? in_double : in_single;
+}
+
+constexpr LaunchShape unchained(LaunchShape shape) {
+  shape.chained = false;
+  return shape;
 }
 
 inline constexpr LaunchShape streaming{128, 2};
@@ -34,7 +40,9 @@ inline constexpr LaunchShape hop = sizeof(Stored) < 4 ? LaunchShape{128, 4} : by
 template <class Real>
 inline constexpr LaunchShape site_term = by_precision<Real>({128, 2}, {128, 3});
 template <class Real>
-inline constexpr LaunchShape link_force = by_precision<Real>({128, 2, 4096}, {128, 3, 8192});
+inline constexpr LaunchShape site_force = unchained(site_term<Real>);
+template <class Real>
+inline constexpr LaunchShape link_force = unchained(by_precision<Real>({128, 2, 4096}, {128, 3, 8192}));
 /// A block of 256 holds the links of both parities of a tile, which read the same vectors.
 template <class Real>
 inline constexpr LaunchShape pair_force = by_precision<Real>({256, 1, 4096}, {128, 3, 8192});

@@ -7,7 +7,7 @@ namespace {
 
 template <class Real>
 struct SiteForce {
-  static constexpr LaunchShape shape = shapes::site_term<Real>;
+  static constexpr LaunchShape shape = shapes::site_force<Real>;
   Tensors<Real> w;
   Update update;
   SiteTerm<Real> t;

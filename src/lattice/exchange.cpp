@@ -11,6 +11,7 @@ void Exchange::Buffers::reserve(Device& device, std::size_t size, Memory memory)
   *this = {};
   outgoing = device.allocate("outgoing halo", size, memory);
   incoming = device.allocate("incoming halo", size, memory);
+  if (memory == Memory::device) device.zero(outgoing.get(), size);  // the padding of messages travels too
   bytes = size;
 }
 

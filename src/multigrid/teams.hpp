@@ -95,7 +95,7 @@ template <Scratch scratch = Scratch::shared, class Kernel>
 void for_teams(const char* label, Device& device, std::int64_t teams, std::size_t bytes, const Kernel& kernel) {
   if (teams == 0) return;
   const int level = on_gpu && bytes <= max_shared_bytes ? 0 : 1;
-  Kokkos::TeamPolicy<ExecutionSpace, Bounds<Kernel>> policy(device.instances().main, static_cast<int>(teams),
+  Kokkos::TeamPolicy<ExecutionSpace, Bounds<Kernel>> policy(device.instances()[Queue::main], static_cast<int>(teams),
                                                             team_size);
   policy.set_scratch_size(level, Kokkos::PerTeam(static_cast<int>(bytes) + 32));
   const int last = device.turn_back(on_gpu) ? static_cast<int>(teams) - 1 : 0;
