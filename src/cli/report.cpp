@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "trefoil/core/error.hpp"
 
@@ -29,28 +30,6 @@ std::string text(double number) {
   return std::abs(number) < 1e-5 ? fmt::format("{:.3g}", number) : fmt::format("{:.12g}", number);
 }
 std::string text(const Coordinates& x) { return fmt::format("{},{},{},{}", x[0], x[1], x[2], x[3]); }
-std::string text(const std::vector<double>& numbers) {
-  std::string lines;
-  for (const double number : numbers) lines += fmt::format("{:<19}{:.10e}", "\n", number);
-  return lines.substr(19);
-}
-std::string text(const std::vector<TimeShare>& parts) {
-  std::string lines = fmt::format("{:>12}{:>8}", "force norm", "time");
-  for (const TimeShare& part : parts) {
-    lines += fmt::format("\n  {:<16}{:>12}{:>8}", part.name,
-                         std::isnan(part.force_norm) ? "-" : fmt::format("{:.4g}", part.force_norm),
-                         std::isnan(part.time_share) ? "-" : fmt::format("{:.1f}%", 100 * part.time_share));
-  }
-  return lines;
-}
-std::string text(const std::vector<Check>& checks) {
-  std::string lines = fmt::format("{:>12}{:>8}", "error", "limit");
-  for (const Check& check : checks) {
-    const std::string figures = check.obstacle.empty() ? fmt::format("{:.1e}{:>8.0e}", check.error, check.limit) : "";
-    lines += fmt::format("\n  {:<19}{:>17}  {}", check.name, figures, check.passed() ? "passed" : "FAILED");
-  }
-  return lines;
-}
 template <class T>
 std::string text(const std::vector<T>& items) {
   std::string line;
@@ -58,20 +37,54 @@ std::string text(const std::vector<T>& items) {
   return line;
 }
 
+/// Labels and what stands to their right.
+using Table = std::vector<std::pair<std::string, std::string>>;
+
+void add(Table& table, const std::string& key, const auto& value) { table.emplace_back(key, text(value)); }
+void add(Table& table, std::string key, const std::vector<double>& numbers) {
+  for (const double number : numbers) table.emplace_back(std::exchange(key, ""), fmt::format("{:.10e}", number));
+}
+void add(Table& table, const std::string& key, const std::vector<TimeShare>& parts) {
+  const auto columns = [](const std::string& norm, const std::string& time) {
+    return fmt::format("{:>10}{:>8}", norm, time);
+  };
+  table.emplace_back(key, columns("force norm", "time"));
+  for (const TimeShare& part : parts) {
+    table.emplace_back("  " + part.name,
+                       columns(std::isnan(part.force_norm) ? "-" : fmt::format("{:.4g}", part.force_norm),
+                               std::isnan(part.time_share) ? "-" : fmt::format("{:.1f}%", 100 * part.time_share)));
+  }
+}
+void add(Table& table, const std::string& key, const std::vector<Check>& checks) {
+  table.emplace_back(key, fmt::format("{:>7}{:>8}", "error", "limit"));
+  for (const Check& check : checks) {
+    const std::string figures = check.obstacle.empty() ? fmt::format("{:.1e}{:>8.0e}", check.error, check.limit) : "";
+    table.emplace_back("  " + check.name, fmt::format("{:>15}  {}", figures, check.passed() ? "passed" : "FAILED"));
+  }
+}
+
+std::string aligned(const Table& table) {
+  std::size_t width = 0;
+  for (const auto& line : table) width = std::max(width, line.first.size());
+  std::string lines;
+  for (const auto& [label, value] : table) lines += fmt::format("{:<{}}  {}\n", label, width, value);
+  return lines;
+}
+
 }  // namespace
 
 void print(const Report& report, bool json) {
   nlohmann::ordered_json object;
-  std::string table;
+  Table table;
   for (const auto& row : report) {
     std::visit(
         [&](const auto& value) {
           object[row.first] = value;
-          table += fmt::format("{:<18}{}\n", row.first, text(value));
+          add(table, row.first, value);
         },
         row.second);
   }
-  const std::string output = json ? object.dump() + '\n' : table;
+  const std::string output = json ? object.dump() + '\n' : aligned(table);
   if (std::fputs(output.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     throw Error("cannot write to standard output");
   }

@@ -228,6 +228,11 @@ class Output(HmcTest):
         plot = ElementTree.parse(self.folder / "out" / "history.svg")
         self.assertEqual([len(line.get("points").split()) for line in plot.findall("{*}polyline")], [30, 30])
 
+    def test_the_table_has_the_keys_of_the_json(self):
+        result = self.hmc(QUENCHED, trajectories=2)
+        table = self.run_command("hmc", self.run_file(QUENCHED, trajectories=2, output="again")).stdout
+        self.assertEqual([line.split()[0] for line in table.splitlines() if line[0] != " "] + ["stderr"], list(result))
+
     def test_a_checkpoint_has_its_documented_format(self):
         self.hmc(QUENCHED, trajectories=3)
         note = json.loads(ElementTree.fromstring(records(self.folder / "out" / "checkpoint")["scidac-record-xml"]).text)
