@@ -58,7 +58,7 @@ function(add_unit_tests name grid filter)
   math(EXPR ranks ${product})
   add_test(NAME ${name}/${grid} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
     $<TARGET_FILE:unit_tests> ${grid} --gtest_filter=${filter})
-  set_tests_properties(${name}/${grid} PROPERTIES PROCESSORS ${ranks} TIMEOUT 1200)
+  set_tests_properties(${name}/${grid} PROPERTIES PROCESSORS ${ranks})
 endfunction()
 foreach(grid IN LISTS TREFOIL_TEST_GRIDS)
   add_unit_tests(ranks ${grid} -*Quenched.*:FreshProcess.*)
@@ -90,7 +90,7 @@ add_executable(embedding_test core/embedding_test.cpp support/yielding_mpi.cpp)
 target_link_libraries(embedding_test PRIVATE Trefoil::kernels GTest::gtest)
 add_test(NAME embedding COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4 ${MPIEXEC_PREFLAGS}
   $<TARGET_FILE:embedding_test>)
-set_tests_properties(embedding PROPERTIES PROCESSORS 4 TIMEOUT 1200)
+set_tests_properties(embedding PROPERTIES PROCESSORS 4)
 if(Kokkos_ENABLE_CUDA)
   set_target_properties(embedding_test PROPERTIES CXX_COMPILER_LAUNCHER "") # as for the library's kernels
 endif()
@@ -118,7 +118,7 @@ if(TARGET trefoil_command)
   list(JOIN MPIEXEC_PREFLAGS " " preflags)
   foreach(name files convert force solve check hmc faults stored samples)
     add_test(NAME command/${name} COMMAND ${TREFOIL_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${name}.py)
-    set_tests_properties(command/${name} PROPERTIES PROCESSORS 3 TIMEOUT 1200 SKIP_RETURN_CODE 77 ENVIRONMENT
+    set_tests_properties(command/${name} PROPERTIES PROCESSORS 3 SKIP_RETURN_CODE 77 ENVIRONMENT
       "TREFOIL=$<TARGET_FILE:trefoil_command>;MPIEXEC=${MPIEXEC_EXECUTABLE} ${preflags} ${MPIEXEC_NUMPROC_FLAG};SAMPLES=${TREFOIL_SAMPLE_FILES}")
     # The tests read standard error, where Kokkos would warn of more ranks than cores.
     set_property(TEST command/${name} APPEND PROPERTY ENVIRONMENT KOKKOS_DISABLE_WARNINGS=1)

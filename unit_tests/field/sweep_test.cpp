@@ -18,6 +18,16 @@ std::vector<std::pair<int, int>> visits(const Sites& sites, int slab_sites, bool
   return order;
 }
 
+/// The faces in x, with their list of sites where the host can read it.
+FacePlan x_faces_on_host(const Lattice& lattice) {
+  FacePlan plan = lattice.state().face_plan(1);
+  const auto list = std::make_shared<std::vector<int>>(2 * plan.shell_count);
+  lattice.state().device.copy(list->data(), plan.shell.get(), list->size() * sizeof(int), Route::to_host);
+  lattice.state().device.fence();
+  plan.shell = {list, list->data()};
+  return plan;
+}
+
 TEST(Sweep, VisitsEachSiteAndPartOnceWhateverTheSlab) {
   for (Coordinates extents : {Coordinates{16, 12, 6, 4}, {6, 10, 14, 2}, {2, 2, 2, 2}}) {
     for (int mu = 0; mu < 4; ++mu) extents[mu] *= grid()[mu];
@@ -38,7 +48,8 @@ TEST(Sweep, VisitsEachSiteAndPartOnceWhateverTheSlab) {
 TEST(Sweep, TwoRangesOfSlicesMakeUpTheBlockOrAFace) {
   const Lattice lattice = make_lattice({6 * grid()[0], 4 * grid()[1], 2 * grid()[2], 6 * grid()[3]});
   const int slice_sites = 6 * 4 * 2;
-  for (const FacePlan* shell : {static_cast<const FacePlan*>(nullptr), &lattice.state().face_plan(1)}) {
+  const FacePlan faces = x_faces_on_host(lattice);
+  for (const FacePlan* shell : {static_cast<const FacePlan*>(nullptr), &faces}) {
     for (const bool backwards : {false, true}) {
       Sites sites{lattice, Parity::both, 1, shell};
       auto whole = visits<32>(sites, 16, backwards);
