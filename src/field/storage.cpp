@@ -45,6 +45,17 @@ void catch_up(const FieldData& f) {
   if (f.half[0] && f.half[0]->follow) f.half[0]->follow(f);
 }
 
+/// A copy of a field takes its padding and its stale halo along, which compute-sanitizer reports if nothing wrote them.
+void fill_beyond_own_sites(const FieldData& f, std::byte* buffer) {
+  const LatticeState& lattice = f.lattice.state();
+  const std::size_t whole_tiles = lattice.geometry.half_volume - lattice.geometry.half_volume % site_alignment;
+  const std::size_t own = whole_tiles * f.format.bytes();
+  for (int part = 0; part < f.parts && own < f.part_bytes(); ++part) {
+    lattice.device.zero(buffer + part * f.part_bytes() + own, f.part_bytes() - own);
+    lattice.device.poison(buffer + part * f.part_bytes() + own, f.part_bytes() - own);
+  }
+}
+
 }  // namespace
 
 std::uint64_t FieldData::version() const {
@@ -68,8 +79,10 @@ FieldData make_storage(const Lattice& lattice, const Shape& shape, Lifetime life
   for (int parity = 0; parity < 2; ++parity) {
     if (!holds(shape.parity, parity)) continue;
     field.half[parity] = std::make_shared<Checkerboard>();
-    field.half[parity]->buffer =
-        lifetime == Lifetime::own ? device.allocate(label, bytes) : device.borrow(label, bytes);
+    Buffer& buffer = field.half[parity]->buffer;
+    const auto allocations = device.memory_use().allocations;
+    buffer = lifetime == Lifetime::own ? device.allocate(label, bytes) : device.borrow(label, bytes);
+    if (device.memory_use().allocations > allocations) fill_beyond_own_sites(field, buffer.get());
   }
   return field;
 }
