@@ -114,8 +114,9 @@ struct HopFaceSources {
 };
 
 /// How many time slices are begun without the faces in x: the share that those have of all faces, since they go first.
-inline int slices_before_x_faces(const FacePlan& plan, int slices) {
-  if (plan.count[0] == 0) return slices;
+inline int slices_before_x_faces(const Lattice& lattice, const FacePlan& plan, std::int64_t weight) {
+  const int slices = lattice.local_extents()[3];
+  if (plan.count[0] == 0 || lattice.local_volume() * weight < lattice.state().large_hop) return slices;
   const std::int64_t all = plan.count[0] + plan.count[1] + plan.count[2] + plan.count[3];
   return static_cast<int>((std::int64_t{slices} * plan.count[0] + all - 1) / all);
 }
@@ -145,7 +146,7 @@ void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorFie
   Device& device = lattice.state().device;
   const bool backwards = device.turn_back(on_gpu);
   const Slices all{0, lattice.local_extents()[3]};
-  const auto [early, late] = all.split(slices_before_x_faces(plan, all.end), backwards);
+  const auto [early, late] = all.split(slices_before_x_faces(lattice, plan, out.batch() * sizeof(Stored)), backwards);
   const auto launch = [&]<Steps steps>(Taking<steps>, Share share, const FacePlan* shell, Slices slices, Queue queue) {
     if (slices.size() == 0) return;
     Sites sites{lattice, out.parity(), out.batch(), shell, shell == &rows ? 0 : rows.directions};
@@ -168,25 +169,24 @@ void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorFie
   };
 
   const bool splits_x = ends.directions != 0;
-  if (splits_x) device.fork(Queue::second);
+  const bool x_first = late.size() > 0;
+  if (x_first) device.fork(Queue::second);
   launch_interior(Taking<Steps::plain>(), splits_x ? Share::but_x_faces : Share::all, early, Queue::main);
   if (plan.directions == 0) return;
-  if (splits_x) {
+  if (x_first) {
     constexpr Steps with_x_faces = on_gpu ? Steps::x_faces : Steps::any;
     lattice.state().exchange.finish(ends.directions);
     launch_interior(Taking<with_x_faces>(), Share::all, late, Queue::second);
   }
-  if (rows.directions != 0) {
-    lattice.state().exchange.finish(rows.directions);
-    launch(Taking<Steps::any>(), Share::all, &rows, all, Queue::side);
-  }
+  lattice.state().exchange.finish(x_first ? rows.directions : plan.directions);
+  if (rows.directions != 0) launch(Taking<Steps::any>(), Share::all, &rows, all, Queue::side);
   if (splits_x) {
     addend = result;
     if (step.fused != Fused::inverse) term = {};
-    device.fork();
-    launch(Taking<Steps::any>(), Share::x_faces, &ends, early, Queue::side);
-    device.join(Queue::second);
+    if (x_first) device.fork();
+    launch(Taking<Steps::any>(), Share::x_faces, &ends, early, x_first ? Queue::side : Queue::main);
   }
+  if (x_first) device.join(Queue::second);
   device.join();
 }
 

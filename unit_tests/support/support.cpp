@@ -30,6 +30,7 @@ Lattice make_lattice(const Coordinates& extents) {
   Lattice lattice(world(),
                   {.extents = extents, .ranks = grid(), .transport = direct ? Transport::direct : Transport::staged});
   lattice.state().device.enable_poison();
+  lattice.state().large_hop = 0;  // the property tests take both ways
   return lattice;
 }
 
