@@ -9,7 +9,7 @@ struct LaunchShape {
   /// A kernel sweeps through t in slabs of at most this many sites a time slice, so that the slices before and after
   /// are still in the L2 cache.
   int slab_sites = 32768;
-  bool chained = true;  ///< see core/chained_launch.hpp; the force is 3% slower with it
+  bool chained = true;  ///< see core/chained_launch.hpp; the force and the clover term are 3% slower with it
 };
 
 namespace shapes {
@@ -31,7 +31,7 @@ inline constexpr LaunchShape streaming{128, 2};
 template <class Real>
 inline constexpr LaunchShape plaquette = by_precision<Real>({128, 3, 8192}, {128, 4});
 template <class Real>
-inline constexpr LaunchShape field_strength = by_precision<Real>({128, 2, 8192}, {128, 4, 16384});
+inline constexpr LaunchShape field_strength = by_precision<Real>(unchained({128, 2, 8192}), {128, 4, 16384});
 inline constexpr LaunchShape staples{128, 2, 8192};
 template <class Real>
 inline constexpr LaunchShape covariant_sum = by_precision<Real>({128, 3, 16384}, {128, 5});

@@ -1,6 +1,7 @@
 #include "trefoil/gauge/field_strength.hpp"
 
 #include "field/launch.hpp"
+#include "gauge/staples.hpp"
 
 namespace trefoil {
 namespace detail {
@@ -13,12 +14,12 @@ TREFOIL_INLINE auto clover_leaves(const Links& u, const Site& x, int mu, int nu)
   const Point behind = x.step(mu, -1);
   const Point above = x + x.step(nu, 1);
   const Point below = x + x.step(nu, -1);
-  auto staples = u(x + ahead, nu) * dagger(u(x, nu) * u(above, mu));
-  add_product(staples, -dagger(u(below, mu) * u(below + ahead, nu)), u(below, nu));
-  auto q = u(x, mu) * staples;
-  staples = u(x, nu) * dagger(u(x + behind, nu) * u(above + behind, mu));
-  add_product(staples, -dagger(u(below + behind, mu) * u(below, nu)), u(below + behind, nu));
-  add_product(q, staples, u(x + behind, mu));
+  const auto right = path_product<Links>(u(x + ahead, nu), dagger(u(above, mu)), dagger(u(x, nu))) -
+                     path_product<Links>(dagger(u(below + ahead, nu)), dagger(u(below, mu)), u(below, nu));
+  auto q = u(x, mu) * right;
+  const auto left = path_product<Links>(u(x, nu), dagger(u(above + behind, mu)), dagger(u(x + behind, nu))) -
+                    path_product<Links>(dagger(u(below, nu)), dagger(u(below + behind, mu)), u(below + behind, nu));
+  add_product(q, left, u(x + behind, mu));
   return 0.25 * anti_hermitian_part(q);
 }
 

@@ -28,15 +28,21 @@ TREFOIL_INLINE ColourMatrix<double> staple_sum(const FullLinks& u, const Site& x
   return sum;
 }
 
-/// U_mu(x) U_nu(x + mu). Links of 12 reals are in SU(3), so two rows of their product give the third.
-template <class Links>
-TREFOIL_INLINE auto corner(const Links& u, const Site& x, int mu, int nu) {
+/// The product of links along a path. Links of 12 reals are in SU(3), so two rows of their product give the third.
+template <class Links, class Link, class... More>
+TREFOIL_INLINE Link path_product(const Link& first, const More&... more) {
   if constexpr (std::is_same_v<Links, Accessor<Item::link12, typename Links::Stored>>) {
-    const auto top = rows<2>(u(x, mu), 0) * u(x + x.step(mu, 1), nu);
+    const auto top = (rows<2>(first, 0) * ... * more);
     return stack(top, third_row(top));
   } else {
-    return u(x, mu) * u(x + x.step(mu, 1), nu);
+    return (first * ... * more);
   }
+}
+
+/// U_mu(x) U_nu(x + mu)
+template <class Links>
+TREFOIL_INLINE auto corner(const Links& u, const Site& x, int mu, int nu) {
+  return path_product<Links>(u(x, mu), u(x + x.step(mu, 1), nu));
 }
 
 /// Re tr of the six plaquettes that start at x.

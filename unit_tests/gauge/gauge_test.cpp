@@ -3,15 +3,12 @@
 namespace trefoil::test {
 namespace {
 
-// The links are far from unitary: nothing may rely on U U^dagger = 1, since files are so only to 1e-6.
-TEST(FieldStrength, AndCloverTermMatchTheirDefinitions) {
-  const Lattice lattice = make_lattice();
-  const Global links = noise(6, 36 * lattice.volume());
+void expect_plain_field_strength(const Lattice& lattice, const Global& links, LinkFormat format) {
   constexpr double coefficient = 0.17;
   const Global plain_f = plain_field_strength(lattice, links);
   const Global plain_a = plain_clover_term(plain_f, coefficient);
   const auto check = [&]<class Real>(Real tolerance) {
-    GaugeField<Real> u(lattice);
+    GaugeField<Real> u(lattice, {format});
     scatter(u, links);
     TensorField<Real> f(lattice);
     CloverField<Real> a(lattice);
@@ -22,6 +19,17 @@ TEST(FieldStrength, AndCloverTermMatchTheirDefinitions) {
   };
   check(1e-14);
   check(1e-6F);
+}
+
+// The links are far from unitary: nothing may rely on U U^dagger = 1, since files are so only to 1e-6.
+TEST(FieldStrength, AndCloverTermMatchTheirDefinitions) {
+  const Lattice lattice = make_lattice();
+  expect_plain_field_strength(lattice, noise(6, 36 * lattice.volume()), LinkFormat::reals18);
+}
+
+TEST(FieldStrength, AndCloverTermMatchTheirDefinitionsOnLinksOf12Reals) {
+  const Lattice lattice = make_lattice();
+  expect_plain_field_strength(lattice, gather(noise_links(lattice)), LinkFormat::reals12);
 }
 
 TEST(Observables, OnUnitAndNoiseLinks) {
