@@ -52,8 +52,13 @@ foreach(real double float Fixed16)
 endforeach()
 target_include_directories(trefoil_kernels SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
 target_link_libraries(trefoil_kernels PRIVATE trefoil_internal Kokkos::kokkos Kokkos::kokkoskernels)
-if(TREFOIL_SIMD AND NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP AND NOT Kokkos_ENABLE_SYCL)
-  target_compile_definitions(trefoil_kernels PRIVATE TREFOIL_SIMD)
+if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP AND NOT Kokkos_ENABLE_SYCL)
+  if(TREFOIL_SIMD)
+    target_compile_definitions(trefoil_kernels PRIVATE TREFOIL_SIMD)
+  endif()
+  # Where GCC 12 vectorises the remainder of a loop, it can assume an alignment that a local array does not have. With
+  # AVX-512, multigrid's tile products crash on that.
+  target_compile_options(trefoil_kernels PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0>)
 endif()
 if(Kokkos_ENABLE_CUDA)
   # Kokkos redirects these files to nvcc only if no launcher, such as ccache, stands before the compiler.
