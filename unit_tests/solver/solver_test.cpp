@@ -58,6 +58,19 @@ TEST_F(Solver, EachReportsItsTrueResidualAndAllocatesOnlyOnce) {
   }
 }
 
+// Reliable updates hide a wrong recurrence: it only costs iterations.
+TEST_F(Solver, EachEndsAfterAsManyStepsAsTheOperatorHasEigenvalues) {
+  const Wrapped<double> diagonal([](auto& out, const auto& in, Adjoint) {
+    Global values = gather(in);
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] *= static_cast<double>(1 + i % 4);
+    scatter(out, values);
+  });
+  for (const Method method : {Method::cg, Method::bicgstab, Method::gcr}) {
+    const int late = method == Method::cg && world().size() == 1 ? 1 : 0;  // the host reads the sums a step behind
+    EXPECT_EQ(solve(x, diagonal, b, {.method = method}).iterations, 4 + late) << static_cast<int>(method);
+  }
+}
+
 TEST_F(Solver, MixedPrecisionCostsFewIterations) {
   const int exact = solve_normal(x, m, b, {.inner = InnerPrecision::full}).iterations;
   EXPECT_LE(solve_normal(x, m, b, {.inner = InnerPrecision::single}).iterations, 1.15 * exact);
