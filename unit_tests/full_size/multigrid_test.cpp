@@ -6,7 +6,7 @@ namespace trefoil::test {
 namespace {
 
 TEST(DISABLED_FullSize, ThreeLevelsAreRightAtEachTwistPrecisionAndOrderOfRanks) {
-  if (!quenched_fits(4)) GTEST_SKIP() << "needs a grid that cuts 8,8,8,16 into blocks of 4,4,4,4";
+  if (!grid_fits(quenched_extents, 4)) GTEST_SKIP() << "needs a grid that cuts 8,8,8,16 into blocks of 4,4,4,4";
   for (const int order : {1, -1}) {
     MPI_Comm ordered = MPI_COMM_NULL;
     MPI_Comm_split(world().handle(), 0, order * world().rank(), &ordered);

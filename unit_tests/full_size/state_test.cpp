@@ -22,6 +22,7 @@ Result force(const CloverDirac<double>& m, const SpinorField<double>& phi, const
 }
 
 TEST(DISABLED_FullSize, LaterSolvesAndForcesRepeatTheFirstBitForBit) {
+  if (!grid_fits(reference_extents)) GTEST_SKIP() << "needs a grid that fits 4,6,8,12";
   for (const auto compute : {solution, force}) {
     for (const Method method : {Method::cg, Method::bicgstab, Method::gcr}) {
       const Lattice lattice = make_lattice();
@@ -43,6 +44,7 @@ TEST(DISABLED_FullSize, LaterSolvesAndForcesRepeatTheFirstBitForBit) {
 }
 
 TEST(DISABLED_FullSize, OldForcesAndMultigridsFollowEachChangeOfLinksAndParameters) {
+  if (!grid_fits(reference_extents)) GTEST_SKIP() << "needs a grid that fits 4,6,8,12";
   const Lattice lattice = make_lattice();
   const MultigridOptions levels{.blocks = {{2, 2, 2, 2}}, .vectors = {4}, .setup_rounds = 1};
   const auto b = noise_spinor(lattice);
@@ -98,7 +100,8 @@ std::array<Global, 2> solutions_on(const Communicator& comm, bool thermal) {
 }
 
 TEST(DISABLED_FullSize, OneRankSolvesOnThermalisedLinksWhileTheOthersSolveOnNoise) {
-  if (world().size() == 1 || !quenched_fits()) GTEST_SKIP() << "needs a grid that splits 8,8,8,16, such as 1,1,1,4";
+  if (world().size() == 1 || !grid_fits(quenched_extents))
+    GTEST_SKIP() << "needs a grid that splits 8,8,8,16, such as 1,1,1,4";
   quenched();
   const bool first = world().rank() == 0;
   std::array<Global, 2> separate;

@@ -22,10 +22,10 @@ inline GaugeField<double> quenched(const Lattice& lattice = make_lattice(quenche
   return u;
 }
 
-/// Whether the grid of this run cuts those links into whole blocks of `block` sites each way.
-inline bool quenched_fits(int block = 2) {
+/// Whether the grid of this run cuts a lattice into whole blocks of `block` sites each way.
+inline bool grid_fits(const Coordinates& extents, int block = 2) {
   for (int mu = 0; mu < 4; ++mu) {
-    if (quenched_extents[mu] % (block * grid()[mu]) != 0) return false;
+    if (extents[mu] % (block * grid()[mu]) != 0) return false;
   }
   return true;
 }
