@@ -7,6 +7,7 @@ option(TREFOIL_BUILD_PERF_TESTS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 include(CMakeDependentOption)
 cmake_dependent_option(TREFOIL_SIMD "On a CPU, run the hop and the force on vector instructions" ON
   "CMAKE_CXX_COMPILER_ID MATCHES GNU|Clang;CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12" OFF)
+option(TREFOIL_TIMELINE "Give the benchmarks --timeline, which needs the CUPTI of CUDA 13" OFF)
 option(TREFOIL_REQUIRE_CUDA "Refuse a Kokkos without the CUDA backend" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -1,8 +1,13 @@
 find_package(benchmark REQUIRED)
 
 add_executable(perf_tests force.cpp harness.cpp main.cpp mass_scan.cpp multigrid.cpp operators.cpp solvers.cpp
-  trajectory.cpp)
+  timeline.cpp trajectory.cpp)
 target_link_libraries(perf_tests PRIVATE Trefoil::trefoil trefoil_internal benchmark::benchmark)
+if(TREFOIL_TIMELINE)
+  find_package(CUDAToolkit 13 REQUIRED)
+  target_link_libraries(perf_tests PRIVATE CUDA::cupti)
+  set_source_files_properties(timeline.cpp PROPERTIES COMPILE_DEFINITIONS TREFOIL_TIMELINE)
+endif()
 
 if(TREFOIL_BUILD_TESTS)
   # Only that every row runs, on two ranks; it judges no time.

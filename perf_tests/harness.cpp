@@ -6,6 +6,7 @@
 
 #include "core/collective.hpp"
 #include "lattice/state.hpp"
+#include "timeline.hpp"
 
 namespace trefoil::perf {
 namespace {
@@ -53,6 +54,7 @@ void Row::measure_solver(const Cost& cost, Per per, const std::function<int()>& 
                             {"copy_share", cost.bytes * sites_per_second / setup_.copy_bytes_per_second}});
   }
   if (steps > 1) state_.counters["solver_iterations"] = steps;
+  if (setup_.timeline) write_timeline(*setup_.timeline, [&] { time_calls(lattice(), 1, solve); });
 }
 
 void Row::count(const std::string& name, double value) const { state_.counters[name] = value; }

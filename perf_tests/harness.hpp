@@ -43,6 +43,7 @@ struct Setup {
   Lattice lattice;
   std::optional<Coordinates> radius;
   double kappa;
+  std::optional<std::string> timeline;                     ///< the file for it
   double copy_bytes_per_second = copy_bandwidth(lattice);  ///< of all ranks together
   GaugeField<double> configuration{lattice, {LinkFormat::reals12}};
 };

@@ -20,6 +20,7 @@ constexpr const char* usage =
     "  --sweeps N         of the heatbath at beta 6.2 that makes the links (default 200 on a GPU, 2 on a CPU)\n"
     "  --kappa K          (default 0.1356 after 50 sweeps or more, else 0.12)\n"
     "  --mass-scan K,...  in place of the usual rows, CG, BiCGStab and multigrid at each of these kappas\n"
+    "  --timeline FILE    writes when each kernel and copy ran, for one more call of the last row, on one rank\n"
     "  --gpu-aware-mpi    hands device memory to MPI\n";
 
 class Silent : public benchmark::BenchmarkReporter {
@@ -44,19 +45,26 @@ std::istream& operator>>(std::istream& in, std::vector<double>& numbers) {
 }
 
 /// Removes `--name VALUE` or `--name=VALUE` from the arguments.
-template <class T = Coordinates>
-std::optional<T> take_flag(std::vector<char*>& arguments, const std::string& name) {
+std::optional<std::string> take_text(std::vector<char*>& arguments, const std::string& name) {
   for (auto at = arguments.begin(); at != arguments.end(); ++at) {
     const std::string argument = *at;
     const bool separate = argument == name && at + 1 != arguments.end();
     if (!separate && !argument.starts_with(name + '=')) continue;
-    std::istringstream text(separate ? at[1] : argument.substr(name.size() + 1));
-    T x{};
-    if (!(text >> x) || !text.eof()) throw Error(name + " cannot be " + text.str() + " (see --help)");
+    std::string value = separate ? at[1] : argument.substr(name.size() + 1);
     arguments.erase(at, at + (separate ? 2 : 1));
-    return x;
+    return value;
   }
   return {};
+}
+
+template <class T = Coordinates>
+std::optional<T> take_flag(std::vector<char*>& arguments, const std::string& name) {
+  const std::optional<std::string> value = take_text(arguments, name);
+  if (!value) return {};
+  std::istringstream text(*value);
+  T x{};
+  if (!(text >> x) || !text.eof()) throw Error(name + " cannot be " + *value + " (see --help)");
+  return x;
 }
 
 int run(const Communicator& comm, std::vector<char*> arguments) {
@@ -66,6 +74,8 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
   const int sweeps = take_flag<int>(arguments, "--sweeps").value_or(detail::Device::is_host() ? 2 : 200);
   const double kappa = take_flag<double>(arguments, "--kappa").value_or(sweeps >= 50 ? 0.1356 : 0.12);
   const auto scan = take_flag<std::vector<double>>(arguments, "--mass-scan");
+  const auto timeline = take_text(arguments, "--timeline");
+  if (timeline && comm.size() > 1) throw Error("--timeline is for one rank");
   const bool direct = std::erase(arguments, std::string_view("--gpu-aware-mpi")) > 0;
   const bool speak = comm.rank() == 0;
   std::erase_if(arguments, [&](std::string_view argument) {
@@ -77,7 +87,8 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
   benchmark::Initialize(&count, arguments.data());
   if (count > 1) throw Error("unknown flag " + std::string(arguments[1]) + " (see --help)");
 
-  Setup setup{Lattice(comm, {extents, ranks, {}, direct ? Transport::direct : Transport::automatic}), radius, kappa};
+  Setup setup{Lattice(comm, {extents, ranks, {}, direct ? Transport::direct : Transport::automatic}), radius, kappa,
+              timeline};
   for (int sweep = 0; sweep < sweeps; ++sweep) heatbath_sweep(setup.configuration, sweep, {.beta = 6.2});
   benchmark::AddCustomContext("plaquette", std::to_string(plaquette(setup.configuration)));
   benchmark::AddCustomContext("kappa", std::to_string(kappa));
