@@ -23,6 +23,7 @@ add_executable(unit_tests
   multigrid/transfer_test.cpp
   multigrid/coarse_operator_test.cpp
   multigrid/coarsen_test.cpp
+  multigrid/cycle_test.cpp
   multigrid/replica_test.cpp
   multigrid/solver_test.cpp
   multigrid/quenched_test.cpp

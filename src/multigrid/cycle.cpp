@@ -40,15 +40,26 @@ struct Fit {
                       [&](double left, double b) { return !(left > tolerance * tolerance * b); });
   }
 
-  /// r = v_0 - sum c_k v_k
-  template <class Vector>
-  void set_residual(Vector& r, const Span<Vector>& v) const {
+  /// The factors of the v_k in sign (v_0 - sum c_k v_k).
+  [[nodiscard]] PerMember residual(double sign = 1) const {
     PerMember factors = c;
     for (std::vector<Scalar>& member : factors) {
-      for (Scalar& factor : member) factor = -factor;
-      member[0] = 1;
+      for (Scalar& factor : member) factor *= -sign;
+      member[0] = sign;
     }
-    superpose(r, v, factors);
+    return factors;
+  }
+
+  /// Their factors in D^-1 sum c_k v_k if they are `powers`, by (1 - D)^k r = r - v_1 - ... - v_k. The last has none.
+  [[nodiscard]] PerMember solution() const {
+    PerMember factors = c;
+    for (std::vector<Scalar>& member : factors) {
+      Scalar later = 0;
+      for (auto k = member.size() - 1; k > 0; --k) later += std::exchange(member[k], -later);
+      member.front() = later;
+      member.pop_back();
+    }
+    return factors;
   }
 };
 
@@ -74,42 +85,57 @@ void step(const Stage<Vector>& stage, Vector& out, const Vector& in, double fact
   stage.hop(out, other, factor, addend);
 }
 
+/// Goes on with `powers` up to v_steps.
+template <class Vector>
+void add_powers(const Stage<Vector>& stage, Vectors<Vector>& v, int steps) {
+  while (std::ssize(v.span) <= steps) {
+    const Vector& last = *v.span.back();
+    step<Vector>(stage, v.add(last), last, 1, nullptr);
+  }
+}
+
 /// r, and then v_k = (1 - D)^(k - 1) D r. The spectrum of 1 - D fills a disc, where powers are a stable basis, so all
 /// products can wait for one reduction at the end.
 template <class Vector>
 Vectors<Vector> powers(const Stage<Vector>& stage, const Vector& r, int steps) {
   Vectors<Vector> v{{&r}};
   step(stage, v.add(r), r, -1, &r);
-  for (int k = 1; k < steps; ++k) step<Vector>(stage, v.add(r), *v.span[k], 1, nullptr);
+  add_powers(stage, v, steps);
   return v;
 }
 
-/// x (+)= D^-1 sum c_k v_k, for `powers`, by (1 - D)^k r = r - v_1 - ... - v_k.
+/// y = start + sum factors_k v_k, over as many v as there are factors. `start` may be null, or y.
 template <class Vector>
-void add_solution(Vector& x, bool from_zero, Span<Vector> v, const Fit& fit) {
-  PerMember factors = fit.c;
-  for (std::vector<Scalar>& member : factors) {
-    Scalar later = 0;
-    for (auto k = member.size() - 1; k > 0; --k) later += std::exchange(member[k], -later);
-    member.front() = later;
-    member.back() = 1;  // the last power is not needed, and x takes its place
+void superpose_onto(Vector& y, const Vector* start, Span<Vector> v, PerMember factors) {
+  v.resize(factors[0].size());
+  if (start != nullptr) {
+    v.push_back(start);
+    for (std::vector<Scalar>& member : factors) member.emplace_back(1);
   }
-  v.back() = &x;
-  if (from_zero) v.pop_back();
-  superpose(x, v, factors);
+  superpose(y, v, factors);
 }
 
 }  // namespace
 
 template <class Vector>
-void Stage<Vector>::cycle(Vector& x, const Vector& b) const {
+void Stage<Vector>::cycle(Vector& x, const Vector& b, Vector* image) const {
   Vector r = scratch_on(b, parity);
   site_term(r, b);
   coarse_correction(x, r);
   add_up(r, {&b, &x}, {1, -1});
   step(*this, r, x, 1, &r);
   const Vectors<Vector> v = powers(*this, r, smoothing_steps);
-  add_solution(x, false, v.span, v.fit());
+  const Fit fit = v.fit();
+  if (image != nullptr) {
+    superpose_onto(*image, &b, v.span, fit.residual(-1));
+    return superpose_onto(x, &x, v.span, fit.solution());
+  }
+  const PerMember solution = fit.solution();
+  PerMember sum = fit.residual();
+  for (std::size_t i = 0; i < sum.size(); ++i) {
+    for (std::size_t k = 0; k < solution[i].size(); ++k) sum[i][k] += solution[i][k];
+  }
+  superpose_onto(x, &x, v.span, sum);
 }
 
 template <class Vector>
@@ -119,11 +145,11 @@ void Stage<Vector>::solve_by_cycles(Vector& x, const Vector& b, double tolerance
   Vectors<Vector> w{{&b}};
   Vector r = scratch_on(b, parity);
   for (int k = 1;; ++k) {
-    cycle(z.add(b), k == 1 ? b : r);
-    step(*this, w.add(b), *z.span[k], -1, z.span[k]);
+    Vector& direction = z.add(b);
+    cycle(direction, k == 1 ? b : r, &w.add(b));
     const Fit fit = w.fit();
     if (k == max_cycles || fit.reaches(tolerance, fit.start2)) return superpose(x, z.span, fit.c);
-    fit.set_residual(r, w.span);
+    superpose(r, w.span, fit.residual());
   }
 }
 
@@ -133,12 +159,16 @@ void Stage<Vector>::solve_directly(Vector& x, const Vector& b, double tolerance)
   Vector r = scratch_on(b, parity);
   std::vector<double> b2;
   for (int k = 1;; ++k) {
-    const Vectors<Vector> v = powers(*this, k == 1 ? b : r, max_span - 1);
-    const Fit fit = v.fit();
+    Vectors<Vector> v = powers(*this, k == 1 ? b : r, max_span / 2);
+    Fit fit = v.fit();
     if (k == 1) b2 = fit.start2;
-    add_solution(x, k == 1, v.span, fit);
+    if (!fit.reaches(tolerance, b2)) {
+      add_powers(*this, v, max_span - 1);
+      fit = v.fit();
+    }
+    superpose_onto(x, k == 1 ? nullptr : &x, v.span, fit.solution());
     if (k == max_restarts || fit.reaches(tolerance, b2)) return;
-    fit.set_residual(r, v.span);
+    superpose(r, v.span, fit.residual());
   }
 }
 
@@ -160,7 +190,7 @@ void Stage<Vector>::relax(Vector& v, int rounds) const {
   Vector half = part_of(v, parity);
   for (int round = 0; round < rounds; ++round) {
     const Vectors<Vector> w = powers(*this, half, max_spinor_span - 1);
-    w.fit().set_residual(half, w.span);
+    superpose(half, w.span, w.fit().residual());
   }
 }
 

@@ -23,8 +23,9 @@ struct Stage {
   /// out = P (P^dagger M P)^-1 P^dagger in, roughly.
   Map coarse_correction;
 
-  /// x = D^-1 b, roughly: a coarse correction, and then smoothing.
-  void cycle(Vector& x, const Vector& b) const;
+  /// x = D^-1 b, roughly: a coarse correction, and then smoothing. The smoother knows its residual, which gives
+  /// `image` = D x without another product. If that is not wanted, it gives one more step instead.
+  void cycle(Vector& x, const Vector& b, Vector* image = nullptr) const;
   /// x = D^-1 b to a relative tolerance, by flexible GCR around `cycle`.
   void solve_by_cycles(Vector& x, const Vector& b, double tolerance) const;
   /// The same without a coarser level, by restarted GMRES.

@@ -10,8 +10,8 @@ class Gcr : public Krylov {
   Gcr(Iteration& iteration, const SolverOptions& options)
       : it_(iteration), members_(iteration.r2.size(), std::vector<Direction>(options.restart)) {
     for (int k = 0; k < options.restart; ++k) {
-      z_.push_back(it_.vector());
-      w_.push_back(it_.vector());
+      z_.emplace_back(scratch_like(it_.r.all));  // a step writes all members, active or not
+      w_.emplace_back(scratch_like(it_.r.all));
       for (auto& directions : members_) directions[k].overlaps.resize(k);
     }
     if (options.preconditioner != nullptr) preconditioner_ = level_of(*options.preconditioner);
@@ -44,8 +44,11 @@ class Gcr : public Krylov {
       std::vector<Direction>& directions = members_[i];
       for (int k = count_ - 1; k >= 0; --k) {
         for (int j = 0; j < k; ++j) directions[j].step -= directions[k].overlaps[j] * directions[k].step;
-        combine(it_.correction[i], {{1, it_.correction[i]}, {directions[k].step, z_[k][i]}});
       }
+      Field& x = it_.correction[i];
+      const auto term = [&](int k) { return Term{directions[k].step, z_[k][i]}; };
+      for (int k = 1; k < count_; k += 2) combine(x, {{1, x}, term(k - 1), term(k)});
+      if (count_ % 2 == 1) combine(x, {{1, x}, term(count_ - 1)});
     }
     count_ = 0;
   }

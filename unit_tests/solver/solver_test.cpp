@@ -69,6 +69,8 @@ TEST_F(Solver, EachEndsAfterAsManyStepsAsTheOperatorHasEigenvalues) {
     const int late = method == Method::cg && world().size() == 1 ? 1 : 0;  // the host reads the sums a step behind
     EXPECT_EQ(solve(x, diagonal, b, {.method = method}).iterations, 4 + late) << static_cast<int>(method);
   }
+  SpinorField<double> shifted(lattice, {.parity = Parity::odd, .batch = 3});
+  EXPECT_EQ(solve_shifted(shifted, diagonal, {0.5, 0.1, 30.0}, b).iterations, 4);
 }
 
 TEST_F(Solver, MixedPrecisionCostsFewIterations) {
