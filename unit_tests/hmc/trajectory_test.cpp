@@ -176,13 +176,18 @@ TEST(Trajectory, WithMultigridIsThatWithCgAndRestartsExactly) {
 void expect_integrator_orders(const Lattice& lattice) {
   const auto start = noise_links(lattice);
   for (const Integrator integrator : integrators) {
-    const auto delta_h = [&](int steps) {
-      auto u = start;
-      Hmc hmc(u, {{integrator, steps, {gauge_term(u, 3, symanzik_c1)}}, {integrator, 1, {gauge_term(u, 0.01)}}}, {0.4});
-      return hmc.trajectory(1).delta_h;
-    };
     const double factor = integrator == Integrator::leapfrog || integrator == Integrator::omelyan ? 4 : 16;
-    EXPECT_NEAR(delta_h(6) / delta_h(12), factor, 0.1 * factor) << static_cast<int>(integrator);
+    for (const bool dynamical : {false, true}) {
+      const auto delta_h = [&](int steps) {
+        auto u = start;
+        std::vector terms{gauge_term(u, 3, symanzik_c1)};
+        if (dynamical) terms.push_back(two_flavour_term(u, quarks, {1e-11, 1e-12}));
+        Hmc hmc(u, {{integrator, steps, terms}, {integrator, 1, {gauge_term(u, 0.01)}}}, {0.4});
+        return hmc.trajectory(1).delta_h;
+      };
+      EXPECT_NEAR(delta_h(6) / delta_h(12), factor, 0.1 * factor)
+          << "integrator " << static_cast<int>(integrator) << ", dynamical " << dynamical;
+    }
   }
 }
 

@@ -12,7 +12,7 @@ using namespace detail;
 
 class Cycle : public testing::Test {
  protected:
-  static constexpr int colours = 6;
+  static constexpr int colours = 10;
   static constexpr int size = 2 * colours;
   CoarseLattice lattice = coarse_lattice({1, 1, 2, 1});
   Matrices b = vectors(), x = vectors();
@@ -91,6 +91,12 @@ TEST_F(Cycle, GmresEndsAtTheFirstFitThatSuffices) {
     EXPECT_EQ(products, steps);
     EXPECT_LT(residual(), 1e-10);
   }
+}
+
+TEST_F(Cycle, GmresKeepsItsSolutionOverRestarts) {
+  stage(size, 0).solve_directly(x, b, 1e-4);
+  EXPECT_GT(products, 16);
+  EXPECT_LT(residual(), 1e-4);
 }
 
 TEST_F(Cycle, RelaxationLeavesNothingOfEightEigenvalues) {
