@@ -46,6 +46,7 @@ struct Orthonormalise {
   MatrixArray v;
   Divisor rows;
   int vectors;
+  Divisor by_vectors;
   int used_rows;  // without the padding
   Fine fine;
   bool gathered;      ///< or else the first pass reads `fine`
@@ -103,24 +104,29 @@ struct Orthonormalise {
     }
   }
 
+  template <bool diagonal>
+  TREFOIL_INLINE void take_gram_tile(const Team& team, const Work& w, int i0, int j0) const {
+    Tile<Real, product> tile(team, v.columns - i0, v.columns - j0);
+    for_row_tiles(team, w, false, [&] {
+      tile.template add<2, diagonal>(
+          tile_size, [&](int i, int k) { return conj(w.tile(k, i0 + i)); },
+          [&](int k, int j) { return w.tile(k, j0 + j); });
+    });
+    for (int turn = 0; turn < team_warps; ++turn) {
+      if (turn == team.warp()) {
+        tile.visit([&](int i, int j, const Complex<Real>& z) {
+          w.gram.store(i0 + i, j0 + j, turn == 0 ? z : w.gram(i0 + i, j0 + j) + z);
+        });
+      }
+      team.barrier();
+    }
+  }
+
+  /// Its upper triangle.
   TREFOIL_INLINE void take_gram(const Team& team, const Work& w) const {
     for (int j0 = 0; j0 < v.columns; j0 += tile_size) {
-      for (int i0 = 0; i0 <= j0; i0 += tile_size) {
-        Tile<Real, product> tile(team, v.columns - i0, v.columns - j0);
-        for_row_tiles(team, w, false, [&] {
-          tile.add(
-              tile_size, [&](int i, int k) { return conj(w.tile(k, i0 + i)); },
-              [&](int k, int j) { return w.tile(k, j0 + j); });
-        });
-        for (int turn = 0; turn < team_warps; ++turn) {
-          if (turn == team.warp()) {
-            tile.visit([&](int i, int j, const Complex<Real>& z) {
-              w.gram.store(i0 + i, j0 + j, turn == 0 ? z : w.gram(i0 + i, j0 + j) + z);
-            });
-          }
-          team.barrier();
-        }
-      }
+      for (int i0 = 0; i0 < j0; i0 += tile_size) take_gram_tile<false>(team, w, i0, j0);
+      take_gram_tile<true>(team, w, j0, j0);
     }
   }
 
@@ -145,8 +151,8 @@ struct Orthonormalise {
       if (!kept) continue;
       if (team.rank() == 0) w.scale[j] = 1 / sqrt(pivot);
       team.for_threads(vectors * (vectors - j - 1), [&](int k) {
-        const int m = k % vectors;
-        const int l = j + 1 + k / vectors;
+        const int m = by_vectors.split(k);
+        const int l = j + 1 + k;
         const Complex<Real> overlap = (1 / pivot) * w.gram(j, l);
         if (m <= j) {
           w.combination.store(m, l, w.combination(m, l) - overlap * w.combination(m, j));
@@ -167,12 +173,13 @@ struct Orthonormalise {
   }
 
   TREFOIL_INLINE void apply(const Team& team, const Work& w) const {
+    constexpr int width = on_gpu ? 8 : tile_size;  // narrow tiles skip more of the zeros below the diagonal
     // With the columns in this order, each store of a warp fills whole sectors.
-    const auto column = [](int j) { return on_gpu ? (j & ~7) + (j & 1) * 4 + (j & 7) / 2 : j; };
+    const auto column = [](int j) { return on_gpu ? (j & 1) * 4 + j / 2 : j; };
     for_row_tiles(team, w, true, [&] {  // the rows that were read last may still be cached
-      for (int j0 = 0; j0 < v.columns; j0 += tile_size) {
-        Tile<Real, product> tile(team, tile_size, v.columns - j0);
-        tile.add(at_most(j0 + tile_size, v.columns), w.tile,
+      for (int j0 = 0; j0 < v.columns; j0 += width) {
+        Tile<Real, product, width> tile(team, tile_size, on_gpu ? width : v.columns - j0);
+        tile.add(at_most(j0 + width, v.columns), w.tile,
                  [&](int k, int j) { return w.combination(k, j0 + column(j)); });
         tile.visit([&](int i, int j, const Complex<Real>& z) {
           if (w.targets[i] != nullptr) reinterpret_cast<Aligned<Real>*>(w.targets[i])[j0 + column(j)] = {z};
@@ -243,14 +250,15 @@ bool try_orthonormalise(const Basis& p, const Matrices& v, const Fine& fine, con
   auto* out_of_range = reinterpret_cast<int*>(grid.device().mailbox(sizeof(int)));
   *out_of_range = 0;
   with_product(product, [&]<TileProduct chosen>(Product<chosen>) {
-    const Orthonormalise<Real, chosen, Fine> kernel{p.blocks,
-                                                    v.array(),
-                                                    Divisor(v.rows),
-                                                    v.colours,
-                                                    p.fine_colours == 0 ? spinor_rows : p.fine_colours,
-                                                    fine,
-                                                    gathered,
-                                                    largest.empty() ? out_of_range : nullptr};
+    const Orthonormalise<Real, chosen, Fine> kernel{.blocks = p.blocks,
+                                                    .v = v.array(),
+                                                    .rows = Divisor(v.rows),
+                                                    .vectors = v.colours,
+                                                    .by_vectors = Divisor(v.colours),
+                                                    .used_rows = p.fine_colours == 0 ? spinor_rows : p.fine_colours,
+                                                    .fine = fine,
+                                                    .gathered = gathered,
+                                                    .out_of_range = largest.empty() ? out_of_range : nullptr};
     agree(grid.lattice.communicator(), [&] {  // Kokkos allocates what does not fit shared memory
       for_teams<Scratch::shared_if_it_fits>("trefoil::multigrid::orthonormalise", grid.device(),
                                             2 * std::int64_t{p.blocks.coarse.volume}, kernel.bytes(), kernel);

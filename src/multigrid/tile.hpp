@@ -27,8 +27,8 @@ class Tile {
       : rows_(at_most(rows, tile_size)), columns_(at_most(columns, width)), lane_(team.lane()) {}
 
   /// Adds the sum of a(i, k) b(k, j) over the k below `depth`, which tensor cores need to be a multiple of 4. They load
-  /// the factors of `steps` such steps together.
-  template <int steps = 2, class A, class B>
+  /// the factors of `steps` such steps together. With `upper`, they leave out the 8x8 blocks below the diagonal.
+  template <int steps = 2, bool upper = false, class A, class B>
   TREFOIL_INLINE void add(int depth, const A& a, const B& b) {
     if constexpr (product == TileProduct::portable) {
       for (int k = 0; k < depth; ++k) add_portably(k, a, b);
@@ -36,10 +36,10 @@ class Tile {
 #ifdef __CUDA_ARCH__
 #pragma unroll steps
 #endif
-      for (int k = 0; k < depth; k += 4) add_on_tensor_cores<true>(k + lane_ % 4, a, b);
+      for (int k = 0; k < depth; k += 4) add_on_tensor_cores<true, upper>(k + lane_ % 4, a, b);
     } else {
       TREFOIL_NO_UNROLL
-      for (int k = 0; k < depth; k += 4) add_on_tensor_cores<false>(k + lane_ % 4, a, b);
+      for (int k = 0; k < depth; k += 4) add_on_tensor_cores<false, upper>(k + lane_ % 4, a, b);
     }
   }
 
@@ -84,7 +84,7 @@ class Tile {
     }
   }
 
-  template <bool whole, class A, class B>
+  template <bool whole, bool upper, class A, class B>
   TREFOIL_INLINE void add_on_tensor_cores(int k, const A& a, const B& b) {
     Array<Fragment<Real>, 3> left{};
     Array<Fragment<Real>, width / 8> right{};
@@ -100,7 +100,7 @@ class Tile {
     for (int r = 0; r < 3; ++r) {
       TREFOIL_UNROLL_ON_GPU
       for (int c = 0; c < width / 4; c += 2) {
-        if (!whole && (8 * r >= rows_ || 4 * c >= columns_)) continue;
+        if ((upper && 2 * r > c) || (!whole && (8 * r >= rows_ || 4 * c >= columns_))) continue;
         multiply_add({re_[r][c], re_[r][c + 1], im_[r][c], im_[r][c + 1]}, left[r], right[c / 2]);
       }
     }
