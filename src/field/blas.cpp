@@ -39,7 +39,26 @@ struct Combine {
   }
 };
 
-/// `Y` is an accessor, or a Combine.
+template <class Stored>
+struct AddTerms {
+  using Real = Computed<Stored>;
+  Spinors<Stored> y;
+  int count;
+  Array<Spinors<Stored>, max_partners> fields{};
+  Array<Complex<Real>, max_partners> factor{};
+
+  TREFOIL_INLINE Spinor<Real> operator()(const Site& x, int part) const {
+    Spinor<Real> sum = y(x, part);
+    TREFOIL_UNROLL_ON_GPU
+    for (int k = 0; k < max_partners; ++k) {
+      if (k < count) add_scaled(sum, factor[k], fields[k](x, part));
+    }
+    y.store(x, part, sum);
+    return sum;
+  }
+};
+
+/// `Y` is an accessor, or one of the kernels above.
 template <class X, class Y>
 struct TakeProducts {
   static constexpr LaunchShape shape = shapes::streaming;
@@ -59,6 +78,27 @@ Products take_products(const Field& field, const X& x, const Y& y) {
   const Array<double, 4> sums = reduce_sites("trefoil::field::products", sites_of(field), TakeProducts<X, Y>{x, y});
   return {{sums[0], sums[1]}, sums[2], sums[3]};
 }
+
+template <class Stored>
+struct InnerProducts {
+  static constexpr LaunchShape shape = shapes::streaming;
+  Spinors<Stored> y;
+  int count;
+  Array<Spinors<Stored>, max_partners> fields{};
+
+  TREFOIL_INLINE Array<double, 2 * max_partners> operator()(const Site& x, int part) const {
+    const auto right = y(x, part);
+    Array<double, 2 * max_partners> reals{};
+    TREFOIL_UNROLL_ON_GPU
+    for (int k = 0; k < max_partners; ++k) {
+      if (k >= count) continue;
+      const auto inner = inner_product(fields[k](x, part), right);
+      reals[2 * k] = inner.re;
+      reals[2 * k + 1] = inner.im;
+    }
+    return reals;
+  }
+};
 
 struct LargestEntry {
   static constexpr LaunchShape shape = shapes::streaming;
@@ -102,6 +142,28 @@ Products products(const Field& x, const Field& y) {
 Products combine(Field& y, std::initializer_list<Term> terms, const Field& x) {
   return with_storage(y, [&]<class Stored>(Stored) {
     return take_products(y, Spinors<Stored>{reading(x)}, Combine<Spinors<Stored>>::of(y, terms));
+  });
+}
+
+std::vector<Scalar> inner_products(std::span<const Field* const> x, const Field& y) {
+  return with_storage(y, [&]<class Stored>(Stored) {
+    InnerProducts<Stored> kernel{{reading(y)}, static_cast<int>(x.size())};
+    for (int k = 0; k < kernel.count; ++k) kernel.fields[k] = {reading(*x[k])};
+    const auto sums = reduce_sites("trefoil::field::inner_products", sites_of(y), kernel);
+    std::vector<Scalar> inner(x.size());
+    for (int k = 0; k < kernel.count; ++k) inner[k] = {sums[2 * k], sums[2 * k + 1]};
+    return inner;
+  });
+}
+
+Products add_terms(Field& y, std::span<const Term> terms, const Field& x) {
+  return with_storage(y, [&]<class Stored>(Stored) {
+    AddTerms<Stored> kernel{{writing(y)}, static_cast<int>(terms.size())};
+    for (int k = 0; k < kernel.count; ++k) {
+      kernel.fields[k] = {reading(terms[k].field)};
+      kernel.factor[k] = complex_of<Computed<Stored>>(terms[k].factor);
+    }
+    return take_products(y, Spinors<Stored>{reading(x)}, kernel);
   });
 }
 

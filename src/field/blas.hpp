@@ -4,6 +4,8 @@
 #include <complex>
 #include <cstdint>
 #include <initializer_list>
+#include <span>
+#include <vector>
 
 #include "algebra/complex.hpp"
 #include "trefoil/field/field.hpp"
@@ -37,6 +39,15 @@ Products products(const Field& x, const Field& y);
 
 /// `combine`, then `products`, in one pass. All have one precision.
 Products combine(Field& y, std::initializer_list<Term> terms, const Field& x);
+
+/// How many fields the next two take, all in the precision of y.
+inline constexpr int max_partners = 8;
+
+/// x_k^dagger y, in one pass.
+std::vector<Scalar> inner_products(std::span<const Field* const> x, const Field& y);
+
+/// y += the sum of the terms, then `products`, in one pass.
+Products add_terms(Field& y, std::span<const Term> terms, const Field& x);
 
 inline double squared_norm(const Field& x) { return products(x, x).y2; }
 

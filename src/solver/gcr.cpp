@@ -1,5 +1,7 @@
 // Flexible GCR: the least residual over directions z_k = K r, whose images w_k = M z_k are made orthogonal.
 // Each reliable update is a restart.
+#include <algorithm>
+
 #include "solver/krylov.hpp"
 
 namespace trefoil::detail {
@@ -24,13 +26,8 @@ class Gcr : public Krylov {
     for (const int i : it_.active) {
       Direction& direction = members_[i][k];
       Field& w = w_[k][i];
-      // Modified Gram-Schmidt. Each pass also takes the product that the next needs, and the last that with r.
-      const auto partner = [&](int j) -> const Field& { return j < k ? w_[j][i] : it_.r[i]; };
-      Products next = products(partner(0), w);
-      for (int j = 0; j < k; ++j) {
-        direction.overlaps[j] = next.inner / members_[i][j].w2;
-        next = combine(w, {{1, w}, {-direction.overlaps[j], w_[j][i]}}, partner(j + 1));
-      }
+      Products next = k == 0 ? products(it_.r[i], w) : Products{};
+      for (int first = 0; first < k; first += max_partners) next = orthogonalise(i, k, first);
       direction.w2 = next.y2;
       direction.step = std::conj(next.inner) / next.y2;
       it_.r2[i] = combine(it_.r[i], {{1, it_.r[i]}, {-direction.step, w}}, w).y2;
@@ -59,6 +56,20 @@ class Gcr : public Krylov {
     double w2 = 0;
     Scalar step;
   };
+
+  /// Classical Gram-Schmidt of member i of w_k against a group of earlier ones. Returns its products with r.
+  Products orthogonalise(int i, int k, int first) {
+    std::vector<const Field*> group;
+    for (int j = first; j < std::min(k, first + max_partners); ++j) group.push_back(&w_[j][i]);
+    std::vector<Scalar>& overlaps = members_[i][k].overlaps;
+    std::vector<Term> terms;
+    for (int j = first; const Scalar inner : inner_products(group, w_[k][i])) {
+      overlaps[j] = inner / members_[i][j].w2;
+      terms.push_back({-overlaps[j], w_[j][i]});
+      ++j;
+    }
+    return add_terms(w_[k][i], terms, it_.r[i]);
+  }
 
   void precondition(Field& z) const {
     if (!preconditioner_) return copy(z, it_.r.all);
