@@ -85,22 +85,13 @@ void step(const Stage<Vector>& stage, Vector& out, const Vector& in, double fact
   stage.hop(out, other, factor, addend);
 }
 
-/// Goes on with `powers` up to v_steps.
-template <class Vector>
-void add_powers(const Stage<Vector>& stage, Vectors<Vector>& v, int steps) {
-  while (std::ssize(v.span) <= steps) {
-    const Vector& last = *v.span.back();
-    step<Vector>(stage, v.add(last), last, 1, nullptr);
-  }
-}
-
 /// r, and then v_k = (1 - D)^(k - 1) D r. The spectrum of 1 - D fills a disc, where powers are a stable basis, so all
 /// products can wait for one reduction at the end.
 template <class Vector>
 Vectors<Vector> powers(const Stage<Vector>& stage, const Vector& r, int steps) {
   Vectors<Vector> v{{&r}};
   step(stage, v.add(r), r, -1, &r);
-  add_powers(stage, v, steps);
+  for (int k = 1; k < steps; ++k) step<Vector>(stage, v.add(r), *v.span[k], 1, nullptr);
   return v;
 }
 
@@ -155,17 +146,14 @@ void Stage<Vector>::solve_by_cycles(Vector& x, const Vector& b, double tolerance
 
 template <class Vector>
 void Stage<Vector>::solve_directly(Vector& x, const Vector& b, double tolerance) const {
-  constexpr int max_restarts = 8;
+  constexpr int steps = 8;  // in single precision, further powers add too little that is new
+  constexpr int max_restarts = 16;
   Vector r = scratch_on(b, parity);
   std::vector<double> b2;
   for (int k = 1;; ++k) {
-    Vectors<Vector> v = powers(*this, k == 1 ? b : r, max_span / 2);
-    Fit fit = v.fit();
+    const Vectors<Vector> v = powers(*this, k == 1 ? b : r, steps);
+    const Fit fit = v.fit();
     if (k == 1) b2 = fit.start2;
-    if (!fit.reaches(tolerance, b2)) {
-      add_powers(*this, v, max_span - 1);
-      fit = v.fit();
-    }
     superpose_onto(x, k == 1 ? nullptr : &x, v.span, fit.solution());
     if (k == max_restarts || fit.reaches(tolerance, b2)) return;
     superpose(r, v.span, fit.residual());

@@ -8,8 +8,7 @@ namespace trefoil::detail {
 namespace {
 
 constexpr int coarse_smoothing_steps = 4;
-constexpr double cycle_tolerance = 0.25;
-constexpr double coarsest_tolerance = 0.15;
+constexpr double coarse_tolerance = 0.25;
 
 template <class Stored>
 Stage<Field> stage_of(const CloverDirac<Stored>& m, Adjoint adjoint, int smoothing_steps) {
@@ -131,7 +130,7 @@ Stage<Matrices> Hierarchy::coarse_stage(int l, const DiracParameters& mass) {
 void Hierarchy::solve_coarsest(Matrices& x, const Matrices& b, const Stage<Matrices>& stage) const {
   const auto solve = [](const Stage<Matrices>& on, Matrices& solution, const Matrices& source) {
     on.solve_on_all_sites(solution, source,
-                          [&](Matrices& out, const Matrices& in) { on.solve_directly(out, in, coarsest_tolerance); });
+                          [&](Matrices& out, const Matrices& in) { on.solve_directly(out, in, coarse_tolerance); });
   };
   if (!replicated_) return solve(stage, x, b);
   const Replica& replica = replicated_->replica;
@@ -156,7 +155,7 @@ void Hierarchy::correct(int l, Vector& x, const Vector& b, const DiracParameters
     solve_coarsest(solution, source, stage);
   } else {
     stage.solve_on_all_sites(
-        solution, source, [&](Matrices& out, const Matrices& in) { stage.solve_by_cycles(out, in, cycle_tolerance); });
+        solution, source, [&](Matrices& out, const Matrices& in) { stage.solve_by_cycles(out, in, coarse_tolerance); });
   }
   prolong_field(x, basis(l), solution, after);
 }

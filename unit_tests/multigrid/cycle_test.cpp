@@ -85,12 +85,10 @@ TEST_F(Cycle, RepeatsUnderGcrUntilTheTolerance) {
   EXPECT_GT(products, coarsely);
 }
 
-TEST_F(Cycle, GmresEndsAtTheFirstFitThatSuffices) {
-  for (const auto& [eigenvalues, steps] : {std::pair{8, 8}, {12, 16}}) {
-    stage(eigenvalues, 0).solve_directly(x, b, 1e-6);
-    EXPECT_EQ(products, steps);
-    EXPECT_LT(residual(), 1e-10);
-  }
+TEST_F(Cycle, GmresIsExactOnEightEigenvalues) {
+  stage(8, 0).solve_directly(x, b, 1e-6);
+  EXPECT_EQ(products, 8);
+  EXPECT_LT(residual(), 1e-10);
 }
 
 TEST_F(Cycle, GmresKeepsItsSolutionOverRestarts) {
