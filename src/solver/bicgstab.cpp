@@ -1,7 +1,9 @@
 // BiCGStab with two sums a step. The second foretells those of the next residual, so the end of a step can wait and
-// share one pass with the start of the next. Between steps, r holds s.
+// share one pass with the start of the next. Between steps, r holds s. On one rank, the first sum stays on
+// the device, so that a step waits for the host only once.
 #include <cmath>
 
+#include "lattice/state.hpp"
 #include "solver/bicgstab_kernels.hpp"
 #include "solver/krylov.hpp"
 
@@ -38,14 +40,19 @@ class BiCgStab : public Krylov {
     it_.level.apply(v_.all, p_.all, it_.system.adjoint());
     for (const int i : it_.active) {
       Member& m = members_[i];
-      m.shadow_v = products(shadow_, v_[i]).inner;
-      m.alpha = m.rho / m.shadow_v;
-      combine(r[i], {{1, r[i]}, {-m.alpha, v_[i]}});
+      if (alone_) {
+        begin_half_step(r[i], v_[i], shadow_, m.rho, sums(on_device_) + i, sums(on_host_) + i);
+      } else {
+        m.shadow_v = products(shadow_, v_[i]).inner;
+        combine(r[i], {{1, r[i]}, {-m.rho / m.shadow_v, v_[i]}});
+      }
     }
     it_.level.apply(t_.all, r.all, it_.system.adjoint());
     for (const int i : it_.active) {
       Member& m = members_[i];
       const auto [ts, shadow_s, shadow_t] = stabiliser_sums(t_[i], r[i], shadow_);
+      if (alone_) m.shadow_v = {sums(on_host_)[i].re, sums(on_host_)[i].im};
+      m.alpha = m.rho / m.shadow_v;
       m.omega = stabilised_omega(ts);
       m.rho = shadow_s - m.omega * shadow_t;
       it_.r2[i] = std::abs(ts.y2 - 2 * (std::conj(m.omega) * ts.inner).real() + std::norm(m.omega) * ts.x2);
@@ -70,12 +77,18 @@ class BiCgStab : public Krylov {
     [[nodiscard]] Scalar beta() const { return omega == 0.0 ? 0 : rho / (shadow_v * omega); }
   };
 
+  static Complex<double>* sums(const Buffer& buffer) { return reinterpret_cast<Complex<double>*>(buffer.get()); }
+
   Iteration& it_;
   std::vector<Member> members_;
   Field shadow_ = scratch_like(it_.r[0]);
   Batch p_ = it_.vector();
   Batch v_ = it_.vector();
   Batch t_ = it_.vector();
+  Device& device_ = shadow_.lattice().state().device;
+  bool alone_ = device_.communicator().size() == 1;
+  Buffer on_host_ = device_.borrow("sums", members_.size() * sizeof(Scalar), Memory::pinned);
+  Buffer on_device_ = device_.borrow("sums", members_.size() * sizeof(Scalar));
 };
 
 }  // namespace

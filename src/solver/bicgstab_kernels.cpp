@@ -6,6 +6,35 @@ namespace trefoil::detail {
 namespace {
 
 template <class Stored>
+struct SumShadow {
+  static constexpr LaunchShape shape = shapes::streaming;
+  Spinors<Stored> shadow, v;
+
+  TREFOIL_INLINE Array<double, 2> operator()(const Site& x, int) const {
+    const auto inner = inner_product(shadow(x), v(x));
+    return {inner.re, inner.im};
+  }
+};
+
+template <class Stored, class Real = Computed<Stored>>
+struct TakeHalfStep {
+  static constexpr LaunchShape shape = shapes::streaming;
+  Spinors<Stored> r, v;
+  Complex<double> rho;
+  const Complex<double>* sum;
+  Complex<double>* on_host;
+
+  TREFOIL_INLINE void operator()(const Site& x, int) const {
+    auto s = r(x);
+    const auto image = v(x);
+    const Complex<double> alpha = rho * reciprocal(*sum);
+    add_scaled(s, -Complex<Real>{static_cast<Real>(alpha.re), static_cast<Real>(alpha.im)}, image);
+    r.store(x, 0, s);
+    if (x.index() == 0 && (x.parity == 0 || r.location.even == nullptr)) *on_host = *sum;
+  }
+};
+
+template <class Stored>
 struct SumStabiliser {
   static constexpr LaunchShape shape = shapes::streaming;
   Spinors<Stored> t, s, shadow;
@@ -43,6 +72,16 @@ struct TakeBiCgStabStep {
 };
 
 }  // namespace
+
+void begin_half_step(Field& r, const Field& v, const Field& shadow, Scalar rho, Complex<double>* on_device,
+                     Complex<double>* on_host) {
+  with_storage(r, [&]<class Stored>(Stored) {
+    begin_sum("trefoil::solver::bicgstab_alpha", sites_of(r), SumShadow<Stored>{{reading(shadow)}, {reading(v)}},
+              on_device);
+    for_sites("trefoil::solver::bicgstab_half_step", sites_of(r),
+              TakeHalfStep<Stored>{{writing(r)}, {reading(v)}, complex_of<double>(rho), on_device, on_host});
+  });
+}
 
 StabiliserSums stabiliser_sums(const Field& t, const Field& s, const Field& shadow) {
   const Array<double, 8> sums = with_storage(s, [&]<class Stored>(Stored) {

@@ -5,6 +5,11 @@
 
 namespace trefoil::detail {
 
+/// r -= alpha v with alpha = rho / shadow^dagger v, on one rank and without a wait for the host. That sum passes
+/// through `on_device`, and is in the pinned `on_host` after the next wait.
+void begin_half_step(Field& r, const Field& v, const Field& shadow, Scalar rho, Complex<double>* on_device,
+                     Complex<double>* on_host);
+
 /// They give omega, and foretell the sums of the next residual, s - omega t.
 struct StabiliserSums {
   Products ts;
