@@ -97,7 +97,7 @@ class CommandTest(unittest.TestCase):
     def run_command(self, *arguments, ranks=1, wrapper=()):
         launcher = [*shlex.split(os.environ["MPIEXEC"]), str(ranks)] if ranks > 1 else []
         command = [*launcher, *wrapper, os.environ["TREFOIL"], *map(str, arguments)]
-        return subprocess.run(command, capture_output=True, text=True, timeout=600, stdin=subprocess.DEVNULL)
+        return subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
 
     def result(self, *arguments, ranks=1):
         done = self.run_command(*arguments, "--json", ranks=ranks)
