@@ -30,6 +30,6 @@ if(TREFOIL_BUILD_TESTS)
     set_tests_properties(perf_tests/tools PROPERTIES PROCESSORS 2 TIMEOUT 600 ENVIRONMENT
       "PERF_TESTS=$<TARGET_FILE:perf_tests>;MPIEXEC=${MPIEXEC_EXECUTABLE} ${preflags}")
   else()
-    message(WARNING "No python3 has matplotlib, so tools/scaling and tools/chart are not tested")
+    message(WARNING "No python3 has matplotlib, so the plotting tools are not tested")
   endif()
 endif()

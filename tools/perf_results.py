@@ -1,4 +1,4 @@
-"""What tools/scaling and tools/chart share: perf_tests' JSON, Markdown tables, SVG files and errors."""
+"""What the plotting tools share: perf_tests' JSON, Markdown tables, SVG files and errors."""
 
 import argparse
 import json
@@ -59,6 +59,7 @@ class Run:
     extents: Coordinates
     grid: Coordinates
     ms: dict[str, float]  # by the row's name
+    iterations: dict[str, int]  # of the rows that are solves
 
     @property
     def ranks(self) -> int:
@@ -68,6 +69,7 @@ class Run:
 def read_run(path: Path) -> Run:
     """A row's time is the median of its repetitions."""
     samples: dict[str, list[float]] = {}
+    iterations: dict[str, int] = {}
     try:
         content = json.loads(path.read_bytes())
         for row in content["benchmarks"]:
@@ -81,6 +83,8 @@ def read_run(path: Path) -> Run:
                 raise Error(f"{path}: {name} has the time {ms}")
             # The median follows its repetitions, which the file may also leave out.
             samples[name] = [ms] if "aggregate_name" in row else [*samples.get(name, []), ms]
+            if "solver_iterations" in row:
+                iterations[name] = round(row["solver_iterations"])
         extents, grid = (coordinates(content["context"][key]) for key in ("extents", "ranks"))
     except ValueError as error:
         raise Error(f"{path} is cut short, or is not JSON: {error}") from None
@@ -88,7 +92,7 @@ def read_run(path: Path) -> Run:
         raise Error(f"{path} is not from perf_tests: {error!r}") from None
     if not samples:
         raise Error(f"{path} has no rows")
-    return Run(extents, grid, {name: statistics.median(times) for name, times in samples.items()})
+    return Run(extents, grid, {name: statistics.median(times) for name, times in samples.items()}, iterations)
 
 
 def three_digits(value: float) -> str:
@@ -105,7 +109,7 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 @contextmanager
-def svg_axes(path: Path, width: float, height: float) -> Iterator[Any]:
+def svg_axes(path: Path, width: float, height: float, columns: int = 1) -> Iterator[Any]:
     """Yields matplotlib axes, and then saves them: on white, with text as text, and with the same bytes each time."""
     try:
         import matplotlib.figure  # type: ignore[import]
@@ -115,6 +119,6 @@ def svg_axes(path: Path, width: float, height: float) -> Iterator[Any]:
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "trefoil", "axes.axisbelow": True,
                                 "grid.color": "0.9", "font.sans-serif": ["DejaVu Sans", "Verdana"]})
     figure = matplotlib.figure.Figure(figsize=(width, height))
-    yield figure.subplots()
+    yield figure.subplots(1, columns, gridspec_kw={"wspace": 0.3})
     figure.savefig(path, format="svg", facecolor="white", bbox_inches="tight", pad_inches=0.2,
                    metadata={"Date": None, "Creator": None})

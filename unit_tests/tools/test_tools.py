@@ -1,4 +1,4 @@
-"""tools/scaling and tools/chart."""
+"""tools/scaling, tools/chart and tools/mass_chart."""
 
 import csv
 import json
@@ -160,6 +160,28 @@ class Chart(ToolTest):
             with self.subTest(path.name):
                 self.assert_fails(text, good, path, "--svg", svg)
         self.assert_fails("no row has a time of QUDA's", self.file("other", [row("other", 1)]), "--svg", svg)
+        self.assertFalse(svg.exists())
+
+
+class MassChart(ToolTest):
+    tool = "mass_chart"
+    rows = [row(f"mass_scan/{kappa:f}/{method}", 2.5 * steps, solver_iterations=float(steps))
+            for kappa, scale in ((0.135, 10), (0.13, 1))
+            for method, steps in (("cg", 100 * scale), ("bicgstab", 40 * scale), ("multigrid", 10 + scale))]
+
+    def test_the_table_has_a_line_for_each_kappa_in_order(self):
+        svg = self.folder / "scan.svg"
+        done = self.run_tool(self.file("a.json", self.rows), "--critical-kappa", "0.136", "--svg", svg, matplotlib=True)
+        self.assertEqual(done.stdout.splitlines()[2:], ["| 0.13 | 100 | 0.250 | 40 | 0.100 | 11 | 0.0275 |",
+                                                        "| 0.135 | 1000 | 2.50 | 400 | 1.00 | 20 | 0.0500 |"])
+        self.assertLessEqual({"CG", "BiCGStab", "multigrid", "iterations", "seconds"}, set(texts(svg)))
+
+    def test_bad_input(self):
+        svg = self.folder / "scan.svg"
+        for text, rows, critical in [("not a whole run", self.rows[1:], "0.136"),
+                                     ("not a whole run", [row("force/1", 1)], "0.136"),
+                                     ("span 0.13 to 0.135", self.rows, "0.135")]:
+            self.assert_fails(text, self.file("a.json", rows), "--critical-kappa", critical, "--svg", svg)
         self.assertFalse(svg.exists())
 
 
