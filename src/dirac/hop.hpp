@@ -7,8 +7,8 @@
 
 namespace trefoil::detail {
 
-/// What a step may meet. A branch keeps the loads after it from starting early, so only the kernel for `any` has one,
-/// but for the boundary phase in t.
+/// What a step may meet: the boundary phase in t, the faces in x too, or any faces and phases. A branch keeps the loads
+/// after it from starting early, so on a GPU only the last steps, in t, have one.
 enum class Steps { plain, x_faces, any };
 template <Steps steps>
 using Taking = std::integral_constant<Steps, steps>;
@@ -32,20 +32,33 @@ struct HopSum {
   /// sum += factor (1 - by gamma_mu) times the spinor at x + by mu, transported to x.
   template <int mu, int by>
   TREFOIL_INLINE void add_step(Sum& sum, const WideSite& x, int part) const {
+    constexpr bool meets_faces = steps == Steps::any || (steps == Steps::x_faces && mu == 0);
     WidePoint y = x + x.step(mu, by);
     Wide<Real> weight = factor;
     if (mu == 0) {
       weight = select(y.crossed != 0, share == Share::but_x_faces ? 0 : factor, share == Share::x_faces ? 0 : factor);
-      if (steps == Steps::any && !any(weight != 0)) return;
     }
-    constexpr bool merges = steps == Steps::x_faces && mu == 0;
-    if (steps != Steps::any && !merges) y = y.wrapped();
+    if (!meets_faces) y = y.wrapped();
     const Real sign = -by * gamma_sign;
-    const auto local = [&] { return project<mu>(in(y.wrapped(), part), sign); };
-    const auto h =
-        merges ? faces.merged(x, y, mu, by > 0 ? 1 : 0, part, local()) : faces(x, y, mu, by > 0 ? 1 : 0, part, local);
-    const auto moved = transport(by > 0 ? u.once(x, mu) : dagger(u.once(y, mu)), h);
-    sum = sum + lift<mu>(steps == Steps::any || mu == 3 ? phases(x, mu, by, moved) : moved, sign, weight);
+    auto h = neighbour<mu>(x, y, by > 0 ? 1 : 0, part, sign);
+    h = transport(by > 0 ? u.once(x, mu) : dagger(u.once(y, mu)), h);
+    if (steps == Steps::any && on_gpu) {
+      h = phases.at(x, mu, by) * h;
+    } else if (steps == Steps::any || mu == 3) {
+      h = phases(x, mu, by, h);
+    }
+    sum = sum + lift<mu>(h, sign, weight);
+  }
+
+  template <int mu>
+  [[nodiscard]] TREFOIL_INLINE auto neighbour(const WideSite& x, const WidePoint& y, int side, int part,
+                                              Real sign) const {
+    if constexpr (steps == Steps::any) {
+      return faces.template projected<mu>(x, y, side, part, in.slab(y.parity, part), sign);
+    } else {
+      const auto own = project<mu>(in(y.wrapped(), part), sign);
+      return steps == Steps::x_faces && mu == 0 ? faces.merged(x, y, mu, side, part, own) : own;
+    }
   }
 
   template <int mu>
@@ -56,8 +69,11 @@ struct HopSum {
 
   TREFOIL_FLAT Sum operator()(const WideSite& x, int part) const {
     Sum sum{};
-    add_along<0>(sum, x, part);
-    if (steps != Steps::any || share != Share::x_faces) {
+    if (steps == Steps::any && share == Share::x_faces) {
+      if (any(x.step(0, +1).crossed != 0)) add_step<0, +1>(sum, x, part);
+      if (any(x.step(0, -1).crossed != 0)) add_step<0, -1>(sum, x, part);
+    } else {
+      add_along<0>(sum, x, part);
       add_along<1>(sum, x, part);
       add_along<2>(sum, x, part);
       add_along<3>(sum, x, part);
@@ -113,12 +129,17 @@ struct HopFaceSources {
   }
 };
 
-/// How many time slices are begun without the faces in x: the share that those have of all faces, since they go first.
-inline int slices_before_x_faces(const Lattice& lattice, const FacePlan& plan, std::int64_t weight) {
-  const int slices = lattice.local_extents()[3];
-  if (plan.count[0] == 0 || lattice.local_volume() * weight < lattice.state().large_hop) return slices;
-  const std::int64_t all = plan.count[0] + plan.count[1] + plan.count[2] + plan.count[3];
-  return static_cast<int>((std::int64_t{slices} * plan.count[0] + all - 1) / all);
+/// How many time slices are begun without the faces in x. Those go first, and get their share of the block's surface,
+/// or the time of an exchange's latency if that is more. Past 45%, the missing steps would cost more than the wait.
+inline int slices_before_x_faces(const Lattice& lattice, const FacePlan& plan, int site_bytes) {
+  const Coordinates& extents = lattice.local_extents();
+  const std::int64_t bytes = lattice.local_volume() * site_bytes;
+  const std::int64_t large = lattice.state().large_hop;
+  if (plan.count[0] == 0 || bytes < large) return extents[3];
+  double surface = 0;
+  for (const int extent : extents) surface += static_cast<double>(extents[0]) / extent;
+  const double latency = std::min(0.75 * static_cast<double>(large) / static_cast<double>(bytes), 0.45);
+  return static_cast<int>(std::ceil(extents[3] * std::max(1 / surface, latency)));
 }
 
 /// While the faces travel, all is done that needs none of them. Sites on the faces in y, z and t are whole rows, and
@@ -146,7 +167,8 @@ void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorFie
   Device& device = lattice.state().device;
   const bool backwards = device.turn_back(on_gpu);
   const Slices all{0, lattice.local_extents()[3]};
-  const auto [early, late] = all.split(slices_before_x_faces(lattice, plan, out.batch() * sizeof(Stored)), backwards);
+  const int site_bytes = out.batch() * real_bytes(precision_of<Stored>);
+  const auto [early, late] = all.split(slices_before_x_faces(lattice, plan, site_bytes), backwards);
   const auto launch = [&]<Steps steps>(Taking<steps>, Share share, const FacePlan* shell, Slices slices, Queue queue) {
     if (slices.size() == 0) return;
     Sites sites{lattice, out.parity(), out.batch(), shell, shell == &rows ? 0 : rows.directions};

@@ -25,16 +25,23 @@ struct Faces {
     return (y.crossed & directions) != 0;
   }
 
-  /// What lies beyond the given side of x, where the faces hold its neighbour y, and `local()` elsewhere.
-  template <class Int, class Local>
-  TREFOIL_INLINE auto operator()(const SiteOf<Int>& x, const PointOf<Int>& y, int mu, int side, int slot,
-                                 const Local& local) const {
-    if (!any(holds(y))) return local();
-    if (all(holds(y))) return face(mu, side, slot)[x.face_index(mu)];
-    return merged(x, y, mu, side, slot, local());
+  /// The projection (1 + sign gamma_mu) of the spinor y beyond the given side of x, from the faces if they hold it and
+  /// from `spinors` elsewhere. A GPU takes no branch: it reads the face in place of the upper half, and drops the
+  /// lower.
+  template <int mu, class Int>
+  TREFOIL_INLINE auto projected(const SiteOf<Int>& x, const PointOf<Int>& y, int side, int slot,
+                                const Slab<Item::spinor, Stored>& spinors, Computed<Stored> sign) const {
+    if constexpr (on_gpu) {
+      const auto psi = spinors.with_head(y.index(), holds(y), face(mu, side, slot), x.face_index(mu));
+      return project<mu>(psi, holds(y) ? 0 : sign);
+    } else {
+      if (all(holds(y))) return face(mu, side, slot)[x.face_index(mu)];
+      const auto own = project<mu>(spinors[y.index()], sign);
+      return any(holds(y)) ? merged(x, y, mu, side, slot, own) : own;
+    }
   }
 
-  /// The same without a branch, for a direction that has faces.
+  /// What the faces hold of y, and `own` elsewhere, for a direction that has faces. It loads both.
   template <class Int, class Value>
   TREFOIL_INLINE Value merged(const SiteOf<Int>& x, const PointOf<Int>& y, int mu, int side, int slot,
                               const Value& own) const {

@@ -19,6 +19,8 @@ inline constexpr Precision precision_of = std::is_same_v<Stored, double>  ? Prec
 template <class Stored>
 using Computed = std::conditional_t<std::is_same_v<Stored, double>, double, float>;
 
+TREFOIL_INLINE constexpr int real_bytes(Precision precision) { return 8 >> static_cast<int>(precision); }
+
 constexpr Precision computed(Precision stored) { return stored == Precision::f64 ? stored : Precision::f32; }
 
 /// Calls `use` with a value of the type that has this precision.
@@ -63,9 +65,7 @@ struct Format {
   [[nodiscard]] TREFOIL_INLINE constexpr bool has_scale() const {
     return precision == Precision::fixed16 && !is_compressed_link();
   }
-  [[nodiscard]] TREFOIL_INLINE constexpr int data_bytes() const {
-    return stored_reals(item) * (8 >> static_cast<int>(precision));
-  }
+  [[nodiscard]] TREFOIL_INLINE constexpr int data_bytes() const { return stored_reals(item) * real_bytes(precision); }
   [[nodiscard]] TREFOIL_INLINE constexpr int bytes() const { return data_bytes() + (has_scale() ? 4 : 0); }
   /// An item is loaded in the widest chunks that divide it.
   [[nodiscard]] TREFOIL_INLINE constexpr int chunk_bytes() const {

@@ -79,21 +79,29 @@ class Slab {
   template <Reuse reuse>
   [[nodiscard]] TREFOIL_INLINE Value load(int index) const {
     const Place place(begin_, format(), index);
-    [[maybe_unused]] const float scale = scaled ? place.scale() : 1;
-    Array<Real, reals> r;
-    TREFOIL_UNROLL
-    for (int k = 0; k < chunks; ++k) {
-      const Chunk chunk = fetch<reuse>(place.chunk<Chunk>(k));
+    return decode(scaled ? place.scale() : 1, [&](int k) { return fetch<reuse>(place.chunk<Chunk>(k)); });
+  }
+
+  /// The item at `index`, which begins with a shorter item of `other` if `replaced`. This chooses between addresses,
+  /// so that it takes no branch and no more bytes than the item alone.
+  template <Item shorter>
+  [[nodiscard]] TREFOIL_INLINE Value with_head(int index, bool replaced, const Slab<shorter, Stored, Real>& other,
+                                               int other_index) const {
+    using Head = Slab<shorter, Stored, Real>;
+    using Piece = typename Head::Chunk;
+    constexpr int pieces = width / Head::width;
+    const Place own(begin_, format(), index);
+    const Place head(other.begin_, Head::format(), other_index);
+    const Piece* first = replaced ? &head.chunk<Piece>(0) : reinterpret_cast<Piece*>(&own.chunk<Chunk>(0));
+    return decode(scaled ? *(replaced ? &head.scale() : &own.scale()) : 1, [&](int k) {
+      auto parts = same_bits<Array<Piece, pieces>>(Chunk(own.chunk<Chunk>(k)));
       TREFOIL_UNROLL
-      for (int i = 0; i < width; ++i) {
-        if constexpr (fixed) {
-          r[k * width + i] = from_fixed_point(chunk.words[i / 2], i % 2, scale);
-        } else {
-          r[k * width + i] = static_cast<Real>(chunk.words[i]);
-        }
+      for (int i = 0; i < pieces; ++i) {
+        const int n = k * pieces + i;
+        if (n < Head::chunks) parts[i] = first[replaced ? n * lanes : k * pieces * lanes + i];
       }
-    }
-    return Codec<item, Real>::decode(r);
+      return same_bits<Chunk>(parts);
+    });
   }
 
   TREFOIL_INLINE void store(int index, const Value& value) const {
@@ -200,6 +208,27 @@ class Slab {
   }
 
  private:
+  template <Item, class, class>
+  friend class Slab;
+
+  template <class Load>
+  static TREFOIL_INLINE Value decode([[maybe_unused]] float scale, const Load& load_chunk) {
+    Array<Real, reals> r;
+    TREFOIL_UNROLL
+    for (int k = 0; k < chunks; ++k) {
+      const Chunk chunk = load_chunk(k);
+      TREFOIL_UNROLL
+      for (int i = 0; i < width; ++i) {
+        if constexpr (fixed) {
+          r[k * width + i] = from_fixed_point(chunk.words[i / 2], i % 2, scale);
+        } else {
+          r[k * width + i] = static_cast<Real>(chunk.words[i]);
+        }
+      }
+    }
+    return Codec<item, Real>::decode(r);
+  }
+
   std::byte* begin_;
 };
 

@@ -47,27 +47,19 @@ class HopOuterProduct {
   [[nodiscard]] TREFOIL_INLINE ColourMatrix<Wide<Real>> sum(const WideSite& at, const Also& also) const {
     const WidePoint next = at + at.step(mu, 1);
     ColourMatrix<Wide<Real>> g{};
-    const auto add_pairs = [&](const WidePoint& to) {
-      TREFOIL_NO_UNROLL
-      for (int i = 0; i < count_; ++i) {
-        const Pair pair = pairs_[i];
-        const auto ahead = [&](const Halves& psi, int which, Real sign) {
-          return faces_(at, to, mu, 1, 4 * i + 2 * to.parity + which,
-                        [&] { return project<mu>(spinor_at<Real>(psi, to), sign); });
-        };
-        const auto y = spinor_at<Real>(pair.y, at);
-        const auto x = spinor_at<Real>(pair.x, at);
-        also(i, y);
-        const auto coefficient = static_cast<Real>(pair.coefficient);
-        add_outer_product(g, ahead(pair.x, 0, -1), coefficient * project<mu>(y, -1));
-        add_outer_product(g, ahead(pair.y, 1, 1), coefficient * project<mu>(x, 1));
-      }
-    };
-    // The second loop has no branch, so that all four loads of a pair are under way together.
-    if (any(faces_.holds(next))) {
-      add_pairs(next);
-    } else {
-      add_pairs(next.wrapped());
+    TREFOIL_NO_UNROLL
+    for (int i = 0; i < count_; ++i) {
+      const Pair pair = pairs_[i];
+      const auto ahead = [&](const Halves& psi, int which, Real sign) {
+        const Slab<Item::spinor, Real> spinors(psi[next.parity]);
+        return faces_.template projected<mu>(at, next, 1, 4 * i + 2 * next.parity + which, spinors, sign);
+      };
+      const auto y = spinor_at<Real>(pair.y, at);
+      const auto x = spinor_at<Real>(pair.x, at);
+      also(i, y);
+      const auto coefficient = static_cast<Real>(pair.coefficient);
+      add_outer_product(g, ahead(pair.x, 0, -1), coefficient * project<mu>(y, -1));
+      add_outer_product(g, ahead(pair.y, 1, 1), coefficient * project<mu>(x, 1));
     }
     return phases_(at, mu, 1, g);
   }

@@ -25,18 +25,28 @@ class BoundaryPhases {
     }
   }
 
-  /// `m` times the phase that a spinor gains when it is fetched from x + by mu.
+  /// The phase that a spinor gains when it is fetched from x + by mu.
+  template <class Int>
+  [[nodiscard]] TREFOIL_INLINE Complex<Like<Real, Int>> at(const SiteOf<Int>& x, int mu, int by) const {
+    const Complex<Real> phase = by > 0 ? pick(phase_, mu) : conj(pick(phase_, mu));
+    return {select(gains(x, mu, by), phase.re, Real(1)), select(gains(x, mu, by), phase.im, Real(0))};
+  }
+
+  /// `m` times that. It branches around a phase of 1.
   template <class Int, class Value>
   TREFOIL_INLINE Value operator()(const SiteOf<Int>& x, int mu, int by, const Value& m) const {
-    const auto gains = (x.step(mu, by).crossed & (by > 0 ? upper_ : lower_)) != 0;
-    if (!any(gains)) return m;
-    const Complex<Real> phase = by > 0 ? pick(phase_, mu) : conj(pick(phase_, mu));
-    return Complex<Like<Real, Int>>{select(gains, phase.re, Real(1)), select(gains, phase.im, Real(0))} * m;
+    if (!any(gains(x, mu, by))) return m;
+    return at(x, mu, by) * m;
   }
 
   [[nodiscard]] bool any_in_space() const { return ((lower_ | upper_) & 7) != 0; }
 
  private:
+  template <class Int>
+  [[nodiscard]] TREFOIL_INLINE auto gains(const SiteOf<Int>& x, int mu, int by) const {
+    return (x.step(mu, by).crossed & (by > 0 ? upper_ : lower_)) != 0;
+  }
+
   // Bit mu is set if leaving the block through that side of direction mu gains a phase.
   int lower_ = 0;
   int upper_ = 0;

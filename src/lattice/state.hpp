@@ -24,8 +24,8 @@ struct LatticeState {
   Exchange exchange;
   std::map<Coordinates, HaloPlan> halo_plans;
   std::map<int, FacePlan> face_plans;
-  /// A hop sends its faces in x ahead of the others from this many sites times bytes of a real on. With less, it is
-  /// over before a second exchange would be. Tests lower it.
+  /// A hop sends its faces in x ahead of the others from this many sites times members times bytes of a real on. With
+  /// less, it is over before a second exchange would be. Tests lower it.
   std::int64_t large_hop = 1 << 21;
 };
 

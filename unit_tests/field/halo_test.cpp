@@ -102,23 +102,30 @@ TEST(Halo, ForcedHalosLeaveTheForceAsItIs) {
   expect_reference("twisted+theta/two_flavours/symmetric/odd", action, force);
 }
 
-TEST(Halo, ForcedHalosLeaveEveryOperatorAsItIsOnLongRows) {
+template <class Stored>
+void expect_same_operators_on_long_rows(double tolerance) {
   const Lattice lattice = make_lattice({16 * grid()[0], 4 * grid()[1], 2 * grid()[2], 4 * grid()[3]});
-  const auto u = noise_links(lattice);
+  const auto u = noise_links<Stored>(lattice);
   for (const Coordinates& radius : {Coordinates{1, 0, 0, 0}, {1, 1, 0, 1}}) {
-    const auto with_halo = noise_links(lattice, {.radius = sufficient(lattice, radius)});
+    const auto with_halo = noise_links<Stored>(lattice, {.radius = sufficient(lattice, radius)});
     for (const Variant& variant : all_operators()) {
       const CloverDirac m(u, variant.parameters);
-      const auto in = noise_spinor(lattice, m.domain());
+      const auto in = noise_spinor<Stored>(lattice, m.domain());
       auto expected = in;
       auto out = in;
       for (const Adjoint adjoint : {Adjoint::no, Adjoint::yes}) {
         m.apply(expected, in, adjoint);
         CloverDirac(with_halo, variant.parameters).apply(out, in, adjoint);
-        EXPECT_LT(distance(out, expected), 1e-15) << variant.name << ", radius " << to_text(radius);
+        EXPECT_LT(distance(out, expected), tolerance) << variant.name << ", radius " << to_text(radius);
       }
     }
   }
+}
+
+TEST(Halo, ForcedHalosLeaveEveryOperatorAsItIsOnLongRows) {
+  expect_same_operators_on_long_rows<double>(1e-15);
+  expect_same_operators_on_long_rows<float>(5e-7);
+  expect_same_operators_on_long_rows<Fixed16>(1e-4);
 }
 
 TEST(Halo, DefaultsToZeroWhereTheLatticeIsNotSplit) {
