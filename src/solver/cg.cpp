@@ -22,9 +22,10 @@ class Cg : public Krylov {
     for (const int i : it_.active) it_.replaced ? resume(i) : turn(i);
     owes_two_ = !it_.replaced && !owes_two_;
     const int last = std::exchange(now_, now_ ^ 1);
-    if (it_.system.equation == Equation::linear) {
-      it_.level.apply(mp_[now_].all, p_[now_].all, Adjoint::yes);
-      it_.level.apply(mmp_.all, mp_[now_].all, Adjoint::no);
+    if (it_.system.equation != Equation::normal) {
+      const Adjoint adjoint = it_.system.adjoint();
+      it_.level.apply(mp_[now_].all, p_[now_].all, adjoint == Adjoint::yes ? Adjoint::no : Adjoint::yes);
+      it_.level.apply(mmp_.all, mp_[now_].all, adjoint);
     } else {
       it_.level.apply_normal(mmp_.all, mp_[now_].all, p_[now_].all);
     }

@@ -34,6 +34,13 @@ SolverReport solve(SpinorField<Real>& x, const LinearOperator<Real>& m, const Sp
 }
 
 template <FieldReal Real>
+SolverReport solve_adjoint(SpinorField<Real>& x, const LinearOperator<Real>& m, const SpinorField<Real>& b,
+                           const SolverOptions& options) {
+  require_same_sites("solve_adjoint", x, b);
+  return guarded(x, b, options, by_iteration(system_of(m, Equation::adjoint)));
+}
+
+template <FieldReal Real>
 SolverReport solve_normal(SpinorField<Real>& x, const LinearOperator<Real>& m, const SpinorField<Real>& b,
                           const SolverOptions& options) {
   require_same_sites("solve_normal", x, b);
@@ -66,6 +73,8 @@ SolverReport solve_shifted(SpinorField<Real>& x, const LinearOperator<Real>& m, 
 #define TREFOIL_INSTANTIATE(Real)                                                                                  \
   template SolverReport solve(SpinorField<Real>&, const LinearOperator<Real>&, const SpinorField<Real>&,           \
                               const SolverOptions&);                                                               \
+  template SolverReport solve_adjoint(SpinorField<Real>&, const LinearOperator<Real>&, const SpinorField<Real>&,   \
+                                      const SolverOptions&);                                                       \
   template SolverReport solve_normal(SpinorField<Real>&, const LinearOperator<Real>&, const SpinorField<Real>&,    \
                                      const SolverOptions&);                                                        \
   template SolverReport solve_shifted(SpinorField<Real>&, const LinearOperator<Real>&, const std::vector<double>&, \

@@ -53,6 +53,18 @@ TEST(Ratio, MatchesTheReference) {
   }
 }
 
+TEST(Ratio, StartsFromTheNormOfItsNoise) {
+  const auto u = noise_links(small_lattice());
+  const CloverDirac light(u, with_scheme(twisted_quarks, EvenOdd::symmetric));
+  const CloverDirac heavy(u, heavier(light.parameters()));
+  SpinorField<double> phi(u.lattice(), {light.domain()});
+  draw_gaussian(phi, 7);
+  const double expected = norm2(phi);
+  draw_pseudofermion(phi, light, 7);
+  solve_adjoint(phi, heavy, phi, precise);
+  EXPECT_NEAR(ratio_action(light, heavy, phi, precise).action, expected, 1e-11 * expected);
+}
+
 TEST(TwoFlavours, AreTheSlopeOfTheirAction) {
   const auto u = noise_links(small_lattice());
   for (const Variant& variant : all_operators()) {

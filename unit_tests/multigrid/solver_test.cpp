@@ -39,6 +39,8 @@ TEST(MultigridSolver, InvertsEveryFormAndItsAdjointAtEveryMass) {
       const CloverDirac m(u, parameters);
       EXPECT_LE(expect_solution(m, multigrid), most_exact_iterations) << name;
       EXPECT_LE(normal_iterations(m, multigrid), most_exact_normal_iterations) << name;
+      auto x = noise_spinor(u.lattice(), m.domain());
+      EXPECT_LE(solve_adjoint(x, m, x, {.multigrid = &multigrid}).iterations, most_exact_iterations) << name;
     }
   }
   EXPECT_EQ(multigrid.counts().setups, 1);

@@ -46,6 +46,9 @@ TEST_F(Solver, EachReportsItsTrueResidualAndAllocatesOnlyOnce) {
     SCOPED_TRACE(name_of(options));
     SolverReport report = solve_normal(x, m, b, options);
     expect_true(report, residual(x, b, 0));
+    report = solve_adjoint(x, m, b, options);
+    m.apply(x, SpinorField<double>(x), Adjoint::yes);
+    expect_true(report, distance(x, b));
     report = solve(x, m, b, options);
     expect_true(report, residual(x, b));
 

@@ -46,7 +46,8 @@ void two_flavour_force_from_solution(MomentumField<Real>& p, const CloverDirac<R
                                      const ForceOptions& options = {});
 
 /// A ratio of determinants: S = (W^dagger phi)^dagger (M^dagger M)^-1 (W^dagger phi), with M `light` and W `heavy`.
-/// They share their gauge field, boundary phases and domain. No log-determinant is included.
+/// They share their gauge field, boundary phases and domain. No log-determinant is included. To draw phi, call
+/// `draw_pseudofermion(phi, light, seed)` and then `solve_adjoint(phi, heavy, phi)`.
 template <FieldReal Real>
 ActionReport ratio_action(const CloverDirac<Real>& light, const CloverDirac<Real>& heavy, const SpinorField<Real>& phi,
                           const SolverOptions& options = {});

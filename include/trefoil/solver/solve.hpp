@@ -48,8 +48,8 @@ struct SolverOptions {
   InnerPrecision inner = InnerPrecision::automatic;  ///< of the iterations, not of the result
   Start start = Start::zero;                         ///< a guess with a residual above 100 |b| is dropped
   int restart = 16;                                  ///< GCR: the most directions that it keeps, up to 1000
-  /// For `Method::gcr` without a multigrid: an approximate inverse of the operator. `solve_normal` applies its adjoint
-  /// too.
+  /// For `Method::gcr` without a multigrid: an approximate inverse of the operator. `solve_adjoint` and
+  /// `solve_normal` apply its adjoint.
   const LinearOperator<float>* preconditioner = nullptr;
   /// Solves by GCR with this as its preconditioner, whatever the method. The operator must be a CloverDirac.
   Multigrid* multigrid = nullptr;
@@ -62,6 +62,11 @@ struct SolverOptions {
 template <FieldReal Real>
 SolverReport solve(SpinorField<Real>& x, const LinearOperator<Real>& m, const SpinorField<Real>& b,
                    const SolverOptions& options = {});
+
+/// Solves M^dagger x = b.
+template <FieldReal Real>
+SolverReport solve_adjoint(SpinorField<Real>& x, const LinearOperator<Real>& m, const SpinorField<Real>& b,
+                           const SolverOptions& options = {});
 
 /// Solves M^dagger M x = b. BiCGStab and GCR do it as two solves.
 template <FieldReal Real>
