@@ -20,9 +20,10 @@ class ForceSum {
                     const SpinorField<Real>& x) {
     add(coefficient, m, &y, x);
   }
-  /// The same with y = M x, which comes at the price of one hop.
-  void add_normal(double coefficient, const CloverDirac<Real>& m, const SpinorField<Real>& x) {
-    add(coefficient, m, nullptr, x);
+  /// coefficient b^dagger (M^dagger M + shift)^-1 b with a fixed b, from its solution x. That is -2 times the above
+  /// with y = M x, which comes at the price of one hop.
+  void add_pseudofermion(double coefficient, const CloverDirac<Real>& m, const SpinorField<Real>& x) {
+    add(-2 * coefficient, m, nullptr, x);
   }
   void add_log_det(const CloverDirac<Real>& m, const LogDetTerm& term);
 

@@ -5,6 +5,7 @@
 #include "core/collective.hpp"
 #include "core/fail.hpp"
 #include "force/force_sum.hpp"
+#include "force/pseudofermion_action.hpp"
 #include "trefoil/field/linear_algebra.hpp"
 #include "trefoil/field/random.hpp"
 
@@ -37,7 +38,7 @@ struct Solution {
   ActionReport report;
 };
 
-/// x = (M^dagger M)^-1 source, and the action source^dagger x, in a form whose error is the square of that of x.
+/// x = (M^dagger M)^-1 source, and the action source^dagger x.
 template <class Real>
 Solution<Real> solve_for_action(const CloverDirac<Real>& m, const SpinorField<Real>& source,
                                 const SolverOptions& options) {
@@ -46,9 +47,9 @@ Solution<Real> solve_for_action(const CloverDirac<Real>& m, const SpinorField<Re
   }
   Solution<Real> solution{scratch_spinor(source, source.parity()), {}};
   solution.report.solver = solve_normal(solution.x, m, source, options);
-  auto mx = scratch_spinor(source, source.parity());
-  m.apply(mx, solution.x);
-  solution.report.action = 2 * inner_product(source, solution.x).real() - norm2(mx);
+  action_products(m, source, solution.x, [&](double coefficient, const auto& y, const auto& z) {
+    solution.report.action += coefficient * inner_product(y, z).real();
+  });
   return solution;
 }
 
@@ -67,9 +68,7 @@ template <class Real>
 Solution<Real> solve_ratio(const CloverDirac<Real>& light, const CloverDirac<Real>& heavy, const SpinorField<Real>& phi,
                            const SolverOptions& options) {
   check_ratio(light, heavy, phi);
-  auto source = scratch_spinor(phi, phi.parity());
-  heavy.apply(source, phi, Adjoint::yes);
-  return solve_for_action(light, source, options);
+  return solve_for_action(light, action_source(&heavy, phi), options);
 }
 
 }  // namespace
@@ -97,14 +96,13 @@ ActionReport two_flavour_force(MomentumField<Real>& p, const CloverDirac<Real>& 
   return solution.report;
 }
 
-// dS = -2 Re (M x)^dagger dM x
 template <FieldReal Real>
 void two_flavour_force_from_solution(MomentumField<Real>& p, const CloverDirac<Real>& m, const SpinorField<Real>& x,
                                      const ForceOptions& options) {
   check_momentum(p, m, options);
   check_spinor("the solution", m, x);
   ForceSum<Real> sum(m);
-  sum.add_normal(-2 * options.coefficient, m, x);
+  sum.add_pseudofermion(options.coefficient, m, x);
   sum.add_log_det(m, eliminated_determinant(m.parameters(), options.coefficient));
   sum.apply(p, options.update);
 }
@@ -124,7 +122,6 @@ ActionReport ratio_force(MomentumField<Real>& p, const CloverDirac<Real>& light,
   return solution.report;
 }
 
-// dS = 2 Re phi^dagger dW x - 2 Re (M x)^dagger dM x
 template <FieldReal Real>
 void ratio_force_from_solution(MomentumField<Real>& p, const CloverDirac<Real>& light, const CloverDirac<Real>& heavy,
                                const SpinorField<Real>& phi, const SpinorField<Real>& x, const ForceOptions& options) {
@@ -132,14 +129,15 @@ void ratio_force_from_solution(MomentumField<Real>& p, const CloverDirac<Real>& 
   check_ratio(light, heavy, phi);
   require_same_sites("ratio", phi, x);
   std::optional<ForceSum<Real>> sum(light);
-  sum->add_bilinear(2 * options.coefficient, heavy, phi, x);
+  const VectorPair<Real> pair = source_pair(phi, x);
+  sum->add_bilinear(options.coefficient * pair.coefficient, heavy, *pair.y, *pair.x);
   Update update = options.update;
   if (light.parameters().even_odd == EvenOdd::symmetric) {  // two passes, which hold four temporaries rather than eight
     light.state().invertible_site_term(Parity::both);       // fails before P is written
     sum->apply(p, std::exchange(update, Update::add));
     sum.emplace(light);
   }
-  sum->add_normal(-2 * options.coefficient, light, x);
+  sum->add_pseudofermion(options.coefficient, light, x);
   sum->apply(p, update);
 }
 

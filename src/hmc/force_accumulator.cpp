@@ -61,7 +61,7 @@ void ForceAccumulator::add_bilinear(const SmearedLinks& links, const CloverDirac
 void ForceAccumulator::add_pseudofermion(const SmearedLinks& links, const CloverDirac<double>& m,
                                          const SpinorField<double>& x) {
   Group& to = group(links, m);
-  to.sum.add_normal(-2 * coefficient_, m, to.keep(x, m));
+  to.sum.add_pseudofermion(coefficient_, m, to.keep(x, m));
 }
 
 void ForceAccumulator::add_log_det(const SmearedLinks& links, const CloverDirac<double>& m, const LogDetTerm& term) {

@@ -1,3 +1,4 @@
+#include "force/pseudofermion_action.hpp"
 #include "hmc/fermion_term.hpp"
 #include "solver/adaptive.hpp"
 #include "trefoil/force/pseudofermion.hpp"
@@ -36,16 +37,12 @@ class TwoFlavours : public FermionTerm {
     w_->apply(phi_, x);
   }
 
-  /// In a form whose error is the square of that of the solution.
   void add_action(ActionSum& sum) override {
     if (physical_) sum.add_log_det(*physical_, eliminated_determinant(physical_->parameters(), 1));
     const auto b = source();
     auto x = temporary();
     iterations_ += solve_normal(x, m_, b, solver(options_.action_tolerance)).iterations;
-    auto mx = temporary();
-    m_.apply(mx, x);
-    sum.add(2, b, x);
-    sum.add(-1, mx, mx);
+    action_products(m_, b, x, [&](double coefficient, const auto& y, const auto& z) { sum.add(coefficient, y, z); });
   }
 
   void add_force(ForceAccumulator& force) override {
@@ -56,17 +53,12 @@ class TwoFlavours : public FermionTerm {
         solve_normal(x, m_, b, solver(options_.force_tolerance, history_ ? Start::guess : Start::zero)).iterations;
     if (history_) history_->add(x);
     force.add_pseudofermion(links_, m_, x);
-    if (w_) force.add_bilinear(links_, *w_, {2, phi_, x});
+    if (w_) force.add_bilinear(links_, *w_, source_pair(phi_, x));
     if (physical_) force.add_log_det(links_, *physical_, eliminated_determinant(physical_->parameters(), 1));
   }
 
  private:
-  [[nodiscard]] SpinorField<double> source() const {
-    if (!w_) return share(phi_);
-    auto b = temporary();
-    w_->apply(b, phi_, Adjoint::yes);
-    return b;
-  }
+  [[nodiscard]] SpinorField<double> source() const { return action_source(w_ ? &*w_ : nullptr, phi_); }
 
   std::optional<CloverDirac<double>> w_;
   std::optional<CloverDirac<double>> physical_;
