@@ -64,15 +64,15 @@ ActionSum::ActionSum(const Lattice& lattice)
   lattice.state().device.zero(density_.get(), lattice.local_volume() * sizeof(double));
 }
 
-double* ActionSum::density(const Field& field) const {
-  if (field.lattice() != lattice_) throw Error("ActionSum: the field is on another lattice");
-  return reinterpret_cast<double*>(density_.get());
+double* detail::density_of(const ActionSum& sum, const Field& field) {
+  if (field.lattice() != sum.lattice_) throw Error("ActionSum: the field is on another lattice");
+  return reinterpret_cast<double*>(sum.density_.get());
 }
 
 void ActionSum::add(double coefficient, const SpinorField<double>& y, const SpinorField<double>& x) {
   require_same_sites("ActionSum", y, x);
   for_sites("trefoil::hmc::spinor_density", {lattice_, x.parity()},
-            SpinorDensity{{reading(y)}, {reading(x)}, x.batch(), coefficient, density(x)});
+            SpinorDensity{{reading(y)}, {reading(x)}, x.batch(), coefficient, density_of(*this, x)});
 }
 
 void ActionSum::add_log_det(const CloverDirac<double>& m, const LogDetTerm& term) {
@@ -80,11 +80,11 @@ void ActionSum::add_log_det(const CloverDirac<double>& m, const LogDetTerm& term
   if (m.parameters().csw == 0) return add(term.coefficient * m.log_det_action(term.parity));
   const SiteTerm<double> t(m.state().invertible_site_term(term.parity));
   for_sites("trefoil::hmc::log_det_density", {lattice_, term.parity},
-            LogDetDensity{t, term.coefficient, density(m.links())});
+            LogDetDensity{t, term.coefficient, density_of(*this, m.links())});
 }
 
 void ActionSum::add_kinetic(const MomentumField<double>& p) {
-  for_sites("trefoil::hmc::kinetic_density", {lattice_}, KineticDensity{{reading(p)}, density(p)});
+  for_sites("trefoil::hmc::kinetic_density", {lattice_}, KineticDensity{{reading(p)}, density_of(*this, p)});
 }
 
 double ActionSum::value() const { return minus(ActionSum(lattice_)); }

@@ -58,7 +58,7 @@ struct GaugeForce {
 void add_gauge_action(ActionSum& sum, const GaugeField<double>& u, const LoopWeights& weights) {
   const Field links = full_links(u);
   for_sites("trefoil::hmc::gauge_action", {u.lattice()},
-            GaugeDensity{{reading(links, 1, "the gauge action")}, weights, sum.density(u)});
+            GaugeDensity{{reading(links, 1, "the gauge action")}, weights, density_of(sum, u)});
 }
 
 void add_gauge_force(MomentumField<double>& p, const GaugeField<double>& u, const LoopWeights& weights) {

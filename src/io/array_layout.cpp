@@ -2,7 +2,7 @@
 
 #include "core/collective.hpp"
 #include "core/fail.hpp"
-#include "lattice/state.hpp"
+#include "field/storage.hpp"
 
 namespace trefoil {
 namespace {
@@ -86,8 +86,9 @@ SiteNumbering::SiteNumbering(const Lattice& lattice, const Coordinates& axes, st
         fail("{} positions are given for a block of {} sites", positions.size(), lattice.local_volume());
       })) {}
 
-const int* SiteNumbering::table(bool of_one_parity) const {
-  return table_.get() + (of_one_parity ? lattice_.local_volume() : 0);
+const int* detail::positions_of(const SiteNumbering& sites, const Field& field, bool of_one_parity) {
+  if (sites.lattice_ != field.lattice()) fail("the layout belongs to another lattice than the {}", kind_name(field));
+  return sites.table_.get() + (of_one_parity ? sites.lattice_.local_volume() : 0);
 }
 
 ArrayLayout qdp_layout(const Lattice& lattice) { return {SiteNumbering(lattice, {0, 1, 2, 3}, Parity::even)}; }

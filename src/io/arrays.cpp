@@ -80,7 +80,6 @@ class Passage {
     const Lattice& lattice = field.lattice();
     const int parts = field.data().parts;
     const auto count = static_cast<int>(arrays_.begin.size());
-    if (layout.sites.lattice() != lattice) fail("the layout belongs to another lattice than the {}", kind_name(field));
     require_all_directions("layout's directions", layout.directions);
     if (count > parts) fail("a spinor field is one array, not {}", count);
     for (const void* array : arrays_.begin) {
@@ -97,7 +96,7 @@ class Passage {
            lattice.communicator().rank(), arrays_.reals, to_text(lattice.local_extents()), kind_name(field), whole);
     }
     items_.sites = at_odd_sites() ? Parity::odd : half ? field.parity() : Parity::both;
-    items_.position = layout.sites.table(items_.sites != Parity::both);
+    items_.position = positions_of(layout.sites, field, items_.sites != Parity::both);
     for (int mu = 0; mu < 4; ++mu) {
       require_finite("the layout's theta", layout.spread_theta[mu]);
       items_.angle[mu] = std::numbers::pi * layout.spread_theta[mu] / lattice.extents()[mu];

@@ -14,6 +14,11 @@ namespace trefoil {
 class ActionSum;
 class ForceAccumulator;
 
+namespace detail {
+/// A double for each of this rank's sites, in device memory. Refuses a field of another lattice.
+double* density_of(const ActionSum& sum, const Field& field);
+}  // namespace detail
+
 /// A part of the action. It holds on to its gauge field, as an operator does, and uses the links as they are at each
 /// call. All ranks make each call, and an error must be thrown on all.
 class ActionTerm {
@@ -58,12 +63,9 @@ class ActionSum {
   /// This action less the other, subtracted on each site before the sum is taken.
   [[nodiscard]] double minus(const ActionSum& other) const;
 
-  /// \cond Internal
-  /// A double for each of this rank's sites, in device memory.
-  [[nodiscard]] double* density(const Field& field) const;
-  /// \endcond
-
  private:
+  friend double* detail::density_of(const ActionSum& sum, const Field& field);
+
   Lattice lattice_;
   std::shared_ptr<std::byte> density_;
   double lump_ = 0;

@@ -11,6 +11,14 @@
 
 namespace trefoil {
 
+class Field;
+class SiteNumbering;
+
+namespace detail {
+/// The place of each site, in device memory. Refuses a field of another lattice.
+const int* positions_of(const SiteNumbering& sites, const Field& field, bool of_one_parity);
+}  // namespace detail
+
 /// The order of the sites in an array. An array of one parity has its sites in the same order, without gaps.
 /// The table lives on the device, so keep it from call to call. Its constructors are collective.
 class SiteNumbering {
@@ -20,12 +28,9 @@ class SiteNumbering {
   /// Any order: `positions` has the place of each site of the block, with the sites listed along `axes`.
   SiteNumbering(const Lattice& lattice, const Coordinates& axes, std::span<const int> positions);
 
-  /// \cond Internal
-  [[nodiscard]] const Lattice& lattice() const { return lattice_; }
-  [[nodiscard]] const int* table(bool of_one_parity) const;
-  /// \endcond
-
  private:
+  friend const int* detail::positions_of(const SiteNumbering& sites, const Field& field, bool of_one_parity);
+
   Lattice lattice_;
   std::shared_ptr<const int> table_;
 };
