@@ -1,4 +1,5 @@
 // Long runs hold no more memory than short ones.
+#include "core/device.hpp"
 #include "support/any_size.hpp"
 #include "support/quenched.hpp"
 
@@ -7,18 +8,24 @@ namespace {
 
 const MultigridOptions rough{.blocks = {{4, 4, 4, 4}}, .vectors = {8}, .setup_rounds = 1};
 
-/// Every trajectory from the second on leaves the same bytes. Each is one short step, and moves the links.
+/// Every trajectory from the second on has the same peak and leaves the same bytes, scratch included. The second half
+/// of them takes nothing more from a GPU, which nothing else may use meanwhile. Each is one short step.
 void expect_flat_memory(GaugeField<double>& u, const DiracParameters& quarks, Multigrid* multigrid, int trajectories) {
-  const FermionOptions options{1e-5, 1e-7, {.multigrid = multigrid}};
+  // GCR takes scratch for each direction that it reaches, and every solve reaches two.
+  const FermionOptions options{1e-5, 1e-7, {.restart = 2, .multigrid = multigrid}};
   Hmc hmc(u, {{Integrator::leapfrog, 1, {two_flavour_term(u, quarks, options), gauge_term(u, 5.6)}}}, {0.01});
-  std::size_t second = 0;
+  MemoryUse second;
+  std::size_t available = 0;
   for (int number = 1; number <= trajectories; ++number) {
+    u.lattice().reset_peak_memory();
     hmc.trajectory(number, Metropolis::no);
-    // The idle scratch of GCR follows the length of its solves, and each set-up frees it.
-    if (multigrid != nullptr) u.lattice().release_scratch();
-    if (number <= 2) second = u.lattice().memory_use().bytes;
-    ASSERT_EQ(u.lattice().memory_use().bytes, second) << "after trajectory " << number;
+    const MemoryUse now = u.lattice().memory_use();
+    if (number <= 2) second = now;
+    if (number == trajectories / 2) available = detail::Device::available_bytes();
+    ASSERT_EQ(now.bytes, second.bytes) << "after trajectory " << number;
+    ASSERT_EQ(now.peak_bytes, second.peak_bytes) << "in trajectory " << number;
   }
+  EXPECT_GE(detail::Device::available_bytes(), available);
 }
 
 TEST(DISABLED_FullSize, MemoryIsFlatOverTwentySetups) {
