@@ -32,7 +32,8 @@ struct Faces {
   TREFOIL_INLINE auto projected(const SiteOf<Int>& x, const PointOf<Int>& y, int side, int slot,
                                 const Slab<Item::spinor, Stored>& spinors, Computed<Stored> sign) const {
     if constexpr (on_gpu) {
-      const auto psi = spinors.with_head(y.index(), holds(y), face(mu, side, slot), x.face_index(mu));
+      const int index = holds(y) ? 0 : y.index();  // what is dropped comes from the cache
+      const auto psi = spinors.with_head(index, holds(y), face(mu, side, slot), x.face_index(mu));
       return project<mu>(psi, holds(y) ? 0 : sign);
     } else {
       if (all(holds(y))) return face(mu, side, slot)[x.face_index(mu)];
