@@ -54,7 +54,9 @@ class Device {
 
   /// Whether a launch should run from its last thread to its first. Launches take turns, so that each begins with
   /// what the one before has left in the L2 cache. One that must run forwards, such as a sum, says so.
-  bool turn_back(bool allowed = true) { return backwards_ = allowed && !backwards_; }
+  bool turn_back(bool allowed = true) { return turn(allowed && !backwards_); }
+  /// For a launch whose rounding depends on its direction, which therefore must not follow from earlier launches.
+  bool turn(bool backwards) { return backwards_ = backwards; }
 
   /// A lasting device copy of a table of site indices.
   std::shared_ptr<const int> keep(const std::string& label, const std::vector<int>& table);

@@ -165,17 +165,19 @@ void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorFie
   const Location turned = step.turned != nullptr ? writing(*step.turned) : Location{};
 
   Device& device = lattice.state().device;
-  const bool backwards = device.turn_back(on_gpu);
   const Slices all{0, lattice.local_extents()[3]};
-  const int site_bytes = out.batch() * real_bytes(precision_of<Stored>);
-  const auto [early, late] = all.split(slices_before_x_faces(lattice, plan, site_bytes), backwards);
+  const int early_count = slices_before_x_faces(lattice, plan, out.batch() * real_bytes(precision_of<Stored>));
+  const bool x_first = early_count < all.size();
+  // The early slices round differently. An operator's hops alternate in parity, and so still in direction.
+  const bool backwards = x_first ? device.turn(out.parity() == Parity::even) : device.turn_back();
+  const auto [early, late] = all.split(early_count, backwards);
   const auto launch = [&]<Steps steps>(Taking<steps>, Share share, const FacePlan* shell, Slices slices, Queue queue) {
     if (slices.size() == 0) return;
     Sites sites{lattice, out.parity(), out.batch(), shell, shell == &rows ? 0 : rows.directions};
     sites.weight = std::min(out.batch(), 8);  // members are neighbours in a block, and share their links in the cache
     sites.queue = queue;
     sites.slices = slices;
-    sites.backwards = backwards;
+    sites.backwards = on_gpu && backwards;
     const HopSum<Accessor<link, Stored>, steps> hop{{links},
                                                     {sources.in},
                                                     share != Share::but_x_faces ? faces : decltype(faces){},
@@ -191,7 +193,6 @@ void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorFie
   };
 
   const bool splits_x = ends.directions != 0;
-  const bool x_first = late.size() > 0;
   if (x_first) device.fork(Queue::second);
   launch_interior(Taking<Steps::plain>(), splits_x ? Share::but_x_faces : Share::all, early, Queue::main);
   if (plan.directions == 0) return;

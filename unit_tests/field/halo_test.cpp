@@ -128,6 +128,25 @@ TEST(Halo, ForcedHalosLeaveEveryOperatorAsItIsOnLongRows) {
   expect_same_operators_on_long_rows<Fixed16>(1e-4);
 }
 
+TEST(Halo, NoBitDependsOnWhichWayTheLastLaunchRan) {
+  const Lattice lattice = make_lattice({4 * grid()[0], 4 * grid()[1], 4 * grid()[2], 8 * grid()[3]});
+  for (const Coordinates& radius : {Coordinates{2, 0, 0, 0}, {2, 2, 2, 2}}) {
+    const auto u = noise_links(lattice, {.radius = sufficient(lattice, radius, 2)});
+    for (const Variant& variant : all_operators()) {
+      const CloverDirac m(u, variant.parameters);
+      const auto in = noise_spinor(lattice, m.domain());
+      auto out = in;
+      m.apply(out, in);  // makes the clover term, whose launches would set the direction
+      const auto after = [&](bool backwards) {
+        lattice.state().device.turn(backwards);
+        m.apply(out, in);
+        return gather(out);
+      };
+      EXPECT_TRUE(after(false) == after(true)) << variant.name << ", radius " << to_text(radius);
+    }
+  }
+}
+
 TEST(Halo, DefaultsToZeroWhereTheLatticeIsNotSplit) {
   const GaugeField<double> u(make_lattice());
   for (int mu = 0; mu < 4; ++mu) EXPECT_EQ(u.radius()[mu], grid()[mu] > 1 ? 2 : 0);
