@@ -39,7 +39,8 @@ class CInterface : public testing::Test {
     return std::shared_ptr<trefoil_spinor>(psi, trefoil_spinor_destroy);
   }
 
-  Lattice lattice = small_lattice();
+  /// As the C interface makes it. The tests' own lattices send faces in another order, which rounds differently.
+  Lattice lattice{world(), {small_lattice().extents(), grid()}};
   GaugeField<double> u = noise_links(lattice);
   CloverDirac<double> m{u, with_scheme(twisted_quarks, EvenOdd::symmetric, Parity::odd)};
   trefoil_lattice* sites = nullptr;
