@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Trefoil VERSION 1.0.0 LANGUAGES CXX)
+project(Trefoil VERSION 1.1.0 LANGUAGES CXX)
 
 option(TREFOIL_BUILD_COMMAND "Build the trefoil command" ${PROJECT_IS_TOP_LEVEL})
 option(TREFOIL_BUILD_TESTS "Build the unit tests and the examples" ${PROJECT_IS_TOP_LEVEL})
@@ -7,6 +7,7 @@ option(TREFOIL_BUILD_PERF_TESTS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 include(CMakeDependentOption)
 cmake_dependent_option(TREFOIL_SIMD "On a CPU, run the hop and the force on vector instructions" ON
   "CMAKE_CXX_COMPILER_ID MATCHES GNU|Clang;CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12" OFF)
+option(TREFOIL_UNITY "Compile several source files as one unit, which is faster from scratch" ON)
 option(TREFOIL_TIMELINE "Give the benchmarks --timeline, which needs the CUPTI of CUDA 13" OFF)
 option(TREFOIL_REQUIRE_CUDA "Refuse a Kokkos without the CUDA backend" OFF)
 
@@ -22,6 +23,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(cmake/Dependencies.cmake)
+include(cmake/Unity.cmake)
 
 add_subdirectory(src)
 include(cmake/KernelHeaders.cmake)

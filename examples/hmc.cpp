@@ -23,7 +23,8 @@ class HeavyQuarks : public ActionTerm {
 bool run(const Communicator& world) {
   const Lattice lattice(world, {.extents = {4, 4, 4, 4}});
   GaugeField<double> u(lattice);
-  for (int sweep = 0; sweep < 20; ++sweep) heatbath_sweep(u, sweep, {.beta = 5.8});  // or read_gauge(u, "file")
+  for (int sweep = 0; sweep < 20; ++sweep)
+    heatbath_sweep(u, sweep, {.beta = 5.8, .seed = 1});  // or read_gauge(u, "file")
 
   const DiracParameters quarks{.kappa = 0.125, .csw = 1.2, .even_odd = EvenOdd::asymmetric};
   DiracParameters heavier = quarks;

@@ -10,8 +10,10 @@ static void check(trefoil_status status) {
 
 int main(int argc, char** argv) {
   const trefoil_lattice_options shape = {.extents = {4, 4, 4, 8}};
-  const trefoil_quarks quarks = {
-      .kappa = 0.11, .csw = 1.3, .theta = {0, 0, 0, 1}, .even_odd = TREFOIL_EVEN_ODD_ASYMMETRIC};
+  trefoil_quarks quarks = trefoil_default_quarks();
+  quarks.kappa = 0.11;
+  quarks.csw = 1.3;
+  quarks.even_odd = TREFOIL_EVEN_ODD_ASYMMETRIC;
   const double dt = 0.01;
   trefoil_runtime* runtime = NULL;
   trefoil_lattice* lattice = NULL;

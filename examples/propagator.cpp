@@ -7,7 +7,8 @@ using namespace trefoil;
 bool run(const Communicator& world) {
   const Lattice lattice(world, {.extents = {4, 4, 4, 8}});
   GaugeField<double> u(lattice);
-  for (int sweep = 0; sweep < 20; ++sweep) heatbath_sweep(u, sweep, {.beta = 6});  // or read_gauge(u, "file")
+  for (int sweep = 0; sweep < 20; ++sweep)
+    heatbath_sweep(u, sweep, {.beta = 6, .seed = 1});  // or read_gauge(u, "file")
 
   const CloverDirac m(u, {.kappa = 0.13, .csw = 1.769, .even_odd = EvenOdd::symmetric});
   Multigrid multigrid(m, {.blocks = {{2, 2, 2, 2}}, .vectors = {8}});  // the defaults suit a real lattice

@@ -19,7 +19,7 @@ double time_calls(const Lattice& lattice, std::int64_t calls, const std::functio
   for (std::int64_t i = 0; i < calls; ++i) work();
   lattice.fence();
   double seconds = MPI_Wtime() - start;
-  detail::all_reduce(lattice.communicator(), {&seconds, 1}, MPI_MAX);
+  detail::max_over_ranks(lattice.communicator(), {&seconds, 1});
   return seconds;
 }
 

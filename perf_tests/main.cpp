@@ -89,7 +89,7 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
 
   Setup setup{Lattice(comm, {extents, ranks, {}, direct ? Transport::direct : Transport::automatic}), radius, kappa,
               timeline};
-  for (int sweep = 0; sweep < sweeps; ++sweep) heatbath_sweep(setup.configuration, sweep, {.beta = 6.2});
+  for (int sweep = 0; sweep < sweeps; ++sweep) heatbath_sweep(setup.configuration, sweep, {.beta = 6.2, .seed = 1});
   benchmark::AddCustomContext("plaquette", std::to_string(plaquette(setup.configuration)));
   benchmark::AddCustomContext("kappa", std::to_string(kappa));
   benchmark::AddCustomContext("backend", backend_name());

@@ -10,8 +10,10 @@ void trajectory(const Row& row) {
   quarks.kappa *= 0.98;  // the quenched links move towards an ensemble with a smaller critical kappa
   DiracParameters heavier = quarks;
   heavier.mu = 0.15;
-  Hmc hmc(u, {{Integrator::omelyan4, 4, split_two_flavour_terms(u, quarks, {heavier})},
-              {Integrator::omelyan4, 1, {gauge_term(u, 5.8)}}});
+  Hmc hmc(u,
+          {{Integrator::omelyan4, 4, split_two_flavour_terms(u, quarks, {heavier})},
+           {Integrator::omelyan4, 1, {gauge_term(u, 5.8)}}},
+          {.seed = 1});
   TrajectoryReport report;
   row.measure({}, [&] {
     copy(u, row.setup().configuration);

@@ -5,17 +5,19 @@ target_include_directories(trefoil_internal INTERFACE ${PROJECT_SOURCE_DIR}/incl
 target_link_libraries(trefoil_internal INTERFACE MPI::MPI_CXX)
 
 add_library(trefoil_kernels OBJECT
-  force/link_force.cpp
-  force/pair_force.cpp
-  force/site_force.cpp
   core/device.cpp
   core/region.cpp
   core/runtime.cpp
+  force/link_force.cpp
+  force/pair_force.cpp
+  force/site_force.cpp
   field/blas.cpp
   field/convert.cpp
   field/halo.cpp
   field/linear_algebra.cpp
+  field/link_survey.cpp
   field/random.cpp
+  field/time_slices.cpp
   solver/bicgstab_kernels.cpp
   solver/cg_kernels.cpp
   gauge/covariant_sum.cpp
@@ -47,7 +49,9 @@ foreach(real double float Fixed16)
   endif()
   foreach(link IN LISTS links)
     configure_file(dirac/hop.cpp.in dirac/hop_${real}_${link}.cpp @ONLY)
-    target_sources(trefoil_kernels PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/dirac/hop_${real}_${link}.cpp)
+    set(source ${CMAKE_CURRENT_BINARY_DIR}/dirac/hop_${real}_${link}.cpp)
+    target_sources(trefoil_kernels PRIVATE ${source})
+    set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   endforeach()
 endforeach()
 target_include_directories(trefoil_kernels SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
@@ -63,16 +67,8 @@ endif()
 if(Kokkos_ENABLE_CUDA)
   # Kokkos redirects these files to nvcc only if no launcher, such as ccache, stands before the compiler.
   set_target_properties(trefoil_kernels PROPERTIES CXX_COMPILER_LAUNCHER "")
-  # nvcc spends longer on Kokkos' headers than on a small kernel, so the small ones are compiled together.
-  set_target_properties(trefoil_kernels PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  get_target_property(sources trefoil_kernels SOURCES)
-  foreach(source IN LISTS sources)
-    if(source MATCHES "^(core|field|gauge|force|hmc)/")
-      string(REPLACE core field group ${CMAKE_MATCH_1})
-      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-    endif()
-  endforeach()
 endif()
+compile_together(trefoil_kernels 7)
 
 add_library(trefoil_host OBJECT
   c/interface.cpp
@@ -85,20 +81,23 @@ add_library(trefoil_host OBJECT
   field/field_use.cpp
   field/host_array.cpp
   field/propagator.cpp
+  field/seed.cpp
   field/storage.cpp
   solver/bicgstab.cpp
   solver/cg.cpp
+  solver/every_slice.cpp
   solver/gcr.cpp
   solver/history.cpp
   solver/multi_shift.cpp
   solver/reliable_updates.cpp
   solver/solve.cpp
   solver/system.cpp
-  gauge/boundary_signs.cpp
   gauge/covariant.cpp
+  gauge/folded_boundary.cpp
   io/array_layout.cpp
   io/arrays.cpp
-  io/block_io.cpp
+  io/read_block.cpp
+  io/write_blocks.cpp
   io/checksum.cpp
   io/input_file.cpp
   io/text.cpp
@@ -111,6 +110,7 @@ add_library(trefoil_host OBJECT
   io/npy.cpp
   io/vector_file.cpp
   io/openqcd.cpp
+  io/recognise.cpp
   io/write_gauge.cpp
   io/write_lime.cpp
   dirac/clover_dirac.cpp
@@ -136,6 +136,7 @@ add_library(trefoil_host OBJECT
   hmc/one_flavour.cpp
   hmc/rational.cpp
   hmc/smeared_links.cpp
+  hmc/start_seed.cpp
   hmc/spectrum.cpp
   hmc/two_flavours.cpp
   force/check.cpp
@@ -144,6 +145,7 @@ add_library(trefoil_host OBJECT
   force/pseudofermion.cpp)
 target_include_directories(trefoil_host SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
 target_link_libraries(trefoil_host PRIVATE trefoil_internal fmt::fmt ZLIB::ZLIB)
+compile_together(trefoil_host 25)
 
 set_target_properties(trefoil_kernels trefoil_host PROPERTIES POSITION_INDEPENDENT_CODE ON)
 add_library(trefoil $<TARGET_OBJECTS:trefoil_kernels> $<TARGET_OBJECTS:trefoil_host>)

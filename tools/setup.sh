@@ -22,7 +22,7 @@ install_packages() {
 set_up() {
   install_packages g++ cmake ninja-build ccache libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev libmpich-dev \
     mpich librandom123-dev zlib1g-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev libbenchmark-dev \
-    libtomlplusplus-dev python3-numpy python3-matplotlib
+    libtomlplusplus-dev libcsv-dev python3-numpy python3-matplotlib
   local options=()
   if command -v ccache >/dev/null; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
   if command -v mpiexec.mpich >/dev/null; then # even if Open MPI is the system's default

@@ -7,12 +7,14 @@ add_executable(unit_tests
   support/reference_values.cpp
   support/support.cpp
   support/yielding_mpi.cpp
+  core/sum_test.cpp
   algebra/algebra_test.cpp
   lattice/lattice_test.cpp
   field/field_test.cpp
   field/halo_test.cpp
   field/propagator_test.cpp
   field/sweep_test.cpp
+  solver/every_slice_test.cpp
   solver/solver_test.cpp
   gauge/covariant_test.cpp
   gauge/paths_test.cpp
@@ -20,6 +22,7 @@ add_executable(unit_tests
   io/arrays_test.cpp
   io/io_test.cpp
   dirac/dirac_test.cpp
+  dirac/foreign_links_test.cpp
   multigrid/transfer_test.cpp
   multigrid/coarse_operator_test.cpp
   multigrid/coarsen_test.cpp
@@ -33,6 +36,7 @@ add_executable(unit_tests
   force/property_test.cpp
   c/interface_test.cpp
   hmc/composition_test.cpp
+  hmc/seed_test.cpp
   hmc/terms_test.cpp
   hmc/trajectory_test.cpp
   full_size/hmc_test.cpp
@@ -46,6 +50,7 @@ target_link_libraries(unit_tests PRIVATE Trefoil::trefoil trefoil_internal GTest
 target_include_directories(unit_tests SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
 # The tests spend their time in the library, and their own code compiles twice as fast this way.
 target_compile_options(unit_tests PRIVATE -O1)
+compile_together(unit_tests 15)
 
 # The values are compiled in, so that the program runs anywhere.
 file(READ support/reference_values.json reference_values)
@@ -76,7 +81,16 @@ foreach(name ranks/2,1,2,2 quenched/1,1,1,2)
     set_tests_properties(${name} PROPERTIES DISABLED ON)
   endif()
 endforeach()
-if(TREFOIL_SLOW_TESTS)
+if(NOT TREFOIL_SLOW_TESTS)
+  # The grids of three and four ranks then share the tests between them, so that each test meets one.
+  set(shard 0)
+  foreach(name ranks/1,3,1,1 ranks/1,1,4,1 ranks/1,1,1,3 ranks/1,1,2,2)
+    if(TEST ${name})
+      set_tests_properties(${name} PROPERTIES ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}")
+    endif()
+    math(EXPR shard "${shard} + 1")
+  endforeach()
+else()
   foreach(job hop shift laplacian single_hop rectangle_force clover_force)
     add_unit_tests(fresh/${job} 1,3,1,1 FreshProcess.*/${job})
     set_tests_properties(fresh/${job}/1,3,1,1 PROPERTIES FAIL_REGULAR_EXPRESSION " 0 tests")
@@ -116,13 +130,23 @@ if(TARGET trefoil_command)
   set(TREFOIL_SAMPLE_FILES ${PROJECT_SOURCE_DIR}/../shared/gauge CACHE PATH
     "A folder of real gauge files with a manifest.json; their test is skipped without it")
 
+  add_executable(estimate_test cli/estimate_test.cpp ${PROJECT_SOURCE_DIR}/src/cli/estimate.cpp)
+  target_link_libraries(estimate_test PRIVATE trefoil_internal fmt::fmt GTest::gtest_main)
+  add_test(NAME command/estimate COMMAND estimate_test)
+
+  add_library(command_faults MODULE cli/faults.cpp)
+  target_link_libraries(command_faults PRIVATE ${CMAKE_DL_LIBS})
+  add_library(command_yielding MODULE support/yielding_mpi.cpp)
+  target_link_libraries(command_yielding PRIVATE MPI::MPI_CXX)
   list(JOIN MPIEXEC_PREFLAGS " " preflags)
-  foreach(name files convert force solve check hmc faults stored samples)
+  foreach(name files convert writes force solve check hmc run_folder ensembles faults stored samples)
     add_test(NAME command/${name} COMMAND ${TREFOIL_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${name}.py)
     set_tests_properties(command/${name} PROPERTIES PROCESSORS 3 SKIP_RETURN_CODE 77 ENVIRONMENT
       "TREFOIL=$<TARGET_FILE:trefoil_command>;MPIEXEC=${MPIEXEC_EXECUTABLE} ${preflags} ${MPIEXEC_NUMPROC_FLAG};SAMPLES=${TREFOIL_SAMPLE_FILES}")
     # The tests read standard error, where Kokkos would warn of more ranks than cores.
-    set_property(TEST command/${name} APPEND PROPERTY ENVIRONMENT KOKKOS_DISABLE_WARNINGS=1)
+    set_property(TEST command/${name} APPEND PROPERTY ENVIRONMENT KOKKOS_DISABLE_WARNINGS=1
+      FAULTS=$<TARGET_FILE:command_faults> YIELDING=$<TARGET_FILE:command_yielding>
+      SLOW_TESTS=$<BOOL:${TREFOIL_SLOW_TESTS}>)
   endforeach()
-  set_property(TEST command/solve APPEND PROPERTY ENVIRONMENT SLOW_TESTS=$<BOOL:${TREFOIL_SLOW_TESTS}>)
+  set_tests_properties(command/ensembles command/stored PROPERTIES PROCESSORS 1)
 endif()

@@ -4,7 +4,7 @@
  * A function that can fail returns a status. It then leaves its outputs as they were, and `trefoil_message` gives the
  * cause. Handles may be destroyed in any order, and destroying NULL does nothing. Directions are x, y, z, t.
  *
- * Structs may gain members at their end, for which zero keeps the earlier meaning, so give each an initialiser. */
+ * Structs may gain members at their end, for which zero is the default, so give each an initialiser. */
 #pragma once
 
 #include <mpi.h>
@@ -58,7 +58,7 @@ typedef struct {
   int vectors[3];   /**< likewise */
 } trefoil_multigrid_options;
 
-/** The parameters of an operator. */
+/** The parameters of an operator. Start from `trefoil_default_quarks`. */
 typedef struct {
   double kappa;    /**< 1 / (2 m + 8) */
   double csw;      /**< 0 for Wilson quarks */
@@ -66,7 +66,14 @@ typedef struct {
   double theta[4]; /**< boundary phases over pi: zeros are periodic, and {0, 0, 0, 1} is antiperiodic in time */
   int even_odd;    /**< TREFOIL_EVEN_ODD_NONE, or a Schur form */
   int parity;      /**< of a Schur form */
+  /** Unless this is set, a theta of 0 in time is refused, since a struct that was only zeroed has that too. */
+  int theta_is_given;
+  int any_links; /**< takes links that are far from SU(3), such as fat links that are not projected */
 } trefoil_quarks;
+
+/** The defaults of C++: the full Wilson operator, antiperiodic in time. kappa must be set, and theta may be set to
+ * anything. Not collective. */
+trefoil_quarks trefoil_default_quarks(void);
 
 /** Zeros, or a NULL pointer to this, give the defaults. */
 typedef struct {
@@ -74,6 +81,7 @@ typedef struct {
   int max_iterations;           /**< more are a failure; 10000 */
   int method;                   /**< a Krylov method */
   trefoil_multigrid* multigrid; /**< may be NULL */
+  int stop_on_whole_lattice;    /**< by default, every time slice must meet the tolerance too; see trefoil::Stop */
 } trefoil_solver_options;
 
 /** What a solve or a force did. */

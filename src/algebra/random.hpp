@@ -18,7 +18,8 @@ enum class Purpose : std::uint32_t {
   heatbath = 4,
   replacement = 5,
   metropolis = 6,
-  seed = 7
+  seed = 7,
+  start = 8
 };
 
 /// Counter-based random numbers (Philox-4x32-10). They depend on the seed, the purpose, the global site, the part

@@ -91,7 +91,23 @@ SolverOptions options_from(const trefoil_solver_options* solver) {
   if (solver->max_iterations != 0) options.max_iterations = solver->max_iterations;
   options.method = chosen("the method", solver->method, {Method::cg, Method::bicgstab, Method::gcr});
   if (solver->multigrid != nullptr) options.multigrid = &solver->multigrid->object;
+  if (solver->stop_on_whole_lattice != 0) options.stop = Stop::whole_lattice;
   return options;
+}
+
+DiracParameters parameters_from(const trefoil_quarks& q) {
+  if (q.theta[3] == 0 && q.theta_is_given == 0) {
+    fail(
+        "theta[3] is 0, as if it had been left out. Start from trefoil_default_quarks(), which is antiperiodic in "
+        "time, or set theta_is_given to get periodic quarks");
+  }
+  return {.kappa = q.kappa,
+          .csw = q.csw,
+          .mu = q.mu,
+          .theta = std::to_array(q.theta),
+          .even_odd = chosen("even_odd", q.even_odd, {EvenOdd::none, EvenOdd::asymmetric, EvenOdd::symmetric}),
+          .parity = parity_from(q.parity),
+          .link_check = q.any_links != 0 ? LinkCheck::none : LinkCheck::su3};
 }
 
 MultigridOptions options_from(const trefoil_multigrid_options* levels) {
@@ -222,12 +238,16 @@ trefoil_status trefoil_spinor_draw_gaussian(trefoil_spinor* psi, uint64_t seed) 
 }
 void trefoil_spinor_destroy(trefoil_spinor* psi) { delete psi; }
 
+trefoil_quarks trefoil_default_quarks() {
+  const DiracParameters defaults;
+  trefoil_quarks quarks{};
+  quarks.kappa = defaults.kappa;
+  std::copy(defaults.theta.begin(), defaults.theta.end(), quarks.theta);
+  quarks.theta_is_given = 1;
+  return quarks;
+}
 trefoil_status trefoil_operator_create(trefoil_operator** m, const trefoil_gauge* u, const trefoil_quarks* quarks) {
-  return create(m, [&] {
-    const trefoil_quarks& q = *given(quarks);
-    const EvenOdd form = chosen("even_odd", q.even_odd, {EvenOdd::none, EvenOdd::asymmetric, EvenOdd::symmetric});
-    return CloverDirac<double>(of(u), {q.kappa, q.csw, q.mu, std::to_array(q.theta), form, parity_from(q.parity)});
-  });
+  return create(m, [&] { return CloverDirac<double>(of(u), parameters_from(*given(quarks))); });
 }
 trefoil_status trefoil_operator_apply(trefoil_spinor* out, const trefoil_operator* m, const trefoil_spinor* in,
                                       int adjoint) {

@@ -1,13 +1,42 @@
 find_package(CLI11 2 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 find_package(tomlplusplus 3 REQUIRED)
+find_package(Threads REQUIRED)
+find_path(Csv_INCLUDE_DIR csv.h REQUIRED DOC "The folder of libcsv's header")
+find_library(Csv_LIBRARY csv REQUIRED DOC "libcsv")
 
-add_executable(trefoil_command arguments.cpp check.cpp force.cpp gauge.cpp gauge_transformation.cpp heatbath.cpp
-  main.cpp report.cpp solve.cpp solver.cpp hmc/checkpoint.cpp hmc/files.cpp hmc/history.cpp hmc/plot.cpp hmc/run.cpp
-  hmc/run_file.cpp hmc/summary.cpp hmc/table.cpp)
+add_executable(trefoil_command
+  arguments.cpp
+  check.cpp
+  estimate.cpp
+  force.cpp
+  gauge.cpp
+  gauge_transformation.cpp
+  heatbath.cpp
+  links.cpp
+  main.cpp
+  outputs.cpp
+  report.cpp
+  solve.cpp
+  solver.cpp
+  hmc/checkpoint.cpp
+  hmc/files.cpp
+  hmc/folder_lock.cpp
+  hmc/history.cpp
+  hmc/history_csv.cpp
+  hmc/plot.cpp
+  hmc/record.cpp
+  hmc/run.cpp
+  hmc/run_file.cpp
+  hmc/run_folder.cpp
+  hmc/summary.cpp
+  hmc/table.cpp)
 set_target_properties(trefoil_command PROPERTIES OUTPUT_NAME trefoil)
-target_compile_options(trefoil_command PRIVATE -O1) # the work is in the library, and CLI11 compiles slowly
+# The work is in the library, and CLI11 compiles slowly.
+target_compile_options(trefoil_command PRIVATE $<IF:$<CONFIG:Debug>,-O0,-O1>)
 target_include_directories(trefoil_command PRIVATE ..)
+target_include_directories(trefoil_command SYSTEM PRIVATE ${Csv_INCLUDE_DIR})
 target_compile_definitions(trefoil_command PRIVATE TREFOIL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(trefoil_command PRIVATE Trefoil::trefoil CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt
-  tomlplusplus::tomlplusplus ZLIB::ZLIB)
+  tomlplusplus::tomlplusplus Threads::Threads ${Csv_LIBRARY})
+compile_together(trefoil_command 13)

@@ -1,12 +1,12 @@
 #include "cli/arguments.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <charconv>
-#include <filesystem>
 #include <limits>
+
+#include "cli/outputs.hpp"
 
 namespace trefoil::cli {
 namespace {
@@ -37,7 +37,7 @@ struct Allowed {
 
 const Allowed<double> finite{"a finite number"};
 const Allowed<int> natural{"a whole number, 0 or above", 0};
-const Allowed<std::uint64_t> seed{natural.description};
+const Allowed<std::uint64_t> any_seed{natural.description};
 const Allowed<int> positive{"a whole number above 0", 1};
 
 template <class T>
@@ -76,7 +76,7 @@ CLI::App& add_command(CLI::App& app, Arguments& a, Command command, const std::s
              {{"openqcd", GaugeFormat::openqcd}, {"ddalphaamg", GaugeFormat::ddalphaamg}},
              "Of a gauge file whose content leaves that open");
   sub.add_flag("--remove-signs", a.remove_signs,
-               "Undo an antiperiodic sign that is folded into the links that are read");
+               "Undo an antiperiodic sign that is folded into the links, whatever theta is");
   sub.add_flag("--project", a.project, "Project the links that are read onto SU(3)");
   sub.add_flag_callback(
       "--gpu-aware-mpi", [&a] { a.transport = Transport::direct; }, "Hand device memory to MPI");
@@ -135,31 +135,6 @@ void add_operator(CLI::App& sub, Arguments& a) {
              "Precision of its iterations (default automatic)");
 }
 
-/// A long run must not end by failing to save, or by replacing an input.
-void check_output(const std::string& option, const std::string& path, const std::vector<std::string>& inputs) {
-  if (path.empty()) return;
-  std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) throw CLI::ValidationError(option, path + " is a folder");
-  const std::filesystem::path folder = std::filesystem::absolute(path, ignored).parent_path();
-  if (access(folder.c_str(), W_OK) != 0) {
-    throw CLI::ValidationError(option, "cannot write to the folder " + folder.string());
-  }
-  for (const std::string& input : inputs) {
-    if (std::filesystem::equivalent(path, input, ignored)) throw CLI::ValidationError(option, path + " is an input");
-  }
-}
-
-void check_outputs(const Arguments& a) {
-  check_output(a.command == Command::convert ? "out" : "--out", a.out, {a.gauge, a.source, a.load_vectors});
-  check_output("--save-vectors", a.save_vectors, {a.gauge, a.source});
-  const auto resolved = [](const std::string& path) {
-    std::error_code ignored;
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
-  };
-  if (!a.out.empty() && resolved(a.out) == resolved(a.save_vectors))
-    throw CLI::ValidationError("--out", a.out + " is also --save-vectors");
-}
-
 /// Whether the command asks for multigrid. Its options are refused without it, but for the levels that `check` tries.
 bool asks_for_multigrid(const CLI::App& sub) {
   const CLI::Option* solver = sub.get_option_no_throw("--solver");
@@ -202,7 +177,7 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
   force.footer(built_in);
   add_operator(force, a);
   CLI::Option* phi = add_file(force, "--phi", a.source, "Pseudofermion, as .npy");
-  add_number(force, "--seed", a.seed, seed, "Seed of a Gaussian pseudofermion (default 1)")->excludes(phi);
+  add_number(force, "--seed", a.seed, any_seed, "Seed of a Gaussian pseudofermion (default 1)")->excludes(phi);
   add_file(force, "--out", a.out, "Write the force, as .npy");
   force.add_flag("--check", a.check, "Compare the force with a finite difference of the action");
 
@@ -218,7 +193,7 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
                                 "Certify this build, machine, rank grid and configuration before a long run");
   check.footer(built_in);
   add_operator(check, a);
-  add_number(check, "--seed", a.seed, seed, "Seed of the random fields (default 1)");
+  add_number(check, "--seed", a.seed, any_seed, "Seed of the random fields (default 1)");
 
   CLI::App& heatbath =
       add_command(app, a, Command::heatbath, "heatbath", "A quenched configuration, from a cold start");
@@ -230,19 +205,23 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
       ->required();
   add_number(heatbath, "--sweeps", a.sweeps, natural, "Heatbath sweeps")->required();
   add_number(heatbath, "--over-relaxations", a.heatbath.over_relaxations, natural, "After each sweep (default 4)");
-  add_number(heatbath, "--seed", a.seed, seed, "Seed (default 1)");
+  add_number(heatbath, "--seed", a.heatbath.seed, any_seed, "Seed (default: a new one, which is printed)");
   add_file(heatbath, "--out", a.out, "Write the links, as ILDG or, if the name ends so, as .npy");
 
   CLI::App& hmc = add_command(app, a, Command::hmc, "hmc", "Generate an ensemble, or continue one");
   hmc.remove_option(hmc.get_option("--extents"));
   add_file(hmc, "file", a.run_file, "The run file, in TOML")->required();
 
+  for (CLI::App* sub : {&convert, &force, &solve, &check, &heatbath}) {
+    sub->add_flag("--overwrite", a.overwrite, "Let an output replace a gauge configuration");
+  }
+
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) throw CLI::RequiredError("A command");
     if (solve.parsed() && !a.point && a.source.empty()) throw CLI::RequiredError("--source or --point");
     a.use_multigrid = asks_for_multigrid(*app.get_subcommands().front());
-    if (speak) check_outputs(a);
+    if (const std::string fault = speak ? fault_of_outputs(a) : ""; !fault.empty()) throw CLI::ValidationError(fault);
   } catch (const CLI::Success& success) {
     if (speak) app.exit(success);
     return done;

@@ -39,6 +39,7 @@ struct Arguments {
   std::string source{};  ///< or the pseudofermion
   std::optional<Coordinates> point{};
   std::string out{};
+  bool overwrite = false;
   std::string run_file{};
   std::uint64_t seed = 1;
   bool check = false;

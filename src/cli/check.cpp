@@ -3,6 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/gauge_transformation.hpp"
+#include "cli/links.hpp"
 #include "cli/solver.hpp"
 #include "trefoil/trefoil.hpp"
 
@@ -129,7 +130,7 @@ Check check_reversibility(const CloverDirac<double>& m, const SolverOptions& sol
 }  // namespace
 
 Report run_check(const Communicator& comm, const Arguments& arguments) {
-  const CloverDirac m(load_gauge(comm, arguments).u, arguments.dirac);
+  const CloverDirac m = load_operator(comm, arguments);
   const Lattice& lattice = m.links().lattice();
   const Spinor x = gaussian(Spinor(lattice, {m.domain()}), arguments.seed);
   Solver solver(m, arguments);

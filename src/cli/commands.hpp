@@ -2,17 +2,8 @@
 
 #include "cli/arguments.hpp"
 #include "cli/report.hpp"
-#include "trefoil/io/gauge_file.hpp"
 
 namespace trefoil::cli {
-
-struct LoadedGauge {
-  GaugeField<double> u;
-  GaugeFileReport file;
-};
-
-/// The gauge file that the arguments name, or the built-in field. Warns of what is odd about a file.
-LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments);
 
 /// The force of two flavours against a finite difference of their action.
 Check check_force(const CloverDirac<double>& m, const SpinorField<double>& phi, const MomentumField<double>& force,

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "cli/links.hpp"
+#include "cli/outputs.hpp"
 #include "cli/solver.hpp"
 #include "trefoil/trefoil.hpp"
 
@@ -22,9 +24,8 @@ Check check_force(const CloverDirac<double>& m, const SpinorField<double>& phi, 
 }
 
 Report run_force(const Communicator& comm, const Arguments& arguments) {
-  const GaugeField<double> u = load_gauge(comm, arguments).u;
-  const Lattice& lattice = u.lattice();
-  const CloverDirac m(u, arguments.dirac);
+  const CloverDirac m = load_operator(comm, arguments);
+  const Lattice& lattice = m.links().lattice();
   SpinorField<double> phi(lattice, {m.domain()});
   if (arguments.source.empty()) {
     draw_gaussian(phi, arguments.seed);
@@ -39,7 +40,7 @@ Report run_force(const Communicator& comm, const Arguments& arguments) {
   Report report{{"backend", backend_name()},         {"extents", lattice.extents()},
                 {"ranks", lattice.ranks()},          {"kappa", arguments.dirac.kappa},
                 {"csw", arguments.dirac.csw},        {"mu", arguments.dirac.mu},
-                {"plaquette", plaquette(u)},         {"action", result.action},
+                {"plaquette", plaquette(m.links())}, {"action", result.action},
                 {"force_norm2", norm2(force)},       {"iterations", result.solver.iterations},
                 {"residual", result.solver.residual}};
   solver.describe(report);
@@ -51,7 +52,7 @@ Report run_force(const Communicator& comm, const Arguments& arguments) {
     }
     report.emplace_back("derivative_error", check.error);
   }
-  if (!arguments.out.empty()) write_npy(arguments.out, force);
+  if (!arguments.out.empty()) write_npy(replaceable(comm, arguments.out, arguments), force);
   return report;
 }
 

@@ -1,6 +1,9 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
+#include "cli/estimate.hpp"
+#include "cli/outputs.hpp"
+#include "core/collective.hpp"
 #include "trefoil/trefoil.hpp"
 
 namespace trefoil::cli {
@@ -9,31 +12,27 @@ Report run_heatbath(const Communicator& comm, const Arguments& arguments) {
   GaugeField<double> u(
       Lattice(comm, {.extents = *arguments.read.extents, .ranks = arguments.ranks, .transport = arguments.transport}));
   HeatbathOptions options = arguments.heatbath;
-  options.seed = arguments.seed;
+  options.seed = detail::from_first_rank(comm, options.seed);
   Progress progress(comm, arguments.verbose);
 
-  // The later half of the sweeps is averaged, in blocks that should be long against the autocorrelation.
-  constexpr int blocks = 20;
-  const int block_length = arguments.sweeps / (2 * blocks);
-  std::vector<double> means(blocks);
-  double last = 1;
+  std::vector<double> plaquettes;
   for (int sweep = 0; sweep < arguments.sweeps; ++sweep) {
     heatbath_sweep(u, sweep, options);
-    last = plaquette(u);
-    const int left = arguments.sweeps - 1 - sweep;
-    if (left < blocks * block_length) means[left / block_length] += last / block_length;
-    progress.show(fmt::format("sweep {} of {}, plaquette {:.6f}", sweep + 1, arguments.sweeps, last));
+    plaquettes.push_back(plaquette(u));
+    progress.show(fmt::format("sweep {} of {}, plaquette {:.6f}", sweep + 1, arguments.sweeps, plaquettes.back()));
   }
-  if (!arguments.out.empty())
-    arguments.out.ends_with(".npy") ? write_npy(arguments.out, u) : write_gauge(arguments.out, u);
+  if (!arguments.out.empty()) {
+    const std::string& out = replaceable(comm, arguments.out, arguments);
+    const std::string note = fmt::format("beta = {}\nsweeps = {}\nover_relaxations = {}\nseed = {}", options.beta,
+                                         arguments.sweeps, options.over_relaxations, options.seed);
+    out.ends_with(".npy") ? write_npy(out, u) : write_gauge(out, u, {.note = note});
+  }
 
-  Report report{{"plaquette", last}};
-  if (block_length == 0) return report;
-  double mean = 0;
-  double variance = 0;
-  for (const double block : means) mean += block / blocks;
-  for (const double block : means) variance += (block - mean) * (block - mean) / (blocks * (blocks - 1));
-  report.insert(report.end(), {{"mean_plaquette", mean}, {"mean_plaquette_error", std::sqrt(variance)}});
+  Report report{{"seed", options.seed}, {"plaquette", plaquette(u)}};
+  const std::span later = std::span(plaquettes).last(plaquettes.size() / 2);
+  const Estimate mean = estimate(later, drifts(later));
+  add_estimate(report, "mean_plaquette", mean);
+  report.emplace_back("mean_plaquette_tau", mean.tau);
   return report;
 }
 

@@ -25,6 +25,7 @@ constexpr const char* clear_line = "\r\033[K";
 
 std::string text(const std::string& word) { return word; }
 std::string text(int number) { return std::to_string(number); }
+std::string text(std::uint64_t number) { return std::to_string(number); }
 std::string text(double number) {
   if (std::isnan(number)) return "-";
   return std::abs(number) < 1e-5 ? fmt::format("{:.3g}", number) : fmt::format("{:.12g}", number);
@@ -38,13 +39,13 @@ std::string text(const std::vector<T>& items) {
 }
 
 /// Labels and what stands to their right.
-using Table = std::vector<std::pair<std::string, std::string>>;
+using Labelled = std::vector<std::pair<std::string, std::string>>;
 
-void add(Table& table, const std::string& key, const auto& value) { table.emplace_back(key, text(value)); }
-void add(Table& table, std::string key, const std::vector<double>& numbers) {
+void add(Labelled& table, const std::string& key, const auto& value) { table.emplace_back(key, text(value)); }
+void add(Labelled& table, std::string key, const std::vector<double>& numbers) {
   for (const double number : numbers) table.emplace_back(std::exchange(key, ""), fmt::format("{:.10e}", number));
 }
-void add(Table& table, const std::string& key, const std::vector<TimeShare>& parts) {
+void add(Labelled& table, const std::string& key, const std::vector<TimeShare>& parts) {
   const auto columns = [](const std::string& norm, const std::string& time) {
     return fmt::format("{:>10}{:>8}", norm, time);
   };
@@ -55,7 +56,7 @@ void add(Table& table, const std::string& key, const std::vector<TimeShare>& par
                                std::isnan(part.time_share) ? "-" : fmt::format("{:.1f}%", 100 * part.time_share)));
   }
 }
-void add(Table& table, const std::string& key, const std::vector<Check>& checks) {
+void add(Labelled& table, const std::string& key, const std::vector<Check>& checks) {
   table.emplace_back(key, fmt::format("{:>7}{:>8}", "error", "limit"));
   for (const Check& check : checks) {
     const std::string figures = check.obstacle.empty() ? fmt::format("{:.1e}{:>8.0e}", check.error, check.limit) : "";
@@ -63,7 +64,7 @@ void add(Table& table, const std::string& key, const std::vector<Check>& checks)
   }
 }
 
-std::string aligned(const Table& table) {
+std::string aligned(const Labelled& table) {
   std::size_t width = 0;
   for (const auto& line : table) width = std::max(width, line.first.size());
   std::string lines;
@@ -75,7 +76,7 @@ std::string aligned(const Table& table) {
 
 void print(const Report& report, bool json) {
   nlohmann::ordered_json object;
-  Table table;
+  Labelled table;
   for (const auto& row : report) {
     std::visit(
         [&](const auto& value) {
@@ -103,9 +104,11 @@ void require_passed(const Report& report) {
   if (!failures.empty()) throw Error("failed " + failures);
 }
 
-void warn(const Communicator& comm, const std::string& message) {
-  if (comm.rank() == 0) fmt::print(stderr, "trefoil: warning: {}\n", message);
+void tell(const Communicator& comm, const std::string& message) {
+  if (comm.rank() == 0) fmt::print(stderr, "trefoil: {}\n", message);
 }
+
+void warn(const Communicator& comm, const std::string& message) { tell(comm, "warning: " + message); }
 
 Progress::Progress(const Communicator& comm, bool verbose)
     : terminal_(comm.rank() == 0 && isatty(STDERR_FILENO) != 0), enabled_(terminal_ || (verbose && comm.rank() == 0)) {}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <string>
 #include <utility>
 #include <variant>
@@ -28,7 +29,7 @@ struct Check {
 };
 
 /// A NaN stands for a number that there is none of.
-using Value = std::variant<std::string, int, double, Coordinates, std::vector<double>, std::vector<int>,
+using Value = std::variant<std::string, int, std::uint64_t, double, Coordinates, std::vector<double>, std::vector<int>,
                            std::vector<Coordinates>, std::vector<TimeShare>, std::vector<Check>>;
 using Report = std::vector<std::pair<std::string, Value>>;
 
@@ -38,6 +39,8 @@ void print(const Report& report, bool json);
 /// Throws an Error that names the checks that have failed, if there are any.
 void require_passed(const Report& report);
 
+/// To standard error: what was done beyond what was asked, and what may be wrong.
+void tell(const Communicator& comm, const std::string& message);
 void warn(const Communicator& comm, const std::string& message);
 
 /// Shows progress on standard error: as one changing line on a terminal, else as lines if `verbose`.

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "cli/links.hpp"
+#include "cli/outputs.hpp"
 #include "cli/solver.hpp"
 #include "trefoil/trefoil.hpp"
 
@@ -10,6 +12,8 @@ namespace trefoil::cli {
 namespace {
 
 constexpr int batch = 4;  // sources solved together: they share the links, at a third of the memory of all 12
+/// The loosest that keeps every slice of the pion right to 1e-6, with room for the condition number of light quarks.
+constexpr double pion_tolerance = 1e-10;
 
 Report solve_point(const CloverDirac<double>& m, const Coordinates& point, const Arguments& arguments) {
   const Lattice& lattice = m.links().lattice();
@@ -23,7 +27,9 @@ Report solve_point(const CloverDirac<double>& m, const Coordinates& point, const
   for (int first = 0; first < 12; first += batch) {
     set_point_source(b, point, first);
     const std::string label = fmt::format("sources {} to {} of 12", first + 1, first + batch);
-    const SolverReport solved = solve_dirac(x, m, b, solver.options(label));
+    SolverOptions options = solver.options(label);
+    options.tolerance = std::min(options.tolerance, pion_tolerance);
+    const SolverReport solved = solve_dirac(x, m, b, options);
     worst = {std::max(worst.iterations, solved.iterations), std::max(worst.residual, solved.residual)};
     const std::vector<double> sums = time_slice_norm2(x);
     for (int t = 0; t < slices; ++t) pion[t] += sums[(point[3] + t) % slices];
@@ -37,13 +43,13 @@ Report solve_point(const CloverDirac<double>& m, const Coordinates& point, const
 }  // namespace
 
 Report run_solve(const Communicator& comm, const Arguments& arguments) {
-  const CloverDirac m(load_gauge(comm, arguments).u, arguments.dirac);
+  const CloverDirac m = load_operator(comm, arguments);
   if (arguments.point) return solve_point(m, *arguments.point, arguments);
   SpinorField<double> x(m.links().lattice());
   read_npy(x, arguments.source);
   Solver solver(m, arguments);
   const SolverReport solved = solve_dirac(x, m, x, solver.options("solve"));
-  if (!arguments.out.empty()) write_npy(arguments.out, x);
+  if (!arguments.out.empty()) write_npy(replaceable(comm, arguments.out, arguments), x);
   Report report{{"iterations", solved.iterations}, {"residual", solved.residual}};
   solver.describe(report);
   return report;

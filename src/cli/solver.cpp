@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/outputs.hpp"
 #include "trefoil/io/vector_file.hpp"
 
 namespace trefoil::cli {
@@ -20,7 +21,8 @@ Solver::Solver(const CloverDirac<double>& m, const Arguments& arguments)
     multigrid_.emplace(m, read_vectors(lattice, arguments.load_vectors), arguments.multigrid);
   }
   setup_seconds_ = MPI_Wtime() - start;
-  if (!arguments.save_vectors.empty()) write_vectors(arguments.save_vectors, multigrid_->vectors());
+  if (arguments.save_vectors.empty()) return;
+  write_vectors(replaceable(lattice.communicator(), arguments.save_vectors, arguments), multigrid_->vectors());
 }
 
 SolverOptions Solver::options(const std::string& label) {

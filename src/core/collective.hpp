@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <string>
@@ -24,11 +25,18 @@ inline void on_first_rank(const Communicator& comm, const std::function<void()>&
 
 /// The text that rank `root` gives, on all.
 std::string from_rank(const Communicator& comm, int root, std::string text);
+std::uint64_t from_first_rank(const Communicator& comm, std::uint64_t value);
+
+/// Whether the condition holds on at least one rank.
+bool any_rank(const Communicator& comm, bool condition);
 
 /// Throws on all ranks if `value` is a NaN or infinite on any.
 void require_finite(const Communicator& comm, std::string_view name, double value);
 
-/// Replaces each value by its reduction over the ranks.
-void all_reduce(const Communicator& comm, std::span<double> values, MPI_Op operation);
+/// Replaces each value by its sum over the ranks. The bits do not depend on the order in which MPI adds, which changes
+/// with the placement of the ranks on nodes.
+void sum_over_ranks(const Communicator& comm, std::span<double> values);
+/// Replaces each value by the largest that any rank has.
+void max_over_ranks(const Communicator& comm, std::span<double> values);
 
 }  // namespace trefoil::detail

@@ -1,12 +1,16 @@
 #include "trefoil/core/communicator.hpp"
 
 #include <string>
+#include <vector>
 
+#include "core/binned_sum.hpp"
 #include "core/collective.hpp"
 #include "core/fail.hpp"
 
 namespace trefoil {
 namespace {
+
+using detail::BinnedSum;
 
 bool mpi_is_running() {
   int started = 0;
@@ -16,31 +20,53 @@ bool mpi_is_running() {
   return started != 0 && ended == 0;
 }
 
+void add_binned_sums(void* terms, void* totals, int* count, MPI_Datatype*) {
+  for (int i = 0; i < *count; ++i) static_cast<BinnedSum*>(totals)[i] += static_cast<const BinnedSum*>(terms)[i];
+}
+
 }  // namespace
+
+struct detail::CommunicatorState {
+  explicit CommunicatorState(MPI_Comm original) {
+    MPI_Comm_dup(original, &comm);
+    // Return codes of messages and reductions go unread, so a handler inherited from the caller must not hide them.
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_ARE_FATAL);
+    MPI_Type_contiguous(sizeof(BinnedSum) / sizeof(std::int64_t), MPI_INT64_T, &binned_type);
+    MPI_Type_commit(&binned_type);
+    MPI_Op_create(add_binned_sums, /*commute=*/1, &binned_addition);
+  }
+  CommunicatorState(const CommunicatorState&) = delete;
+  CommunicatorState& operator=(const CommunicatorState&) = delete;
+  ~CommunicatorState() {
+    if (!mpi_is_running()) return;
+    MPI_Op_free(&binned_addition);
+    MPI_Type_free(&binned_type);
+    MPI_Comm_free(&comm);
+  }
+
+  std::shared_ptr<void> runtime = running_runtime().lock();
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Datatype binned_type = MPI_DATATYPE_NULL;
+  MPI_Op binned_addition = MPI_OP_NULL;
+};
 
 Communicator::Communicator(MPI_Comm comm) {
   if (!mpi_is_running()) detail::fail("MPI is not running: create a trefoil::Runtime first");
   if (comm == MPI_COMM_NULL) detail::fail("the communicator is MPI_COMM_NULL");
-  MPI_Comm duplicate = MPI_COMM_NULL;
-  MPI_Comm_dup(comm, &duplicate);
-  // Return codes of messages and reductions go unread, so a handler inherited from the caller must not hide them.
-  MPI_Comm_set_errhandler(duplicate, MPI_ERRORS_ARE_FATAL);
-  comm_ =
-      std::shared_ptr<MPI_Comm>(new MPI_Comm(duplicate), [runtime = detail::running_runtime().lock()](MPI_Comm* owned) {
-        if (mpi_is_running()) MPI_Comm_free(owned);
-        delete owned;
-      });
+  state_ = std::make_shared<detail::CommunicatorState>(comm);
 }
+
+MPI_Comm Communicator::handle() const { return state_->comm; }
 
 int Communicator::rank() const {
   int rank = 0;
-  MPI_Comm_rank(*comm_, &rank);
+  MPI_Comm_rank(handle(), &rank);
   return rank;
 }
 
 int Communicator::size() const {
   int size = 0;
-  MPI_Comm_size(*comm_, &size);
+  MPI_Comm_size(handle(), &size);
   return size;
 }
 
@@ -77,8 +103,31 @@ void require_finite(const Communicator& comm, std::string_view name, double valu
   agree(comm, [&] { require_finite(name, value); });
 }
 
-void all_reduce(const Communicator& comm, std::span<double> values, MPI_Op operation) {
-  MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, operation, comm.handle());
+std::uint64_t from_first_rank(const Communicator& comm, std::uint64_t value) {
+  MPI_Bcast(&value, 1, MPI_UINT64_T, 0, comm.handle());
+  return value;
+}
+
+bool any_rank(const Communicator& comm, bool condition) {
+  int any = condition ? 1 : 0;
+  MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, comm.handle());
+  return any != 0;
+}
+
+void sum_over_ranks(const Communicator& comm, std::span<double> values) {
+  const auto count = static_cast<int>(values.size());
+  if (comm.size() <= 2) {  // two terms have only one sum
+    MPI_Allreduce(MPI_IN_PLACE, values.data(), count, MPI_DOUBLE, MPI_SUM, comm.handle());
+    return;
+  }
+  std::vector<BinnedSum> sums(values.begin(), values.end());
+  MPI_Allreduce(MPI_IN_PLACE, sums.data(), count, comm.state().binned_type, comm.state().binned_addition,
+                comm.handle());
+  for (int i = 0; i < count; ++i) values[i] = sums[i].value();
+}
+
+void max_over_ranks(const Communicator& comm, std::span<double> values) {
+  MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_MAX, comm.handle());
 }
 
 }  // namespace detail

@@ -181,14 +181,14 @@ void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorFie
     const HopSum<Accessor<link, Stored>, steps> hop{{links},
                                                     {sources.in},
                                                     share != Share::but_x_faces ? faces : decltype(faces){},
-                                                    m.phases,
+                                                    m.phases(),
                                                     static_cast<Real>(step.factor),
                                                     static_cast<Real>(sign),
                                                     share};
     launch_fused(sites, hop, step.fused == Fused::inverse, term, addend, result, turned);
   };
   const auto launch_interior = [&](auto steps, Share share, Slices slices, Queue queue) {
-    if (m.phases.any_in_space()) return launch(Taking<Steps::any>(), share, nullptr, slices, queue);
+    if (m.phases().any_in_space()) return launch(Taking<Steps::any>(), share, nullptr, slices, queue);
     launch(steps, share, nullptr, slices, queue);
   };
 

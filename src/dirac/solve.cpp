@@ -76,9 +76,8 @@ SolverReport solve_dirac(SpinorField<Real>& x, const CloverDirac<Real>& m, const
   parameters.even_odd = EvenOdd::none;
   CloverDirac<Real> full = m;
   full.set_parameters(parameters);
-  return guarded(x, b, options, [&](Field& out, const Field& in, const SolverOptions& given) {
-    return refine(out, system_of(full, Equation::linear), in, given, through_schur);
-  });
+  const System system = system_of(full, Equation::linear);
+  return guarded(x, b, options, on_every_slice(system, by_refinement(system, through_schur)));
 }
 
 #define TREFOIL_INSTANTIATE(Real)                                                                            \

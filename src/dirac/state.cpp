@@ -3,7 +3,7 @@
 #include "core/collective.hpp"
 #include "core/fail.hpp"
 #include "dirac/kernels.hpp"
-#include "field/convert.hpp"
+#include "gauge/folded_boundary.hpp"
 
 namespace trefoil::detail {
 namespace {
@@ -31,10 +31,30 @@ template <class Stored>
 DiracState<Stored>::DiracState(const Field& u, const DiracParameters& given, std::optional<Item> link_item)
     : source(share(u)),
       parameters(checked(u.lattice(), given)),
-      phases(u.lattice().state().grid, given.theta),
       links_(Derived::of(u, {link_item.value_or(compiled_item(u, precision_of<Stored>)), precision_of<Stored>})),
       clover_(parameters.csw == 0 ? nullptr : Derived::of(u, {Item::clover, precision_of<Stored>})) {
   reading(links(), 1, "the Dirac operator");
+}
+
+template <class Stored>
+void DiracState<Stored>::inspect_links() {
+  const std::uint64_t version = source.data().version();
+  if (inspected_version_ == version) return;
+  if (parameters.link_check == LinkCheck::su3) require_gauge_field(source, parameters.theta);
+  phases_ = {source.lattice().state().grid, theta_to_apply(source, parameters.theta)};
+  inspected_version_ = version;
+}
+
+template <class Stored>
+const Field& DiracState<Stored>::links() {
+  inspect_links();
+  return links_->field();
+}
+
+template <class Stored>
+const BoundaryPhases<Computed<Stored>>& DiracState<Stored>::phases() {
+  inspect_links();
+  return phases_;
 }
 
 template <class Stored>
@@ -44,7 +64,7 @@ const CloverDirac<Lower>* DiracState<Stored>::lowered() {
   if (low.version == source.data().version()) return low.dirac.get();
   const Format compressed{compiled_item(source, Precision::fixed16), precision_of<Lower>};
   const bool in_su3 =
-      source.data().format.is_compressed_link() || worst(distance_from_su3(source)) <= su3_limit(compressed.precision);
+      source.data().format.is_compressed_link() || survey(source).distance() <= su3_limit(compressed.precision);
   const Item item = !in_su3 ? Item::link18 : std::is_same_v<Lower, Fixed16> ? compressed.item : Item::link12;
   if (item != low.link_item) low.dirac = nullptr;
   low.link_item = item;
@@ -67,6 +87,7 @@ const CloverDirac<Lower>* DiracState<Stored>::lowered() {
 
 template <class Stored>
 SiteTermData DiracState<Stored>::site_term(Adjoint adjoint) {
+  inspect_links();
   SiteTermData term{
       {}, {}, -parameters.kappa * parameters.csw, 2 * parameters.kappa * parameters.mu, adjoint == Adjoint::yes};
   if (clover_) term.clover = reading(clover_->field());

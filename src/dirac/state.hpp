@@ -24,7 +24,9 @@ class DiracState {
   /// Kernels read the links as `link_item`; by default, as the nearest format that a hop is compiled for.
   DiracState(const Field& u, const DiracParameters& given, std::optional<Item> link_item = {});
 
-  const Field& links() { return links_->field(); }
+  const Field& links();
+  /// Those that give the boundary of the parameters on the present links.
+  const BoundaryPhases<Computed<Stored>>& phases();
 
   SiteTermData site_term(Adjoint adjoint = Adjoint::no);
   /// As `site_term`, for a kernel that inverts T on the given sites. Throws if it is singular there.
@@ -38,7 +40,6 @@ class DiracState {
 
   const Field source;  ///< the links as the user holds them
   const DiracParameters parameters;
-  const BoundaryPhases<Computed<Stored>> phases;
 
  private:
   struct Inverted {
@@ -53,8 +54,12 @@ class DiracState {
     std::unique_ptr<CloverDirac<Lower>> dirac;
   };
 
+  /// Refuses links that are no gauge field, and finds the phases.
+  void inspect_links();
   void invert(int parity);
 
+  std::uint64_t inspected_version_ = 0;
+  BoundaryPhases<Computed<Stored>> phases_;
   std::shared_ptr<Derived> links_;
   std::shared_ptr<Derived> clover_;
   std::array<Inverted, 2> inverted_;

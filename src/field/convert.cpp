@@ -32,13 +32,6 @@ struct UnitLinks {
   TREFOIL_INLINE void operator()(const Site& x, int mu) const { u.store(x, mu, identity<double, 3>()); }
 };
 
-struct DistanceFromSu3 {
-  static constexpr LaunchShape shape = shapes::streaming;
-  AnyLinks u;
-
-  TREFOIL_INLINE Array<double, 2> operator()(const Site& x, int mu) const { return distance_from_su3(u(x, mu)); }
-};
-
 /// Pairs each item of a plain array with its site.
 template <class Any>
 struct PlainItems {
@@ -99,11 +92,6 @@ void convert(Field& to, const Field& from) {
 
 void set_unit_links(Field& links) {
   for_sites("trefoil::field::unit_links", sites_of(links), UnitLinks{{writing(links)}});
-}
-
-Array<double, 2> distance_from_su3(const Field& links) {
-  return reduce_sites<Reduction::max>("trefoil::field::distance_from_su3", sites_of(links),
-                                      DistanceFromSu3{{reading(links)}});
 }
 
 void import_sites(const Location& to, const FieldData& field, const PlainArray& from) {

@@ -10,9 +10,6 @@ void convert(Field& to, const Field& from);
 
 void set_unit_links(Field& links);
 
-/// The largest of each `distance_from_su3` over all links.
-Array<double, 2> distance_from_su3(const Field& links);
-
 /// `sites` consecutive sites of a block in the order of Field::upload, in device memory. Both counts are even.
 struct PlainArray {
   Complex<double>* values;

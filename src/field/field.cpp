@@ -83,7 +83,7 @@ void copy(Field& to, const Field& from) {
   if (overlap(to, from)) return;
   if (target.format != source.format || target.plan != source.plan) {
     if (target.format.is_compressed_link() && !source.format.is_compressed_link()) {
-      require_compressible(target.format, worst(distance_from_su3(from)));
+      require_compressible(target.format, survey(from).distance());
     }
     return convert(to, from);
   }

@@ -111,9 +111,10 @@ template <Reduction reduction = Reduction::sum, class Kernel>
 auto reduce_sites(const char* label, const Sites& sites, const Kernel& kernel) {
   typename ReducerOf<reduction, Kernel>::value_type total{};
   launch_reduction<reduction>(label, sites, kernel, total);
-  all_reduce(sites.lattice.communicator(), total.values, reduction == Reduction::sum ? MPI_SUM : MPI_MAX);
   ResultOf<Kernel> result{};
-  std::copy(std::begin(total.values), std::end(total.values), result.values);
+  std::copy(std::begin(total.values), std::end(total.values), std::begin(result.values));
+  const std::span<double> values(std::begin(result.values), std::end(result.values));
+  (reduction == Reduction::sum ? sum_over_ranks : max_over_ranks)(sites.lattice.communicator(), values);
   return result;
 }
 

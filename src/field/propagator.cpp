@@ -1,10 +1,11 @@
 #include "trefoil/field/propagator.hpp"
 
+#include <algorithm>
 #include <numeric>
 
-#include "core/collective.hpp"
 #include "core/fail.hpp"
 #include "field/host_array.hpp"
+#include "field/time_slices.hpp"
 #include "lattice/state.hpp"
 
 namespace trefoil {
@@ -36,14 +37,10 @@ void set_point_source(SpinorField<Real>& b, const Coordinates& site, int first) 
 
 template <FieldReal Real>
 std::vector<double> time_slice_norm2(const SpinorField<Real>& x) {
-  const Lattice& lattice = x.lattice();
-  std::vector<double> sums(lattice.extents()[3]);
-  HostValues values = room_for_slices(x);
-  for (int t = 0; t < lattice.local_extents()[3]; ++t) {
-    download_slice(values, x, t);
-    for (const std::complex<double>& z : values) sums[lattice.origin()[3] + t] += std::norm(z);
+  std::vector<double> sums(x.lattice().extents()[3]);
+  for (const std::vector<double>& member : squared_slice_norms(x)) {
+    std::transform(sums.begin(), sums.end(), member.begin(), sums.begin(), std::plus<>());
   }
-  all_reduce(lattice.communicator(), sums, MPI_SUM);
   return sums;
 }
 

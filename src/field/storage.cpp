@@ -9,7 +9,7 @@
 namespace trefoil::detail {
 namespace {
 
-const char* kind_name(Item item) {
+const char* item_kind_name(Item item) {
   switch (item) {
     case Item::link18:
     case Item::link8:
@@ -70,12 +70,12 @@ FieldData make_storage(const Lattice& lattice, const Shape& shape, Lifetime life
   }
   if (shape.parts * lattice.local_volume() > std::numeric_limits<int>::max()) {
     fail("a {} of {} parts on {} sites has 2^31 or more on a rank: use more ranks or a smaller batch",
-         kind_name(shape.format.item), shape.parts, lattice.local_volume());
+         item_kind_name(shape.format.item), shape.parts, lattice.local_volume());
   }
   Device& device = lattice.state().device;
   FieldData field{shape, lattice, &lattice.state().halo_plan(shape.radius), {}};
   const std::size_t bytes = shape.parts * field.part_bytes();
-  const char* label = kind_name(shape.format.item);
+  const char* label = item_kind_name(shape.format.item);
   for (int parity = 0; parity < 2; ++parity) {
     if (!holds(shape.parity, parity)) continue;
     field.half[parity] = std::make_shared<Checkerboard>();
@@ -128,7 +128,7 @@ FieldData member_of(const FieldData& batch, int i, int count) {
 
 FieldData restricted(const FieldData& field, Parity parity) {
   if (field.parity != Parity::both && field.parity != parity) {
-    fail("a {} on {} sites has no part on {} sites", kind_name(field.format.item), parity_name(field.parity),
+    fail("a {} on {} sites has no part on {} sites", item_kind_name(field.format.item), parity_name(field.parity),
          parity_name(parity));
   }
   FieldData part = field;
@@ -176,7 +176,7 @@ Location writing(Field& field) {
   return location;
 }
 
-const char* kind_name(const Field& field) { return kind_name(field.data().format.item); }
+const char* kind_name(const Field& field) { return item_kind_name(field.data().format.item); }
 
 bool overlap(const Field& a, const Field& b) {
   const FieldData& f = a.data();

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "field/format.hpp"
+#include "field/link_survey.hpp"
 #include "lattice/state.hpp"
 #include "trefoil/field/fields.hpp"
 
@@ -23,6 +24,9 @@ struct Checkerboard {
   std::map<std::pair<Item, Precision>, std::weak_ptr<void>> derived;
   /// Of links that are made from others: it brings them up to date, before they or their version are read.
   std::function<void(const FieldData&)> follow;
+  /// Of links: the last result of `survey`, and the version of the field that it belongs to.
+  LinkSurvey survey{};
+  std::uint64_t survey_version = 0;
 };
 
 inline constexpr int max_batch = 1024;

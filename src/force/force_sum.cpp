@@ -81,7 +81,7 @@ void ForceSum<Real>::apply(MomentumField<Real>& p, Update update) const {
   const PairTable sigma(u.lattice(), sigma_);
   const PairTable hop(u.lattice(), hop_);
   const PairTable none(u.lattice(), {});
-  const BoundaryPhases<Real>& phases = first_.state().phases;
+  const BoundaryPhases<Real>& phases = first_.state().phases();
   if (sigma_.empty() && traces_.empty()) return launch_link_force<Real>(p, update, {u, {}, 1, hop, phases});
 
   const Shape shape{{Item::tensor, precision_of<Real>}, 6, Parity::both, thinnest_halo(u)};

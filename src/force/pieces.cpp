@@ -79,7 +79,7 @@ void add_hop_outer_product(MomentumField<Real>& p, const CloverDirac<Real>& m,
       *half = zeros.get();
     }
   }
-  launch_link_force<Real>(p, Update::add, {m.links(), {}, 1, PairTable(p.lattice(), table), m.state().phases});
+  launch_link_force<Real>(p, Update::add, {m.links(), {}, 1, PairTable(p.lattice(), table), m.state().phases()});
 }
 
 template <FieldReal Real>

@@ -40,8 +40,8 @@ struct Solution {
 
 /// x = (M^dagger M)^-1 source, and the action source^dagger x.
 template <class Real>
-Solution<Real> solve_for_action(const CloverDirac<Real>& m, const SpinorField<Real>& source,
-                                const SolverOptions& options) {
+Solution<Real> solve_for_action(const CloverDirac<Real>& m, const SpinorField<Real>& source, SolverOptions options) {
+  options.stop = Stop::whole_lattice;
   if (options.start == Start::guess) {
     fail("to start from a guess, call solve_normal and take the force from its solution");
   }

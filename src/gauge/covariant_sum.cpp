@@ -1,6 +1,7 @@
 #include "gauge/covariant_sum.hpp"
 
 #include "field/faces.hpp"
+#include "gauge/folded_boundary.hpp"
 #include "lattice/phases.hpp"
 
 namespace trefoil::detail {
@@ -56,6 +57,7 @@ struct ShiftSum {
 
 void launch_covariant_sum(Field& out, const Field& u, const Field& in, const CovariantSum& sum, const Theta& theta) {
   const Lattice& lattice = out.lattice();
+  const Theta applied = theta_to_apply(u, theta);
   const Location links = reading(u, 1, "a covariant shift");
   const FacePlan& plan = lattice.state().face_plan(links.halo_directions & ((1 << sum.end) - (1 << sum.first)));
   const Sides sides = sum.backward == 0 ? Sides::upper : sum.forward == 0 ? Sides::lower : Sides::both;
@@ -69,7 +71,7 @@ void launch_covariant_sum(Field& out, const Field& u, const Field& in, const Cov
         .sources = sources,
         .out = {result},
         .faces = send_faces<Item::spinor, Stored>(lattice, plan, sides, slots, sources),
-        .phases = {lattice.state().grid, theta},
+        .phases = {lattice.state().grid, applied},
         .first = sum.first,
         .end = sum.end,
         .first_by = sides == Sides::upper ? 1 : -1,

@@ -1,7 +1,6 @@
 #include "trefoil/gauge/heatbath.hpp"
 
 #include "algebra/su2.hpp"
-#include "field/convert.hpp"
 #include "field/launch.hpp"
 #include "gauge/staples.hpp"
 #include "trefoil/core/error.hpp"
@@ -56,9 +55,10 @@ void heatbath_sweep(GaugeField<Real>& u, int sweep, const HeatbathOptions& optio
     }
     if (options.over_relaxations < 0) throw Error("heatbath: the number of over-relaxations is negative");
   });
-  if (const double off = worst(distance_from_su3(u)); off > 1e-3) {
+  if (const double off = survey(u).distance(); off > 1e-3) {
     throw Error("heatbath: the links are off SU(3) by " + std::to_string(off));
   }
+  const std::uint64_t seed = from_first_rank(u.lattice().communicator(), options.seed);
   const Field links = full_links(u);
   for (int pass = 0; pass <= options.over_relaxations; ++pass) {
     for (int step = 0; step < 8; ++step) {
@@ -68,7 +68,7 @@ void heatbath_sweep(GaugeField<Real>& u, int sweep, const HeatbathOptions& optio
                          step / 2,
                          pass > 0,
                          options.beta,
-                         options.seed,
+                         seed,
                          static_cast<std::uint32_t>(sweep)});
       writing(updated);  // only now, because the kernel reads the halo of the field that it writes
     }

@@ -1,7 +1,7 @@
 #include "trefoil/gauge/observables.hpp"
 
-#include "field/convert.hpp"
 #include "field/launch.hpp"
+#include "gauge/exact_plaquette.hpp"
 #include "gauge/staples.hpp"
 
 namespace trefoil {
@@ -16,6 +16,18 @@ struct Plaquette {
   TREFOIL_INLINE double operator()(const Site& x) const { return plaquette_sum(u, x); }
 };
 
+/// The plaquettes of a site as a multiple of 2^-12, which sums without any rounding, and the small rest.
+struct SplitPlaquette {
+  static constexpr LaunchShape shape = shapes::staples;
+  FullLinks u;
+
+  TREFOIL_INLINE Array<double, 2> operator()(const Site& x, int) const {
+    const double sum = plaquette_sum(u, x);
+    const double coarse = rint(sum * 0x1p12) * 0x1p-12;
+    return {coarse, sum - coarse};
+  }
+};
+
 struct LinkTrace {
   static constexpr LaunchShape shape = shapes::streaming;
   AnyLinks u;
@@ -24,6 +36,14 @@ struct LinkTrace {
 };
 
 }  // namespace
+
+double exact_plaquette(const GaugeField<double>& u) {
+  const Field links = full_links(u);
+  const auto sums =
+      reduce_sites("trefoil::gauge::exact_plaquette", {u.lattice()}, SplitPlaquette{{reading(links, 1, "plaquette")}});
+  return (sums[0] + sums[1]) / (18 * static_cast<double>(u.lattice().volume()));
+}
+
 }  // namespace detail
 
 using namespace detail;
@@ -44,8 +64,8 @@ double link_trace(const GaugeField<Real>& u) {
 
 template <FieldReal Real>
 LinkDeviation link_deviation(const GaugeField<Real>& u) {
-  const Array<double, 2> distance = distance_from_su3(u);
-  return {distance[0], distance[1]};
+  const LinkSurvey found = survey(u);
+  return {found.unitarity, found.determinant()};
 }
 
 #define TREFOIL_INSTANTIATE(Real)                      \

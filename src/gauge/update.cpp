@@ -1,6 +1,5 @@
 #include "trefoil/gauge/update.hpp"
 
-#include "field/convert.hpp"
 #include "field/launch.hpp"
 #include "trefoil/core/error.hpp"
 
@@ -42,7 +41,7 @@ void update_links(GaugeField<Real>& u, double step, const MomentumField<Real>& p
 
 template <FieldReal Real>
 void project_su3(GaugeField<Real>& u) {
-  if (const double off = distance_from_su3(u)[1]; off > 0.1) {
+  if (const double off = survey(u).determinant(); off > far_from_su3) {
     throw Error("project_su3: a determinant is off 1 by " + std::to_string(off) +
                 ", which is no rounding error; do the links carry a boundary sign?");
   }

@@ -40,6 +40,7 @@ class FermionTerm : public ActionTerm {
     SolverOptions solver = options_.solver;
     solver.tolerance = tolerance;
     solver.start = start;
+    solver.stop = Stop::whole_lattice;
     return solver;
   }
 

@@ -7,6 +7,7 @@
 #include "core/fail.hpp"
 #include "core/region.hpp"
 #include "field/storage.hpp"
+#include "gauge/folded_boundary.hpp"
 #include "hmc/integrator.hpp"
 #include "hmc/kernels.hpp"
 #include "trefoil/field/linear_algebra.hpp"
@@ -47,6 +48,8 @@ class HmcState : Dynamics {
         levels_(std::move(levels)),
         options_(options) {
     agree(u.lattice().communicator(), [&] { check_levels(levels_, options); });
+    options_.seed = from_first_rank(u.lattice().communicator(), options.seed);
+    require_gauge_field(u, periodic);
     // Projecting twice changes the last bits, which a restart must not.
     if (const LinkDeviation off = link_deviation(u); !(std::max(off.unitarity, off.determinant) < 1e-14))
       project_su3(u);
@@ -86,6 +89,8 @@ class HmcState : Dynamics {
     return left;
   }
 
+  [[nodiscard]] std::uint64_t seed() const { return options_.seed; }
+
   std::vector<std::string> names;
   std::optional<GaugeField<double>> failed_links;
 
@@ -122,12 +127,13 @@ class HmcState : Dynamics {
     for (const std::string& name : names) report_.terms.push_back({name});
     measured_ = false;
     copy(start_, u_);
-    const auto seed = [&](std::size_t stream) {
+    const auto seed_of = [&](std::size_t stream) {
       return RandomStream(options_.seed, Purpose::seed, static_cast<std::int64_t>(stream), 0, number).bits();
     };
     try {
-      draw_gaussian(p_, seed(0));
-      for (std::size_t i = 0; i < terms_.size(); ++i) as_term(i, [&](ActionTerm& term) { term.refresh(seed(i + 1)); });
+      draw_gaussian(p_, seed_of(0));
+      for (std::size_t i = 0; i < terms_.size(); ++i)
+        as_term(i, [&](ActionTerm& term) { term.refresh(seed_of(i + 1)); });
       ActionSum before(u_.lattice());
       add_hamiltonian(before);
       work(before);
@@ -230,6 +236,7 @@ Hmc::Hmc(GaugeField<double>& u, std::vector<IntegratorLevel> levels, const HmcOp
 
 TrajectoryReport Hmc::trajectory(int number, Metropolis metropolis) { return state_->trajectory(number, metropolis); }
 Irreversibility Hmc::check_reversibility(int number) { return state_->check_reversibility(number); }
+std::uint64_t Hmc::seed() const { return state_->seed(); }
 std::vector<std::string> Hmc::term_names() const { return state_->names; }
 const GaugeField<double>* Hmc::failed_links() const { return state_->failed_links ? &*state_->failed_links : nullptr; }
 

@@ -19,7 +19,7 @@ Coordinates site_along(const Coordinates& axes, const Coordinates& extents, int 
   return x;
 }
 
-int parity_of(const Coordinates& x) { return (x[0] + x[1] + x[2] + x[3]) % 2; }
+int parity_at(const Coordinates& x) { return (x[0] + x[1] + x[2] + x[3]) % 2; }
 
 /// For each site in Trefoil's order its place among all sites, and then for each its place among those of its parity.
 template <class Position>
@@ -32,7 +32,7 @@ std::shared_ptr<const int> make_table(const Lattice& lattice, const Coordinates&
     std::vector<int> site_at(volume, -1);
     for (int n = 0; n < volume; ++n) {
       const Coordinates x = site_along(axes, extents, n);
-      const int place = position(n, parity_of(x));
+      const int place = position(n, parity_at(x));
       if (place < 0 || place >= volume) fail("the position {} is outside a block of {} sites", place, volume);
       if (site_at[place] >= 0) fail("two sites have the position {}", place);
       site_at[place] = static_cast<int>(site_number(x, extents));
@@ -41,7 +41,7 @@ std::shared_ptr<const int> make_table(const Lattice& lattice, const Coordinates&
     std::array<int, 2> count{};
     for (int place = 0; place < volume; ++place) {
       table[site_at[place]] = place;
-      table[volume + site_at[place]] = count[parity_of(coordinates_of(site_at[place], extents))]++;
+      table[volume + site_at[place]] = count[parity_at(coordinates_of(site_at[place], extents))]++;
     }
   });
   // The table holds its lattice, which must outlive it.
@@ -50,7 +50,7 @@ std::shared_ptr<const int> make_table(const Lattice& lattice, const Coordinates&
   return {both, both->second.get()};
 }
 
-constexpr std::complex<double> i(0, 1);
+constexpr std::complex<double> unit_i(0, 1);
 
 /// z in row r and column c, and -conj(z) across the diagonal.
 SquareMatrix<3> off_diagonal(int r, int c, std::complex<double> z) {
@@ -60,12 +60,14 @@ SquareMatrix<3> off_diagonal(int r, int c, std::complex<double> z) {
   return m;
 }
 
-SquareMatrix<3> diagonal(double a, double b, double c) { return {i * a, 0, 0, 0, i * b, 0, 0, 0, i * c}; }
+SquareMatrix<3> diagonal(double a, double b, double c) {
+  return {unit_i * a, 0, 0, 0, unit_i * b, 0, 0, 0, unit_i * c};
+}
 
 /// The real and imaginary parts of the entries 01, 02 and 12.
 std::vector<SquareMatrix<3>> upper_entries() {
-  return {off_diagonal(0, 1, 1), off_diagonal(0, 1, i), off_diagonal(0, 2, 1),
-          off_diagonal(0, 2, i), off_diagonal(1, 2, 1), off_diagonal(1, 2, i)};
+  return {off_diagonal(0, 1, 1),      off_diagonal(0, 1, unit_i), off_diagonal(0, 2, 1),
+          off_diagonal(0, 2, unit_i), off_diagonal(1, 2, 1),      off_diagonal(1, 2, unit_i)};
 }
 
 // tmLQCD and openQCD hop forward with 1 + gamma_mu, in a basis whose gamma_y has the other sign.
@@ -108,9 +110,9 @@ ArrayLayout tmlqcd_layout(const Lattice& lattice, const Theta& theta) {
           .spin_basis = minus_gamma_y,
           .spread_theta = theta,
           // i times the Gell-Mann matrices
-          .generators = {off_diagonal(0, 1, i), off_diagonal(0, 1, 1), diagonal(1, -1, 0), off_diagonal(0, 2, i),
-                         off_diagonal(0, 2, 1), off_diagonal(1, 2, i), off_diagonal(1, 2, 1),
-                         diagonal(third, third, -2 * third)}};
+          .generators = {off_diagonal(0, 1, unit_i), off_diagonal(0, 1, 1), diagonal(1, -1, 0),
+                         off_diagonal(0, 2, unit_i), off_diagonal(0, 2, 1), off_diagonal(1, 2, unit_i),
+                         off_diagonal(1, 2, 1), diagonal(third, third, -2 * third)}};
 }
 
 ArrayLayout openqcd_layout(const Lattice& lattice, std::span<const int> ipt) {

@@ -39,7 +39,10 @@ struct FileContents {
   SiteOrder sites = SiteOrder::natural;
 };
 
-/// Collective. Writes the blocks of all ranks, to a temporary name, and renames it.
+/// So that the new name outlasts a crash of the node.
+void rename_durably(const std::filesystem::path& from, const std::filesystem::path& to);
+
+/// Collective. Writes the blocks of all ranks to a temporary name, reads them back, and then renames the file.
 void write_blocks(const Lattice& lattice, const std::filesystem::path& path, const FileContents& contents);
 
 }  // namespace trefoil::detail

@@ -16,10 +16,18 @@ T decode(const char* bytes, std::endian order) {
   return std::bit_cast<T>(raw);
 }
 
+/// Returns the end of what it wrote.
+template <class T>
+char* encode(char* bytes, T value, std::endian order) {
+  const auto raw = std::bit_cast<std::array<char, sizeof(T)>>(value);
+  return order == std::endian::native ? std::copy(raw.begin(), raw.end(), bytes)
+                                      : std::reverse_copy(raw.begin(), raw.end(), bytes);
+}
+
 template <class T>
 void append(std::string& bytes, T value, std::endian order = std::endian::little) {
-  const auto raw = std::bit_cast<std::array<char, sizeof(T)>>(value);
-  bytes.append(decode<std::array<char, sizeof(T)>>(raw.data(), order).data(), sizeof(T));
+  bytes.resize(bytes.size() + sizeof(T));
+  encode(&bytes[bytes.size() - sizeof(T)], value, order);
 }
 
 }  // namespace trefoil::detail

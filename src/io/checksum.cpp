@@ -14,9 +14,7 @@ void add_site(Sums& sums, const Layout& layout, std::uint64_t site, std::string_
     sums[1] ^= std::rotl(word, static_cast<int>(position % 31));
   };
   if (layout.checksum == ChecksumKind::none) return;
-  if (layout.checksum == ChecksumKind::scidac) {
-    return mix(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()), site);
-  }
+  if (layout.checksum == ChecksumKind::scidac) return mix(crc_of(bytes), site);
   const std::size_t words = bytes.size() / 4;
   for (std::size_t i = 0; i < words; ++i) {
     const auto word = decode<std::uint32_t>(&bytes[4 * i], layout.order);
@@ -25,17 +23,22 @@ void add_site(Sums& sums, const Layout& layout, std::uint64_t site, std::string_
   }
 }
 
-std::int64_t global_number(const Lattice& lattice, Coordinates local) {
-  for (int mu = 0; mu < 4; ++mu) local[mu] += lattice.origin()[mu];
-  return site_number(local, lattice.extents());
+}  // namespace
+
+std::uint32_t crc_of(std::string_view bytes, std::uint32_t so_far) {
+  return crc32_z(so_far, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
-}  // namespace
+std::int64_t global_site(const Lattice& lattice, std::int64_t n) {
+  Coordinates x = coordinates_of(n, lattice.local_extents());
+  for (int mu = 0; mu < 4; ++mu) x[mu] += lattice.origin()[mu];
+  return site_number(x, lattice.extents());
+}
 
 void add_to_checksum(Sums& sums, const Lattice& lattice, const Layout& layout, int t, std::string_view slice) {
   const std::int64_t sites = lattice.local_volume() / lattice.local_extents()[3];
   for (std::int64_t n = 0; n < sites; ++n) {
-    add_site(sums, layout, global_number(lattice, coordinates_of(t * sites + n, lattice.local_extents())),
+    add_site(sums, layout, global_site(lattice, t * sites + n),
              slice.substr(n * layout.site_bytes(), layout.site_bytes()));
   }
 }

@@ -2,7 +2,7 @@
 
 #include "core/collective.hpp"
 #include "io/block_io.hpp"
-#include "io/openqcd.hpp"
+#include "io/recognise.hpp"
 #include "lattice/rank_grid.hpp"
 #include "trefoil/gauge/observables.hpp"
 
@@ -10,24 +10,6 @@ namespace trefoil {
 namespace {
 
 using namespace detail;
-
-/// The layouts that the header allows.
-std::vector<Layout> recognise(InputFile& file, const std::optional<Coordinates>& extents) {
-  const std::string head = file.head(12);
-  if (head.starts_with("BEGIN_HEADER")) return {parse_nersc(file)};
-  if (head.starts_with(npy_magic)) return {parse_npy(file, {4, 3, 3})};
-  if (head.starts_with("\x1f\x8b")) fail("the file is compressed with gzip; unpack it first");
-  const std::string word = file.read(0, 4);
-  if (decode<std::uint32_t>(word.data(), std::endian::big) == lime_magic) return {parse_lime(file, extents)};
-  for (const std::endian order : {std::endian::big, std::endian::little}) {
-    const auto magic = decode<std::uint32_t>(word.data(), order);
-    if (magic == 20103) return {parse_milc(file, order)};
-    if (magic == 59354) fail("this is MILC's old format (magic number 59354), which cannot be read");
-  }
-  std::vector<Layout> layouts = parse_openqcd(file);
-  if (!layouts.empty()) return layouts;
-  fail("the format is not recognised: it is not NERSC, ILDG, SciDAC, MILC, openQCD, DDalphaAMG or .npy");
-}
 
 std::vector<Layout> read_header(const Communicator& comm, const std::filesystem::path& path,
                                 const std::optional<Coordinates>& extents, const GaugeReadOptions& options) {

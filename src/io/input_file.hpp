@@ -23,8 +23,6 @@ class InputFile {
   std::string read(std::uint64_t offset, std::size_t count);
   /// The first `count` bytes, or the whole file if it is shorter.
   std::string head(std::size_t count) { return read(0, std::min<std::uint64_t>(count, size_)); }
-  /// For text, from that byte on.
-  std::istream& stream(int offset) { return stream_.seekg(offset); }
 
  private:
   std::uint64_t size_;

@@ -36,13 +36,15 @@ void Layout::decode_sites(std::span<std::complex<double>> values, std::string_vi
 }
 
 void Layout::encode_values(std::string& bytes, std::span<const std::complex<double>> values) const {
-  bytes.clear();
-  bytes.reserve(values.size() * value_bytes());
-  for (const std::complex<double>& z : values) {
-    for (const double real : {z.real(), z.imag()}) {
-      real_bytes == 8 ? append(bytes, real, order) : append(bytes, static_cast<float>(real), order);
+  bytes.resize(values.size() * value_bytes());
+  const auto encode_as = [&]<class Real>(Real, std::endian stored_order) {
+    char* at = bytes.data();
+    for (const std::complex<double>& z : values) {
+      at = encode(at, static_cast<Real>(z.real()), stored_order);
+      at = encode(at, static_cast<Real>(z.imag()), stored_order);
     }
-  }
+  };
+  real_bytes == 8 ? encode_as(double{}, order) : encode_as(float{}, order);
 }
 
 void Layout::require_data_bytes(std::uint64_t bytes) const {

@@ -54,11 +54,14 @@ struct Layout {
   void require_data_bytes(std::uint64_t bytes) const;
 };
 
+bool starts_like_nersc(std::string_view head);
 Layout parse_nersc(InputFile& file);
 Layout parse_lime(InputFile& file, const std::optional<Coordinates>& extents);
 Layout parse_milc(InputFile& file, std::endian order);
 /// The array must have the given shape at each site.
 Layout parse_npy(InputFile& file, const std::vector<int>& site_shape);
+/// Whether the shape of a .npy array ends in (3, 3).
+bool holds_colour_matrices(InputFile& npy_file);
 
 std::string npy_header(const Coordinates& extents, const std::vector<int>& site_shape, int real_bytes);
 /// All that precedes the links of an ILDG file, and all that follows them.

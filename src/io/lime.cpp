@@ -141,6 +141,9 @@ Layout parse_lime(InputFile& file, const std::optional<Coordinates>& extents) {
     const int precision = format.number("precision");
     if (precision != 32 && precision != 64) fail("<precision> is {}, not 32 or 64", precision);
     layout.real_bytes = precision / 8;
+    const int rows = format.find("rows") ? format.number("rows") : 3;
+    if (rows != 2 && rows != 3) fail("<rows> is {}, not 2 or 3", rows);
+    layout.site_shape = {4, rows, 3};
   } else {
     if (!found.scidac_file && !extents)
       fail("the file does not state its extents, so they must be given (--extents, or the option extents)");

@@ -11,6 +11,7 @@ Layout parse_milc(InputFile& file, std::endian order) {
     fail("this MILC file is a dump in the order of its nodes; only natural order can be read");
   }
   layout.sums = {decode<std::uint32_t>(&header[88], order), decode<std::uint32_t>(&header[92], order)};
+  if (layout.sums == Sums{}) layout.checksum = ChecksumKind::none;  // as Chroma writes it
   layout.require_data_bytes(file.size() - layout.offset);
   return layout;
 }

@@ -59,6 +59,10 @@ Stated parse_plaquette(std::string_view text) {
 
 }  // namespace
 
+bool starts_like_nersc(std::string_view head) {
+  return trimmed(without_byte_order_mark(head)).starts_with("BEGIN_HEADER");
+}
+
 Layout parse_nersc(InputFile& file) {
   const Header header(file);
   Layout layout{.format = GaugeFormat::nersc, .offset = header.bytes()};
@@ -89,7 +93,11 @@ Layout parse_nersc(InputFile& file) {
     layout.sums[0] = parse_hex("CHECKSUM", *sum);
   }
   if (const auto plaquette = header.find("PLAQUETTE")) layout.plaquette = parse_plaquette(*plaquette);
-  layout.require_data_bytes(file.size() - layout.offset);
+  // Sites take a multiple of 8 bytes, so a line end that an editor has put after them cannot be data.
+  std::uint64_t bytes = file.size() - layout.offset;
+  const std::string tail = file.read(file.size() - bytes % 8, bytes % 8);
+  if (tail == "\n" || tail == "\r\n") bytes -= tail.size();
+  layout.require_data_bytes(bytes);
   return layout;
 }
 

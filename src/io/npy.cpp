@@ -32,9 +32,12 @@ std::vector<int> parse_shape(std::string_view text) {
   return shape;
 }
 
-}  // namespace
+struct NpyHeader {
+  std::string dictionary;
+  std::size_t end;
+};
 
-Layout parse_npy(InputFile& file, const std::vector<int>& site_shape) {
+NpyHeader read_npy_header(InputFile& file) {
   if (file.head(npy_magic.size()) != npy_magic) fail("this is not a .npy file");
   const std::string start = file.read(0, 12);
   const int version = static_cast<unsigned char>(start[6]);
@@ -43,9 +46,19 @@ Layout parse_npy(InputFile& file, const std::vector<int>& site_shape) {
                                           : decode<std::uint32_t>(&start[8], std::endian::little);
   if (length > max_header_bytes) fail("the .npy header is longer than {} bytes", max_header_bytes);
   const std::size_t first = version == 1 ? 10 : 12;
-  const std::string header = file.read(first, length);
+  return {file.read(first, length), first + length};
+}
 
-  Layout layout{.format = GaugeFormat::npy, .site_shape = site_shape, .offset = first + length};
+}  // namespace
+
+bool holds_colour_matrices(InputFile& npy_file) {
+  const std::vector<int> shape = parse_shape(entry(read_npy_header(npy_file).dictionary, "shape"));
+  return shape.size() > 2 && shape.end()[-2] == 3 && shape.back() == 3;
+}
+
+Layout parse_npy(InputFile& file, const std::vector<int>& site_shape) {
+  const auto [header, end] = read_npy_header(file);
+  Layout layout{.format = GaugeFormat::npy, .site_shape = site_shape, .offset = end};
   const std::string_view type = entry(header, "descr");
   const std::string_view kind = type.starts_with('<') || type.starts_with('>') ? type.substr(1) : "";
   if (kind != "c16" && kind != "c8" && kind != "f8" && kind != "f4") {

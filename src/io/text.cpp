@@ -4,14 +4,39 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <locale>
 
 #include "core/fail.hpp"
 
 namespace trefoil::detail {
 namespace {
 
-constexpr std::array<std::pair<char, std::string_view>, 4> entities{
-    {{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'\r', "&#13;"}}};
+struct Entity {
+  std::string_view plain, escaped;
+};
+
+/// Grid searches a record for the last of these, and then parses the record as one of its own.
+constexpr std::array<Entity, 5> entities{
+    {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\r", "&#13;"}, {"usqcdInfo", "usqcd&#73;nfo"}}};
+
+/// Puts the member `to` of each entity in place of its member `from`.
+std::string with_entities_replaced(std::string_view text, auto from, auto to) {
+  std::string result;
+  while (!text.empty()) {
+    const auto* entity =
+        std::find_if(entities.begin(), entities.end(), [&](const auto& e) { return text.starts_with(e.*from); });
+    result += entity != entities.end() ? entity->*to : text.substr(0, 1);
+    text.remove_prefix(entity != entities.end() ? (entity->*from).size() : 1);
+  }
+  return result;
+}
+
+bool is_utf8(std::string_view text) {
+  const std::u8string bytes(text.begin(), text.end());
+  std::mbstate_t state{};
+  const auto& utf8 = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  return utf8.length(state, bytes.data(), bytes.data() + bytes.size(), bytes.size()) == std::ssize(bytes);
+}
 
 template <class T, class Form>
 T parse(std::string_view name, std::string_view text, Form form, const char* expected) {
@@ -30,6 +55,10 @@ std::string_view trimmed(std::string_view text) {
   constexpr std::string_view blank = " \t\r\n\"'\0"sv;
   const std::size_t first = text.find_first_not_of(blank);
   return first == std::string_view::npos ? ""sv : text.substr(first, text.find_last_not_of(blank) - first + 1);
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
 }
 
 std::string excerpt(std::string_view text) {
@@ -52,29 +81,15 @@ std::uint32_t parse_hex(std::string_view name, std::string_view text) {
 }
 
 std::string xml_escaped(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    const auto* entity = std::find_if(entities.begin(), entities.end(), [&](const auto& e) { return e.first == c; });
-    if (entity != entities.end()) {
-      escaped += entity->second;
-    } else if (static_cast<unsigned char>(c) >= ' ' || c == '\n' || c == '\t') {
-      escaped += c;
-    } else {
-      fail("XML cannot hold the control character {}", int{c});
-    }
+  for (const unsigned char c : text) {
+    if (c < ' ' && c != '\n' && c != '\r' && c != '\t') fail("XML cannot hold the control character {}", int{c});
   }
-  return escaped;
+  if (!is_utf8(text)) fail("the text {} is not UTF-8", excerpt(text));
+  return with_entities_replaced(text, &Entity::plain, &Entity::escaped);
 }
 
 std::string xml_unescaped(std::string_view text) {
-  std::string plain;
-  while (!text.empty()) {
-    const auto* entity =
-        std::find_if(entities.begin(), entities.end(), [&](const auto& e) { return text.starts_with(e.second); });
-    plain += entity != entities.end() ? entity->first : text[0];
-    text.remove_prefix(entity != entities.end() ? entity->second.size() : 1);
-  }
-  return plain;
+  return with_entities_replaced(text, &Entity::escaped, &Entity::plain);
 }
 
 }  // namespace trefoil::detail

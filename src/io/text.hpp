@@ -10,10 +10,13 @@ namespace trefoil::detail {
 /// Without white space, NULs and quotes at either end.
 std::string_view trimmed(std::string_view text);
 
+/// Editors and spreadsheets may put that mark before UTF-8.
+std::string_view without_byte_order_mark(std::string_view text);
+
 /// A file's text, shortened and in printable characters, for a message.
 std::string excerpt(std::string_view text);
 
-/// As the content of an XML element, and back. Control characters, which XML cannot hold, are refused.
+/// As the content of an XML element, and back. Control characters and bytes that are not UTF-8 are refused.
 std::string xml_escaped(std::string_view text);
 std::string xml_unescaped(std::string_view text);
 

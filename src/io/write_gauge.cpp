@@ -1,4 +1,5 @@
 #include "core/collective.hpp"
+#include "gauge/exact_plaquette.hpp"
 #include "io/block_io.hpp"
 #include "io/openqcd.hpp"
 #include "trefoil/gauge/observables.hpp"
@@ -47,7 +48,7 @@ Means stored_means(const Field& u, const Layout& layout) {
     layout.decode_sites(links, bytes);
     upload_slice(seen, t, links);
   }
-  return {plaquette(seen), link_trace(seen)};
+  return {exact_plaquette(seen), link_trace(seen)};
 }
 
 /// Its length does not depend on the checksum.
@@ -63,7 +64,7 @@ std::string header_of(const Layout& layout, const GaugeWriteOptions& options, co
         header += fmt::format("DIMENSION_{0} = {1}\nBOUNDARY_{0} = PERIODIC\n", mu + 1, n[mu]);
       return header + fmt::format(
                           "CHECKSUM = {:08x}\nPLAQUETTE = {:.10f}\nLINK_TRACE = {:.10f}\nCREATOR = Trefoil\n"
-                          "FLOATING_POINT = IEEE{}BIG\nEND_HEADER\n",
+                          "SEQUENCE_NUMBER = 1\nFLOATING_POINT = IEEE{}BIG\nEND_HEADER\n",
                           layout.sums[0], means.plaquette, means.link_trace, 8 * layout.real_bytes);
     case GaugeFormat::milc:
       for (const int word : {20103, n[0], n[1], n[2], n[3]}) append(header, word, layout.order);

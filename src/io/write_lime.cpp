@@ -19,9 +19,12 @@ std::string record_header(std::string type, std::uint64_t bytes, Flags flags) {
   return header + type;
 }
 
-std::string xml_record(const std::string& type, const std::string& body, Flags flags = inside) {
-  const std::string text = R"(<?xml version="1.0" encoding="UTF-8"?>)" + body;
+std::string text_record(const std::string& type, const std::string& text, Flags flags = inside) {
   return record_header(type, text.size(), flags) + text + std::string(-text.size() % 8, '\0');
+}
+
+std::string xml_record(const std::string& type, const std::string& body, Flags flags = inside) {
+  return text_record(type, R"(<?xml version="1.0" encoding="UTF-8"?>)" + body, flags);
 }
 
 }  // namespace
@@ -47,6 +50,7 @@ std::string ildg_header(const Coordinates& extents, int precision, std::string_v
                                 "<field>su3gauge</field><precision>{}</precision><lx>{}</lx><ly>{}</ly><lz>{}</lz>"
                                 "<lt>{}</lt></ildgFormat>",
                                 precision, extents[0], extents[1], extents[2], extents[3])) +
+         text_record("ildg-data-lfn", "lfn://trefoil/unregistered") +  // Grid needs one, before the links
          record_header("ildg-binary-data", product(extents) * 4 * typesize, inside);
 }
 

@@ -8,7 +8,7 @@ namespace trefoil::detail {
 namespace {
 
 /// The sites from `lower` up to, but without, `upper`.
-struct Box {
+struct SiteRange {
   Coordinates lower;
   Coordinates upper;
 
@@ -25,7 +25,7 @@ struct Box {
   }
 };
 
-int parity_of(const Coordinates& x) { return (x[0] + x[1] + x[2] + x[3]) & 1; }
+int site_parity(const Coordinates& x) { return (x[0] + x[1] + x[2] + x[3]) & 1; }
 
 std::vector<int> joined(std::array<std::vector<int>, 2> halves) {
   halves[0].insert(halves[0].end(), halves[1].begin(), halves[1].end());
@@ -54,7 +54,7 @@ HaloPlan::HaloPlan(const RankGrid& grid, const Coordinates& radius, Device& devi
     for (int mu = 0; mu < 4; ++mu) padded += (x[mu] + max_radius) * geometry.padded_stride[mu];
     return table[padded];
   };
-  Box filled{{}, local};
+  SiteRange filled{{}, local};
   int number = 0;
   filled.for_each([&](const Coordinates& x) { at(x) = number++ / 2; });
 
@@ -64,11 +64,11 @@ HaloPlan::HaloPlan(const RankGrid& grid, const Coordinates& radius, Device& devi
     agree(device.communicator(), [&] {
       std::array<std::vector<int>, 2> by_parity;
       for (int side = 0; side < 2; ++side) {
-        Box slab = filled;
+        SiteRange slab = filled;
         slab.lower[mu] = side == 0 ? -radius[mu] : local[mu];
         slab.upper[mu] = slab.lower[mu] + radius[mu];
         slab.for_each([&](Coordinates x) {
-          std::vector<int>& list = by_parity[parity_of(x)];
+          std::vector<int>& list = by_parity[site_parity(x)];
           at(x) = sites + static_cast<int>(list.size());
           x[mu] += side == 0 ? local[mu] : -local[mu];
           list.push_back(at(x));
@@ -84,7 +84,7 @@ HaloPlan::HaloPlan(const RankGrid& grid, const Coordinates& radius, Device& devi
   }
   sites = aligned_sites(sites);
 
-  Box reach = filled;
+  SiteRange reach = filled;
   for (int mu = 0; mu < 4; ++mu) {
     if (grid.is_split(mu)) continue;
     reach.lower[mu] = -max_radius;

@@ -151,7 +151,7 @@ void coarsen_dirac(const Stencil& to, DiracState<Real>& m, const Basis& p, const
   const SiteTermData term = how.preconditioned ? m.invertible_site_term(Parity::both) : m.site_term();
   const DiracArrays<Real> arrays{p.fine->lattice.state().geometry,
                                  {reading(m.links(), 1, "coarsening")},
-                                 m.phases,
+                                 m.phases(),
                                  SiteTerm<Real>(term),
                                  static_cast<Real>(m.parameters.kappa),
                                  how.preconditioned};

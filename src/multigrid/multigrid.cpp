@@ -18,7 +18,8 @@ namespace {
 template <class Real>
 CloverDirac<float> reference_of(const CloverDirac<Real>& m, double kappa, double mu) {
   const Field& links = m.state().source;
-  const DiracParameters parameters{kappa, m.parameters().csw, mu, m.parameters().theta, EvenOdd::symmetric};
+  DiracParameters parameters{kappa, m.parameters().csw, mu, m.parameters().theta, EvenOdd::symmetric};
+  parameters.link_check = LinkCheck::none;  // that is up to the operators that it serves
   return CloverDirac<float>(std::make_shared<DiracState<float>>(links, parameters));
 }
 

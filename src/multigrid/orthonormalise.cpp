@@ -265,9 +265,7 @@ bool try_orthonormalise(const Basis& p, const Matrices& v, const Fine& fine, con
     });
   });
   grid.device().fence();
-  double failed = *out_of_range;
-  all_reduce(grid.lattice.communicator(), {&failed, 1}, MPI_MAX);
-  return failed == 0;
+  return !any_rank(grid.lattice.communicator(), *out_of_range != 0);
 }
 
 }  // namespace

@@ -228,7 +228,7 @@ PerMember gram(const Span<Vector>& v) {
           sum[pair] += Scalar(results[team * pairs + pair].re, results[team * pairs + pair].im);
         }
       }
-      all_reduce(lattice.communicator(), {reinterpret_cast<double*>(sums.data()), 2 * sums.size()}, MPI_SUM);
+      sum_over_ranks(lattice.communicator(), {reinterpret_cast<double*>(sums.data()), 2 * sums.size()});
       for (auto next = sums.begin(); next != sums.end();) {
         std::vector<Scalar>& g = matrices.emplace_back(size * size);
         for (int j = 0; j < size; ++j) {
@@ -286,7 +286,7 @@ std::vector<double> largest_entries(const Matrices& x) {
   device.fence();
   std::vector<double> largest(x.parts);
   for (int k = 0; k < teams * x.parts; ++k) largest[k / teams] = std::max(largest[k / teams], results[k]);
-  all_reduce(x.grid->lattice.communicator(), largest, MPI_MAX);
+  max_over_ranks(x.grid->lattice.communicator(), largest);
   return largest;
 }
 

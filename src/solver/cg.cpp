@@ -80,7 +80,7 @@ class Cg : public Krylov {
   void collect(int which) {
     std::vector<CgSums> all(members_.size());
     for (const int i : it_.active) all[i] = sums(on_host_)[i];
-    all_reduce(device_.communicator(), {reinterpret_cast<double*>(all.data()), 4 * all.size()}, MPI_SUM);
+    sum_over_ranks(device_.communicator(), {reinterpret_cast<double*>(all.data()), 4 * all.size()});
     for (const int i : it_.active) {
       members_[i].sums = all[i];
       members_[i].alpha[which] = all[i].alpha();

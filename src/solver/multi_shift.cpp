@@ -76,10 +76,10 @@ Attempt iterate_shifted(Field& x, System system, const std::vector<double>& shif
     SolverOptions part = for_part(options, total.iterations);
     part.max_iterations = options.max_iterations - shared;
     part.start = Start::guess;
-    const Attempt attempt = iterate(solutions[i], system, b, part);
+    const Attempt attempt = on_every_slice(system, by_iteration(system))(solutions[i], b, part);
     total.iterations += attempt.iterations;
     if (!(attempt.residual <= total.residual)) total.residual = attempt.residual;
-    if (attempt.outcome != Outcome::converged) total.outcome = attempt.outcome;
+    if (attempt.outcome != Outcome::converged) total = {total, attempt.outcome, attempt.slice};
   }
   return total;
 }

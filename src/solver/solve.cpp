@@ -24,20 +24,24 @@ Solve by_two_solves(const System& normal) {
   };
 }
 
+SolverReport solve_directly(Field& x, const System& system, const Field& b, const SolverOptions& options) {
+  return guarded(x, b, options, on_every_slice(system, by_iteration(system)));
+}
+
 }  // namespace
 
 template <FieldReal Real>
 SolverReport solve(SpinorField<Real>& x, const LinearOperator<Real>& m, const SpinorField<Real>& b,
                    const SolverOptions& options) {
   require_same_sites("solve", x, b);
-  return guarded(x, b, options, by_iteration(system_of(m, Equation::linear)));
+  return solve_directly(x, system_of(m, Equation::linear), b, options);
 }
 
 template <FieldReal Real>
 SolverReport solve_adjoint(SpinorField<Real>& x, const LinearOperator<Real>& m, const SpinorField<Real>& b,
                            const SolverOptions& options) {
   require_same_sites("solve_adjoint", x, b);
-  return guarded(x, b, options, by_iteration(system_of(m, Equation::adjoint)));
+  return solve_directly(x, system_of(m, Equation::adjoint), b, options);
 }
 
 template <FieldReal Real>
@@ -45,10 +49,8 @@ SolverReport solve_normal(SpinorField<Real>& x, const LinearOperator<Real>& m, c
                           const SolverOptions& options) {
   require_same_sites("solve_normal", x, b);
   const System system = system_of(m, Equation::normal);
-  if (options.method == Method::cg && options.multigrid == nullptr) return guarded(x, b, options, by_iteration(system));
-  return guarded(x, b, options, [&](Field& solution, const Field& source, const SolverOptions& given) {
-    return refine(solution, system, source, given, by_two_solves(system));
-  });
+  if (options.method == Method::cg && options.multigrid == nullptr) return solve_directly(x, system, b, options);
+  return guarded(x, b, options, on_every_slice(system, by_refinement(system, by_two_solves(system))));
 }
 
 template <FieldReal Real>

@@ -30,6 +30,20 @@ const char* outcome_text(Outcome outcome) {
   return outcome == Outcome::stalled ? "stalled" : "broke down";
 }
 
+void require_converged(const Attempt& attempt, const SolverOptions& options) {
+  if (attempt.outcome == Outcome::converged) return;
+  if (attempt.outcome == Outcome::underflow) {
+    fail("the solution on time slice {} is too small for its precision, so it cannot be made right", *attempt.slice);
+  }
+  const std::string stopped = fmt::format("{} did not converge: it {} after {} iterations", method_name(options),
+                                          outcome_text(attempt.outcome), attempt.iterations);
+  if (attempt.slice) {
+    fail("{}. The residual is {:.3e}, but the solution on time slice {} is so small that it needs less there", stopped,
+         attempt.residual, *attempt.slice);
+  }
+  fail("{} at residual {:.3e}, above the tolerance {}", stopped, attempt.residual, options.tolerance);
+}
+
 /// Multigrid that needs more iterations than this has failed, and does better to set up anew.
 constexpr int multigrid_patience = 200;
 
@@ -124,6 +138,8 @@ Attempt at_unit_scale(Field& x, const Field& b, const SolverOptions& options, co
   return attempt;
 }
 
+namespace {
+
 Attempt refine(Field& x, const System& system, const Field& b, const SolverOptions& options, const Solve& solve) {
   const std::vector<double> b2 = squared_norms(b);
   Field r = scratch_like(b);
@@ -148,6 +164,12 @@ Attempt refine(Field& x, const System& system, const Field& b, const SolverOptio
   return total;
 }
 
+}  // namespace
+
+Solve by_refinement(const System& system, const Solve& solve) {
+  return [=](Field& x, const Field& b, const SolverOptions& options) { return refine(x, system, b, options, solve); };
+}
+
 SolverReport guarded(Field& x, const Field& b, const SolverOptions& options, const Solve& solve) {
   agree(b.lattice().communicator(), [&] { check_options(options); });
   const Region region("solver::solve");
@@ -165,14 +187,11 @@ SolverReport guarded(Field& x, const Field& b, const SolverOptions& options, con
     return result;
   };
   Attempt attempt = run(0, options.multigrid != nullptr ? multigrid_patience : options.max_iterations);
-  if (attempt.outcome != Outcome::converged && options.multigrid != nullptr) {
+  if (attempt.outcome != Outcome::converged && attempt.outcome != Outcome::underflow && options.multigrid != nullptr) {
     adaptive(*options.multigrid).retry();
     attempt = run(attempt.iterations, options.max_iterations);
   }
-  if (attempt.outcome != Outcome::converged) {
-    fail("{} did not converge: it {} after {} iterations at residual {:.3e}, above the tolerance {}",
-         method_name(options), outcome_text(attempt.outcome), attempt.iterations, attempt.residual, options.tolerance);
-  }
+  require_converged(attempt, options);
   const double largest = largest_entry(solution);
   const double spacing = b.data().format.precision == Precision::f64 ? 0x1p-1074 : 0x1p-149;
   if (!std::isfinite(largest) || (largest > 0 && spacing / largest > options.tolerance)) {

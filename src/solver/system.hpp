@@ -88,11 +88,12 @@ class Batch {
 /// The squared norm of each member.
 std::vector<double> squared_norms(const Field& batch);
 
-enum class Outcome { converged, limit, stalled, breakdown };
+enum class Outcome { converged, limit, stalled, breakdown, underflow };
 
 /// How a solve ended. Nothing below `guarded` throws for a failure to converge.
 struct Attempt : SolverReport {
   Outcome outcome = Outcome::converged;
+  std::optional<int> slice{};  ///< a time slice that missed the tolerance, if the whole lattice met it
 };
 
 /// The largest |r| / |b| over members whose b is not zero; NaN if any is.
@@ -116,7 +117,10 @@ Attempt at_unit_scale(Field& x, const Field& b, const SolverOptions& options, co
 Solve by_iteration(const System& system);
 
 /// Defect correction: x += solve(b - A x) until the system's own residual meets the tolerance.
-Attempt refine(Field& x, const System& system, const Field& b, const SolverOptions& options, const Solve& solve);
+Solve by_refinement(const System& system, const Solve& solve);
+
+/// `solve` for the system, and then, if the options ask for it, corrections until each time slice meets the tolerance.
+Solve on_every_slice(const System& system, const Solve& solve);
 
 /// What every public solve does around its work: checks the input, scales it, and either throws or sets x.
 SolverReport guarded(Field& x, const Field& b, const SolverOptions& options, const Solve& solve);

@@ -21,7 +21,8 @@ class CInterface : public testing::Test {
     ASSERT_EQ(trefoil_gauge_create(&links, sites), TREFOIL_OK);
     Global values = u.download();
     ASSERT_EQ(trefoil_gauge_import(links, array(values)), TREFOIL_OK);
-    const trefoil_quarks quarks{0.125, 1.3, 0.07, {0.3, -0.5, 0, 1}, TREFOIL_EVEN_ODD_SYMMETRIC, TREFOIL_PARITY_ODD};
+    const trefoil_quarks quarks{0.125, 1.3, 0.07, {0.3, -0.5, 0, 1}, TREFOIL_EVEN_ODD_SYMMETRIC, TREFOIL_PARITY_ODD,
+                                0,     0};
     ASSERT_EQ(trefoil_operator_create(&dirac, links, &quarks), TREFOIL_OK);
   }
 
@@ -70,7 +71,7 @@ TEST_F(CInterface, GivesTheForceAndTheSolutionOfTheLibrary) {
 
   auto expected = noise_spinor(lattice);
   solve_dirac(expected, m, expected, precise);
-  trefoil_solver_options solver{1e-12, 0, TREFOIL_METHOD_CG, nullptr};
+  trefoil_solver_options solver{1e-12, 0, TREFOIL_METHOD_CG, nullptr, 0};
   trefoil_multigrid_options levels{{{5, 1, 1, 1}}, {4}};
   EXPECT_EQ(trefoil_multigrid_create(&solver.multigrid, dirac, &levels), TREFOIL_FAILED);
   levels = {{{2, 2, 2, 2}}, {4}};
@@ -98,6 +99,32 @@ TEST_F(CInterface, APseudofermionIsTheAdjointOfGaussianNoise) {
   SpinorField<double> noise(lattice, {Parity::odd});
   draw_gaussian(noise, 7);
   EXPECT_EQ(drawn, applied(m, noise, Adjoint::yes).download());
+}
+
+TEST_F(CInterface, GivesNoBoundaryByOmission) {
+  const auto expect_theta = [&](const trefoil_quarks& quarks, const Theta& theta) {
+    trefoil_operator* made = nullptr;
+    ASSERT_EQ(trefoil_operator_create(&made, links, &quarks), TREFOIL_OK) << trefoil_message();
+    const auto out = spinor(TREFOIL_PARITY_BOTH);
+    Global values(12 * lattice.local_volume());
+    EXPECT_EQ(trefoil_operator_apply(out.get(), made, spinor(TREFOIL_PARITY_BOTH).get(), 0), TREFOIL_OK);
+    EXPECT_EQ(trefoil_spinor_export(array(values), out.get()), TREFOIL_OK);
+    EXPECT_EQ(values, applied(CloverDirac(u, {.kappa = 0.1, .theta = theta}), noise_spinor(lattice)).download());
+    trefoil_operator_destroy(made);
+  };
+  trefoil_quarks quarks = trefoil_default_quarks();
+  quarks.kappa = 0.1;
+  expect_theta(quarks, DiracParameters().theta);
+  quarks.theta[3] = 0;
+  expect_theta(quarks, periodic);
+
+  trefoil_quarks zeroed{};
+  zeroed.kappa = 0.1;
+  trefoil_operator* refused = nullptr;
+  EXPECT_EQ(trefoil_operator_create(&refused, links, &zeroed), TREFOIL_FAILED);
+  EXPECT_NE(std::string(trefoil_message()).find("trefoil_default_quarks"), std::string::npos);
+  zeroed.theta[3] = 1;
+  expect_theta(zeroed, antiperiodic);
 }
 
 TEST_F(CInterface, KnowsTheBlockOfEachRank) {
@@ -142,7 +169,7 @@ TEST_F(CInterface, TurnsErrorsIntoAStatusAndAMessage) {
     EXPECT_NE(std::string(trefoil_message()).find(text), std::string::npos) << trefoil_message();
   };
   const auto x = spinor(TREFOIL_PARITY_BOTH);
-  const trefoil_solver_options limited{0, 2, TREFOIL_METHOD_CG, nullptr};
+  const trefoil_solver_options limited{0, 2, TREFOIL_METHOD_CG, nullptr, 0};
   expect_failure(trefoil_solve_dirac(x.get(), dirac, x.get(), &limited, nullptr), "iteration limit");
   expect_failure(trefoil_gauge_read(links, "no such file"), "no such file");
   double mean = 0;

@@ -61,13 +61,22 @@ def record(kind, payload):
     return struct.pack(">IHHQ128s", 0x456789AB, 1, 0, len(payload), kind.encode()) + payload + bytes(-len(payload) % 8)
 
 
+def records(path):
+    data, found = path.read_bytes(), {}
+    while data:
+        _, _, _, size, kind = struct.unpack_from(">IHHQ128s", data)
+        found[kind.rstrip(b"\0").decode()] = data[144:144 + size]
+        data = data[144 + size + -size % 8:]
+    return found
+
+
 def xml(**children):
     return '<?xml version="1.0"?><root>' + "".join(f"<{k}>{v}</{k}>" for k, v in children.items()) + "</root>"
 
 
 def lime_data(u, kind, dtype=">c16"):
     """The record of the links, and that of their checksum."""
-    sites = np.ascontiguousarray(u.astype(dtype)).reshape(-1, 36)
+    sites = np.ascontiguousarray(u.astype(dtype)).reshape(np.prod(u.shape[:4]), -1)
     a, b = rotated_sums([zlib.crc32(site.tobytes()) for site in sites])
     checksum = xml(suma=f"{a:x}", sumb=f"{b:x}") + "\0"
     return record(f"{kind}-binary-data", sites.tobytes()), record("scidac-checksum", checksum)
@@ -76,6 +85,11 @@ def lime_data(u, kind, dtype=">c16"):
 def ildg(u, dtype=">c16", **changes):
     keys = dict(zip(["lt", "lz", "ly", "lx"], u.shape), field="su3gauge", precision=4 * np.dtype(dtype).itemsize)
     return record("ildg-format", xml(**{**keys, **changes})) + b"".join(lime_data(u, "ildg", dtype))
+
+
+def with_faults(**faults):
+    """A wrapper for the command; faults.cpp lists what can be asked for."""
+    return ["env", "LD_PRELOAD=" + os.environ["FAULTS"], *(f"FAULT_{name}={value}" for name, value in faults.items())]
 
 
 def commas(values):
@@ -94,8 +108,10 @@ class CommandTest(unittest.TestCase):
             stream.write(content) if isinstance(content, bytes) else np.save(stream, content)
         return path
 
-    def run_command(self, *arguments, ranks=1, wrapper=()):
+    def run_command(self, *arguments, ranks=1, wrapper=(), yielding=True):
         launcher = [*shlex.split(os.environ["MPIEXEC"]), str(ranks)] if ranks > 1 else []
+        if yielding and ranks > len(os.sched_getaffinity(0)):
+            launcher += ["env", "LD_PRELOAD=" + os.environ["YIELDING"]]
         command = [*launcher, *wrapper, os.environ["TREFOIL"], *map(str, arguments)]
         return subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
 

@@ -5,7 +5,7 @@ import unittest
 
 import numpy as np
 
-from support import EXTENTS, CommandTest, lime_data, milc, nersc, plaquette, random_links
+from support import EXTENTS, CommandTest, lime_data, milc, nersc, plaquette, random_links, records
 
 
 def openqcd(u, mean=None):
@@ -23,7 +23,8 @@ def ddalphaamg(u):
 class Convert(CommandTest):
     def convert(self, content, form, *options, ranks=1):
         out = self.folder / "out"
-        self.info = self.result("convert", self.file(content), out, "--format", form, *options, ranks=ranks)
+        self.info = self.result("convert", self.file(content), out, "--format", form, "--overwrite", *options,
+                                ranks=ranks)
         self.assertEqual(self.info["format"], form)
         return np.load(out) if form == "npy" else out.read_bytes()
 
@@ -43,6 +44,13 @@ class Convert(CommandTest):
             self.assertTrue(written[:16] + written[24:] == openqcd(u)[:16] + openqcd(u)[24:])
             self.assertAlmostEqual(struct.unpack_from("<d", written, 16)[0], 3 * plaquette(u), delta=1e-13)
         np.testing.assert_array_equal(self.convert(u, "npy", "--precision", 32), u.astype("c8"))
+
+    def test_headers_have_what_grid_asks_for(self):
+        self.assertIn(b"\nSEQUENCE_NUMBER = 1\n", self.convert(random_links(), "nersc"))
+        self.convert(random_links(), "ildg")
+        found = records(self.folder / "out")
+        self.assertEqual(list(found)[-4:], ["ildg-format", "ildg-data-lfn", "ildg-binary-data", "scidac-checksum"])
+        self.assertTrue(found["ildg-data-lfn"].startswith(b"lfn://"))
 
     def test_the_plaquette_tells_openqcd_from_ddalphaamg(self):
         for extents, ranks, grid in [(EXTENTS, 1, "1,1,1,1"), (EXTENTS, 3, "1,3,1,1"), ([4, 2, 4, 4], 4, "1,1,2,2")]:

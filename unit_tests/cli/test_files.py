@@ -55,6 +55,10 @@ class Files(CommandTest):
             "little-endian MILC": (milc(U), "milc", 32, "good"),
             "foreign records": (record("odd", "abc") + ildg(U, ">c8") + record("lfn", "x") + b"\n", "ildg", 32, "good"),
             "several fields": (scidac(U), "scidac", 32, "good"),
+            "MILC from Chroma": (milc(U)[:88] + bytes(8) + milc(U)[96:], "milc", 32, "none"),
+            "ILDG with two rows": (ildg(U[..., :2, :], rows=2), "ildg", 64, "good"),
+            "byte-order mark": (b"\xef\xbb\xbf" + nersc(U), "nersc", 64, "good"),
+            "empty lines": (b"\r\n \n" + nersc(U) + b"\n", "nersc", 64, "good"),
             "npy": (U, "npy", 64, "none"),
             "big-endian complex64": (U.astype(">c8"), "npy", 32, "none"),
         }
@@ -103,6 +107,7 @@ class Files(CommandTest):
             "natural order": milc(U, site_order=1),
             "old format": milc(U, magic=59354),
             "only su3gauge": ildg(U, field="su2gauge"),
+            "<rows> is 1": ildg(U, rows=1),
             "not 32 or 64": ildg(U, precision=16),
             "more than 10000": record("odd", "") * 10001,
             "more than 16777216 bytes of metadata": record("scidac-record-xml", bytes(2**20)) * 17,

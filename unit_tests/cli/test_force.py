@@ -19,8 +19,8 @@ def noise(stream, shape):
     return ((z >> np.uint64(11)) / 2.0**52 - 1).view(complex).reshape(shape)
 
 
-def noise_links(sites):
-    rows = (np.eye(3) + 0.3 * noise(1, (*sites, 4, 3, 3))).swapaxes(-1, -2)
+def noise_links(sites, stream=1):
+    rows = (np.eye(3) + 0.3 * noise(stream, (*sites, 4, 3, 3))).swapaxes(-1, -2)
     q, r = np.linalg.qr(rows[..., :2])
     a, b = np.moveaxis(q * np.sign(np.diagonal(r, axis1=-2, axis2=-1).real)[..., None, :], -1, 0)
     return np.stack([a, b, np.cross(a, b).conj()], axis=-2)
@@ -50,6 +50,14 @@ class Force(CommandTest):
                 overlap = np.vdot(noise(99, force.shape), force)
                 self.assertAlmostEqual(overlap, complex(expected["force"]["re"], expected["force"]["im"]),
                                        delta=1e-11 * norm2**0.5)
+
+    def test_the_bits_do_not_depend_on_which_ranks_share_a_node(self):
+        """MPICH sums within a node first, and can be told to take one machine for several."""
+        command = ["force", "--extents", "4,4,4,4", "--ranks", "1,1,2,2", "--tolerance", 1e-6, "--inner", "double"]
+        one, two = (self.run_command(*command, "--json", ranks=4, yielding=False,
+                                     wrapper=["env", f"MPIR_CVAR_NUM_CLIQUES={n}"])
+                    for n in (1, 2))
+        self.assertEqual((one.returncode, one.stdout), (0, two.stdout))
 
     def test_the_check_passes_and_the_seed_ignores_the_grid(self):
         alone = self.result(*self.operator(), "--seed", 5, "--check")

@@ -1,103 +1,14 @@
-"""trefoil hmc."""
+"""trefoil hmc: its chains, its summary and its run files."""
 
-import csv
 import json
-import os
-import random
 import re
-import resource
-import signal
-import struct
-import subprocess
-import time
 import unittest
-from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 
-from support import CommandTest, lime_data, nersc, plaquette, random_links
-
-RUNS = Path(__file__).parents[2] / "examples" / "runs"
-
-QUENCHED = """[lattice]
-extents = [4, 4, 4, 8]
-start = "hot"
-
-[run]
-trajectories = 6
-length = 0.5
-seed = 1
-thermalisation = 2
-output = "out"
-save_every = 2
-
-[[level]]
-integrator = "omelyan"
-steps = 3
-
-[[level]]
-integrator = "leapfrog"
-steps = 2
-
-[[action]]
-kind = "gauge"
-beta = 6.0
-level = 1
-"""
-
-DYNAMICAL = QUENCHED + """
-[[action]]
-kind = "two_flavours"
-kappa = 0.1
-csw = 1.2
-hasenbusch_mu = [0.4]
-level = [0, 0]
-force_tolerance = 1e-12
-action_tolerance = 1e-12
-"""
-
-
-def records(path):
-    data, found = path.read_bytes(), {}
-    while data:
-        _, _, _, size, kind = struct.unpack_from(">IHHQ128s", data)
-        found[kind.rstrip(b"\0").decode()] = data[144:144 + size]
-        data = data[144 + size + -size % 8:]
-    return found
-
-
-class HmcTest(CommandTest):
-    def run_file(self, text, **values):
-        for key, value in values.items():
-            text, count = re.subn(rf"(?m)^{key} = .*$", f"{key} = {json.dumps(value)}", text, count=1)
-            self.assertEqual(count, 1, key)
-        return self.file(text.encode(), "run.toml")
-
-    def hmc(self, text, *arguments, ranks=1, **values):
-        return self.result("hmc", self.run_file(text, **values), *arguments, ranks=ranks)
-
-    def history(self, output="out"):
-        with (self.folder / output / "history.csv").open() as stream:
-            return [{k: float(v) for k, v in row.items() if v and k != "seconds"} for row in csv.DictReader(stream)]
-
-    def assert_same_chain(self, a, b):
-        self.assertEqual(self.history(a), self.history(b))
-        names = [sorted(path.name for path in (self.folder / output).glob("cfg_*")) for output in (a, b)]
-        self.assertEqual(*names)
-        for name in names[0]:
-            self.assertTrue((self.folder / a / name).read_bytes() == (self.folder / b / name).read_bytes(), name)
-
-    def start(self, path, after, **options):
-        """Returns a live run, once its history has more than `after` rows."""
-        run = subprocess.Popen([os.environ["TREFOIL"], "hmc", path], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
-                               text=True, **options)
-        self.addCleanup(run.stderr.close)
-        self.addCleanup(run.kill)
-        history = self.folder / "out" / "history.csv"
-        while run.poll() is None and not (history.exists() and history.read_text().count("\n") > after + 1):
-            time.sleep(0.001)
-        return run
+from hmc_support import DYNAMICAL, QUENCHED, UNSEEDED, HmcTest, note_of
+from support import lime_data, nersc, plaquette, random_links, records
 
 
 class Chains(HmcTest):
@@ -117,40 +28,6 @@ class Chains(HmcTest):
             self.assertAlmostEqual(moved["delta_h"], kept["delta_h"], delta=1e-7)
         self.hmc(DYNAMICAL, output="other", trajectories=1, seed=2)
         self.assertNotEqual(self.history("other")[0], self.history()[0])
-
-    def test_killed_runs_continue(self):
-        self.hmc(QUENCHED, output="whole", trajectories=60)
-        path = self.run_file(QUENCHED, trajectories=60)
-        moments = random.Random(1)
-        for kill in range(20):
-            run = self.start(path, 2 * kill)
-            time.sleep(moments.uniform(0, 0.02))
-            run.kill()
-            run.wait()
-        self.result("hmc", path)
-        self.assert_same_chain("out", "whole")
-
-    def test_sigterm_saves_and_a_live_run_keeps_its_folder(self):
-        path = self.run_file(QUENCHED, trajectories=10**6, save_every=10**6)
-        run = self.start(path, 2)
-        self.assert_fails("another run is alive", "hmc", path, ranks=2)
-        run.send_signal(signal.SIGTERM)
-        self.assertEqual(run.wait(), 1)
-        done = len(self.history())
-        self.assertIn(f"stopped by SIGTERM after trajectory {done};", run.stderr.read())
-        self.assertEqual(self.hmc(QUENCHED, trajectories=0)["trajectories"], done)
-
-    def test_a_denied_write_loses_nothing(self):
-        self.hmc(QUENCHED, output="whole", trajectories=100, save_every=20)
-        path = self.run_file(QUENCHED, trajectories=100, save_every=20)
-        run = self.start(path, 0)
-        resource.prlimit(run.pid, resource.RLIMIT_FSIZE, (100000, 100000))
-        self.assertEqual(run.wait(), 1)
-        self.assertIn("cannot write it", run.stderr.read())
-        with (self.folder / "out" / "history.csv").open("a") as stream:
-            stream.write("99,0.5\0\0")
-        self.result("hmc", path)
-        self.assert_same_chain("out", "whole")
 
     def test_a_failed_solve_stops_the_run_and_saves_its_links(self):
         self.hmc(DYNAMICAL, trajectories=1)
@@ -173,39 +50,57 @@ class Chains(HmcTest):
         self.assertLess(first["plaquette"], 0.4)
         self.assertEqual(first.keys() ^ second.keys(), {"force_ratio1", "force_heavy", "force_two_flavours"})
 
-    def test_a_history_from_a_spreadsheet_continues_and_a_damaged_one_is_kept(self):
-        self.hmc(QUENCHED, output="whole", trajectories=4)
-        self.hmc(QUENCHED, trajectories=2)
-        path, history = self.run_file(QUENCHED, trajectories=4), self.folder / "out" / "history.csv"
-        header, first, second = history.read_text().splitlines()
-        for text, lines in [("more than 65536 bytes", [header, "," * 10**7]),
-                            ("more than 1000 columns", [header + ",more" * 1000]),
-                            ('"seconds" in line 2 is "1e999"', [header, first.rpartition(",")[0] + ",1e999"]),
-                            ('"trajectory" in line 3 is "nan"', [header, first, "nan" + second[1:]])]:
-            history.write_text("\n".join(lines))
-            self.assert_fails(text, "hmc", path)
-            self.assertTrue(history.read_text() == "\n".join(lines))
-        history.write_bytes("\r\n".join([header, first, "", second]).encode("utf-8-sig"))
-        self.result("hmc", path)
-        self.assert_same_chain("out", "whole")
+    def test_a_start_file_loses_its_folded_sign_and_must_be_a_gauge_field(self):
+        text = QUENCHED.replace("extents = [4, 4, 4, 8]", "")
+        links = random_links()
+        self.hmc(text, start=self.file(links).name, trajectories=1, output="plain")
+        links[-1, ..., 3, :, :] *= -1
+        self.hmc(text, start=self.file(links).name, trajectories=1)
+        self.assert_same_chain("out", "plain")
+        links[-1, ..., 3, :, :] = 0
+        self.assert_fails("open boundaries", "hmc", self.run_file(text, start=self.file(links).name, output="open"))
 
-    def test_a_damaged_folder_is_refused(self):
-        self.hmc(QUENCHED, trajectories=2)
-        path, checkpoint = self.run_file(QUENCHED), self.folder / "out" / "checkpoint"
-        good = checkpoint.read_bytes()
-        for text, damaged in [("cut short", good[:-1]), ("wrong checksum", good[:9000] + b"damage" + good[9006:]),
-                              ("format version 2", good.replace(b'_version":1', b'_version":2')),
-                              ("checksum of its note", good.replace(b'"trajectory":2', b'"trajectory":1'))]:
-            checkpoint.write_bytes(damaged)
-            self.assert_fails(text, "hmc", path)
-        checkpoint.unlink()
-        self.assert_fails("but no checkpoint", "hmc", path)
+
+class Seeds(HmcTest):
+    def test_a_chain_without_one_draws_its_own_and_keeps_it(self):
+        first = self.hmc(UNSEEDED, trajectories=0, ranks=2)["seed"]
+        self.assertEqual(self.hmc(UNSEEDED, trajectories=2)["seed"], first)
+        self.assertEqual(self.hmc(UNSEEDED)["seed"], first)
+        self.assertEqual(self.hmc(QUENCHED, seed=first, output="repeated")["seed"], first)
+        self.assert_same_chain("out", "repeated")
+        self.assertNotEqual(self.hmc(UNSEEDED, output="replica")["seed"], first)
+        self.assertNotEqual(self.history("replica")[0], self.history()[0])
+
+    def test_a_seed_that_is_taken_out_before_the_first_trajectory_is_gone(self):
+        self.hmc(QUENCHED, trajectories=0)
+        self.assertNotEqual(self.hmc(UNSEEDED, trajectories=1)["seed"], 1)
+
+    def test_a_chain_from_a_file_does_not_replay_the_numbers_of_another(self):
+        def step(start, output):
+            """At beta 0 there is no force, so U' U^dagger shows the momenta alone."""
+            self.hmc(QUENCHED, start=start, output=output, beta=0, trajectories=1, save_every=1)
+            after = self.links(f"{output}/cfg_000001.lime")
+            return after if start == "cold" else after @ self.links(start).conj().swapaxes(-1, -2)
+
+        cold = step("cold", "first")
+        second = step("first/cfg_000001.lime", "second")
+        third = step("second/cfg_000001.lime", "third")
+        for a, b in [(cold, second), (second, third)]:
+            self.assertLess(abs(np.corrcoef(a.imag.ravel(), b.imag.ravel())[0, 1]), 0.05)
+        np.testing.assert_array_equal(step("first/cfg_000001.lime", "again"), second)
+        self.hmc(QUENCHED, start="first/cfg_000001.lime", output="cut", trajectories=2)
+        for output in ("cut", "whole"):
+            self.hmc(QUENCHED, start="first/cfg_000001.lime", output=output, trajectories=4)
+        self.assert_same_chain("cut", "whole")
+
+    def links(self, name):
+        return np.frombuffer(records(self.folder / name)["ildg-binary-data"], ">c16").reshape(-1, 3, 3)
 
 
 class Output(HmcTest):
     def test_the_files_and_the_summary_describe_the_chain(self):
-        result = self.hmc(QUENCHED.replace("seed = 1", "reversibility_every = 3"), "--verbose", trajectories=30,
-                          save_every=1, length=1.2, thermalisation=10, ranks=2)
+        result = self.hmc(QUENCHED.replace("seed = 1", "seed = 1\nreversibility_every = 3"), "--verbose",
+                          trajectories=30, save_every=1, length=1.2, thermalisation=10, ranks=2)
         self.assertRegex(result["stderr"], r"trajectory 1 of 30, .* left")
         rows = self.history()
         self.assertEqual([row["trajectory"] for row in rows], list(range(1, 31)))
@@ -215,7 +110,9 @@ class Output(HmcTest):
                             ("acceptance", [row["accepted"] for row in rows]),
                             ("exp_minus_delta_h", [np.exp(-row["delta_h"]) for row in rows])]:
             self.assertAlmostEqual(result[key], np.mean(values[10:]), delta=1e-13)
-        self.assertGreater(result["plaquette_error"], 1.3 * np.std([row["plaquette"] for row in rows[10:]]) / 20**0.5)
+        for name in ("plaquette", "exp_minus_delta_h"):
+            self.assertIsNone(result[name + "_error"])
+            self.assertIn("too short", result[name + "_error_reason"])
         self.assertLess(result["irreversibility"], 1e-11)
         for number, row in enumerate(rows, 1):
             found = records(self.folder / "out" / f"cfg_{number:06}.lime")
@@ -228,6 +125,17 @@ class Output(HmcTest):
         plot = ElementTree.parse(self.folder / "out" / "history.svg")
         self.assertEqual([len(line.get("points").split()) for line in plot.findall("{*}polyline")], [30, 30])
 
+    def test_only_a_long_and_settled_chain_has_an_error(self):
+        small = {"extents": [2, 2, 2, 2], "save_every": 1000, "beta": 2}
+        settled = self.hmc(QUENCHED, trajectories=520, thermalisation=20, length=2, steps=8, **small)
+        values = [row["plaquette"] for row in self.history()[20:]]
+        expected = np.std(values) * (2 * settled["plaquette_tau"] / len(values)) ** 0.5
+        self.assertAlmostEqual(settled["plaquette_error"] / expected, 1, delta=1e-10)
+        self.assertNotIn("plaquette_error_reason", settled)
+        creeping = self.hmc(QUENCHED, trajectories=80, thermalisation=0, length=0.05, start="cold", output="b", **small)
+        self.assertEqual((creeping["plaquette_error"], creeping["plaquette_tau"]), (None, None))
+        self.assertIn("drifting", creeping["plaquette_error_reason"])
+
     def test_the_table_has_the_keys_of_the_json(self):
         result = self.hmc(QUENCHED, trajectories=2)
         table = self.run_command("hmc", self.run_file(QUENCHED, trajectories=2, output="again")).stdout
@@ -235,11 +143,11 @@ class Output(HmcTest):
 
     def test_a_checkpoint_has_its_documented_format(self):
         self.hmc(QUENCHED, trajectories=3)
-        note = json.loads(ElementTree.fromstring(records(self.folder / "out" / "checkpoint")["scidac-record-xml"]).text)
-        self.assertEqual(note["checkpoint_version"], 1)
+        note = json.loads(note_of(self.folder / "out" / "checkpoint"))
+        self.assertEqual(note["checkpoint_version"], 2)
         self.assertEqual(note["state"].pop("seconds").keys(), {"gauge", "shared_force", "rest"})
-        self.assertEqual(note["state"],
-                         {"action": [{"beta": 6, "c1": 0}], "last_unchecked": 2, "seed": 1, "trajectory": 3})
+        self.assertEqual(note["state"], {"action": [{"beta": 6, "c1": 0}], "last_unchecked": 2, "seed": 1,
+                                         "seed_was_drawn": False, "key": 1, "trajectory": 3})
 
     def test_a_start_file_is_projected(self):
         links = random_links()
@@ -303,20 +211,6 @@ history = 2
         self.assertNotEqual(multigrid["iterations"], cg["iterations"])
         narrow = QUENCHED + '[[action]]\nkind = "one_flavour"\nkappa = 0.1\nrange = [0.99, 4]\n'
         self.assert_fails("has left the range", "hmc", self.run_file(narrow, output="narrow"))
-
-    def test_the_shipped_files_run(self):
-        paths = sorted(RUNS.glob("*.toml"))
-        self.assertEqual(len(paths), 5)
-        for path in paths:
-            self.hmc(path.read_text(), trajectories=1, output=path.stem)
-            self.assertLess(abs(self.history(path.stem)[0]["delta_h"]), 3, path)
-
-    def test_short_runs_give_the_published_plaquettes(self):
-        # A short run cannot estimate its own error. These are the errors of long runs, scaled to 150 trajectories.
-        for name, published, error in [("clover", 0.5905, 0.0014), ("twisted", 0.6245, 0.0011)]:
-            result = self.hmc((RUNS / f"{name}.toml").read_text(), trajectories=200, thermalisation=50, output=name)
-            self.assertAlmostEqual(result["plaquette"], published, delta=3 * error)
-            self.assertAlmostEqual(result["exp_minus_delta_h"], 1, delta=3 * result["exp_minus_delta_h_error"])
 
 
 if __name__ == "__main__":

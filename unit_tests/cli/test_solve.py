@@ -14,14 +14,14 @@ GAMMA = [np.block([[0 * e, e], [e.conj().T, 0 * e]]) for e in QUATERNIONS]
 U, KAPPA, MU = random_links(), 0.12, 0.3
 
 
-def twisted_wilson(psi):
-    u = U.copy()
+def twisted_wilson(psi, links=U, kappa=KAPPA, twist=MU):
+    u = links.copy()
     u[-1, ..., 3, :, :] *= -1
-    out = psi + 2j * KAPPA * MU * np.diag([1, 1, -1, -1]) @ psi
+    out = psi + 2j * kappa * twist * np.diag([1, 1, -1, -1]) @ psi
     for mu, gamma in enumerate(GAMMA):
         link = u[..., mu, :, :]
-        out -= KAPPA * (np.eye(4) - gamma) @ np.roll(psi, -1, 3 - mu) @ link.swapaxes(-1, -2)
-        out -= KAPPA * (np.eye(4) + gamma) @ np.roll(psi @ link.conj(), 1, 3 - mu)
+        out -= kappa * (np.eye(4) - gamma) @ np.roll(psi, -1, 3 - mu) @ link.swapaxes(-1, -2)
+        out -= kappa * (np.eye(4) + gamma) @ np.roll(psi @ link.conj(), 1, 3 - mu)
     return out
 
 
@@ -65,6 +65,47 @@ class Solve(CommandTest):
         np.testing.assert_allclose(second["pion"], first["pion"], rtol=1e-7)
         self.assertEqual((len(first["pion"]), np.argmax(first["pion"])), (8, 0))
 
+    def test_a_heavy_pion_is_right_on_every_slice(self):
+        u = noise_links((48, 2, 2, 2), stream=5)
+        expected = 0
+        for unit in np.eye(12).reshape(12, 4, 3):
+            term = np.zeros((48, 2, 2, 2, 4, 3), complex)
+            term[0, 0, 0, 0] = unit
+            total = term
+            for _ in range(90):
+                term = term - twisted_wilson(term, u, 0.05, 0)
+                total = total + term
+            expected += (abs(total) ** 2).reshape(48, -1).sum(axis=1)
+        heavy = ["solve", "--gauge", self.file(u), "--point", "0,0,0,0"]
+        np.testing.assert_allclose(self.result(*heavy, "--kappa", 0.05, "--tolerance", 1e-3)["pion"], expected, 1e-7)
+        # From the same hopping expansion, with a clover term.
+        pion = self.result(*heavy, "--kappa", 0.07, "--csw", 1.2, ranks=2)["pion"]
+        self.assertAlmostEqual(pion[24] / 2.79662e-32, 1, delta=2e-6)
+        self.assert_fails("too small for its precision", *heavy, "--kappa", 1e-8)
+
+    def test_a_folded_sign_is_not_applied_twice(self):
+        def pion(u, *options):
+            return self.result(*self.operator(u), "--point", "0,0,0,7", "--solver", "bicgstab", *options)["pion"]
+
+        folded = U.copy()
+        folded[-1, ..., 3, :, :] *= -1
+        antiperiodic, periodic = pion(U), pion(U, "--theta", "0,0,0,0")
+        self.assertGreater(abs(periodic[4] / antiperiodic[4] - 1), 1e-3)
+        for options in ([], ["--remove-signs"], ["--theta", "0,0,0,0"], ["--project"]):
+            np.testing.assert_allclose(pion(folded, *options), antiperiodic, rtol=1e-8, err_msg=str(options))
+        np.testing.assert_allclose(pion(folded, "--remove-signs", "--theta", "0,0,0,0"), periodic, rtol=1e-8)
+
+    def test_links_that_are_no_gauge_field_are_refused_and_described(self):
+        force, opened = self.folder / "force.npy", U.copy()
+        self.result("force", *self.operator()[1:], "--out", force)
+        opened[-1, ..., 3, :, :] = 0
+        for path, cause in [(force, "a force or a momentum"), (self.file(opened, "open"), "open boundaries")]:
+            operator = ["--gauge", path, "--kappa", KAPPA]
+            for command in (["solve", *operator, "--point", "0,0,0,0"], ["force", *operator, "--project"],
+                            ["check", *operator], ["convert", path, self.folder / "new", "--format", "ildg"]):
+                self.assert_fails(cause, *command)
+            self.assertIn(cause, self.result("info", path)["stderr"])
+
     def test_the_force_takes_any_solver(self):
         force = ["force", *self.operator()[1:], "--csw", 1]
         expected = self.result(*force)
@@ -106,9 +147,26 @@ class Heatbath(CommandTest):
         result = self.result(*command, "--sweeps", 80, "--out", out)
         self.assertAlmostEqual(result["plaquette"], plaquette(np.load(out)), delta=1e-14)
         self.assertAlmostEqual(result["mean_plaquette"], 0.596, delta=0.005)
+        self.assertIsNone(result["mean_plaquette_error"])
+        self.assertIn("too short", result["mean_plaquette_error_reason"])
         alone, split = (self.result(*command, "--sweeps", 2, ranks=ranks)["plaquette"] for ranks in (1, 2))
         self.assertAlmostEqual(alone, split, delta=1e-13)
         self.assert_fails("--beta", *command[:3], "--beta", -1, "--sweeps", 1, status=2)
+
+    def test_a_run_without_a_seed_draws_one_and_stores_it(self):
+        out = self.folder / "u.lime"
+        command = ["heatbath", "--extents", "2,2,2,4", "--beta", 6, "--sweeps", 2]
+        first = self.result(*command, "--out", out, ranks=2)
+        self.assertIn(f"seed = {first['seed']}<".encode(), out.read_bytes())
+        self.assertNotEqual(self.result(*command)["plaquette"], first["plaquette"])
+        self.assertAlmostEqual(self.result(*command, "--seed", first["seed"])["plaquette"], first["plaquette"], 13)
+
+    def test_a_long_run_gives_the_plaquette_of_strong_coupling_within_its_error(self):
+        result = self.result("heatbath", "--extents", "4,4,4,4", "--beta", 0.5, "--sweeps", 400, "--seed", 1,
+                             "--over-relaxations", 0)
+        self.assertAlmostEqual(result["mean_plaquette_error"] / (18 * 6 * 4**4 * 200) ** -0.5, 1, delta=0.25)
+        self.assertAlmostEqual(result["mean_plaquette"], 0.5 / 18 + 0.5**2 / 216,
+                               delta=3 * result["mean_plaquette_error"])
 
 
 if __name__ == "__main__":

@@ -32,7 +32,8 @@ std::array<double, 2> solve_both(MPI_Comm comm, bool quenched) {
   GaugeField<double> u(lattice);
   GaugeField<double> smeared(lattice);
   draw_links(u, {.width = 0.3});
-  for (int sweep = 0; quenched && sweep < 10; ++sweep) heatbath_sweep(u, sweep, {.beta = 6, .over_relaxations = 1});
+  for (int sweep = 0; quenched && sweep < 10; ++sweep)
+    heatbath_sweep(u, sweep, {.beta = 6, .seed = 1, .over_relaxations = 1});
   stout_smear(smeared, u, {0.1});
   const DiracParameters quarks{.kappa = 0.115, .csw = 1.3, .mu = 0.07, .even_odd = EvenOdd::symmetric};
   const std::array<CloverDirac<double>, 2> m{{{u, quarks}, {smeared, quarks}}};

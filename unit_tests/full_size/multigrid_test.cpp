@@ -62,7 +62,8 @@ TEST(DISABLED_FullSize, MultigridKeepsUpWithTrajectories) {
     watched.push_back(std::make_shared<Watched>(term));
   }
   const auto hmc_of = [](GaugeField<double>& links, const std::vector<TermPtr>& terms) {
-    return Hmc(links, {{Integrator::omelyan, 6, terms}, {Integrator::omelyan4, 1, {gauge_term(links, 5.6)}}});
+    return Hmc(links, {{Integrator::omelyan, 6, terms}, {Integrator::omelyan4, 1, {gauge_term(links, 5.6)}}},
+               {.seed = 1});
   };
   Hmc hmc = hmc_of(u, {watched.begin(), watched.end()});
   for (int number = 1; number <= 5; ++number) {

@@ -1,9 +1,10 @@
 # The parsers are compiled once more, so that only they report coverage.
-set(parsers io/input_file io/text io/gauge_file io/layout io/lime io/milc io/nersc io/npy io/openqcd io/vector_file
-  cli/hmc/checkpoint cli/hmc/files cli/hmc/history)
+set(parsers io/input_file io/text io/gauge_file io/layout io/lime io/milc io/nersc io/npy io/openqcd io/recognise
+  io/vector_file cli/hmc/checkpoint cli/hmc/history_csv cli/hmc/record)
 list(TRANSFORM parsers REPLACE .+ ${PROJECT_SOURCE_DIR}/src/\\0.cpp)
 add_executable(fuzz_readers readers.cpp ${parsers})
 target_compile_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
 target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
 target_link_libraries(fuzz_readers PRIVATE Trefoil::trefoil trefoil_internal nlohmann_json::nlohmann_json fmt::fmt
-  ZLIB::ZLIB)
+  ZLIB::ZLIB ${Csv_LIBRARY})
+target_include_directories(fuzz_readers SYSTEM PRIVATE ${Csv_INCLUDE_DIR})

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/hmc/checkpoint.hpp"
-#include "cli/hmc/history.hpp"
+#include "cli/hmc/history_csv.hpp"
 #include "trefoil/trefoil.hpp"
 
 namespace {
@@ -23,7 +23,7 @@ std::string signed_note(std::string_view input) {
   if (state.is_discarded()) return {};
   const std::string text = state.dump();
   const auto crc = crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size());
-  return nlohmann::json{{"checkpoint_version", 1}, {"state", state}, {"crc32", crc}}.dump();
+  return nlohmann::json{{"checkpoint_version", 2}, {"state", state}, {"crc32", crc}}.dump();
 }
 
 }  // namespace
@@ -38,13 +38,15 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   std::ofstream(path, std::ios::binary) << input;
 
   const cli::RunFile run{.actions = {{.beta = 5.6}}};
-  attempt([&] { cli::continued_chain(run, inspect_gauge_file(runtime.world(), path).note); });
-  attempt([&] { cli::continued_chain(run, input); });
-  attempt([&] { cli::continued_chain(run, signed_note(input)); });
+  const auto continue_from = [&](const std::string& note) { cli::chain_for(run, cli::parse_checkpoint_note(note), 1); };
+  attempt([&] { continue_from(inspect_gauge_file(runtime.world(), path).note); });
+  attempt([&] { continue_from(input); });
+  attempt([&] { continue_from(signed_note(input)); });
   attempt([&] { read_gauge(u, path, {.ignore_checksum = true}); });
   attempt([&] { read_npy(psi, path); });
   attempt([&] { read_vectors(lattice, path); });
-  attempt([&] { cli::History(path, {"trajectory", "plaquette"}, 2); });  // last, as it rewrites the file
+  attempt([&] { cli::read_record(path); });
+  attempt([&] { cli::is_plain_copy(input, cli::import_csv(input, 2)); });
   std::filesystem::remove(path);
   return 0;
 }

@@ -46,7 +46,7 @@ TEST(Smearing, CountsItsPathsAndRefusesBadInput) {
   expect_error("radius of 1", [&] { stout_smear(out, bare, {0.1}); });
   expect_error("radius of 1", [&] { rectangle(bare); });
   expect_error("radius of 1", [&] { clover_observables(bare); });
-  expect_error("radius of 1", [&] { heatbath_sweep(bare, 0, {.beta = 6}); });
+  expect_error("radius of 1", [&] { heatbath_sweep(bare, 0, {.beta = 6, .seed = 1}); });
 }
 
 TEST(Loops, RectanglesAndPolyakovLoopsMatchPlainResults) {
@@ -115,9 +115,9 @@ TEST(Heatbath, IgnoresTheGridAndOverRelaxesAtConstantAction) {
   GaugeField<double> u(lattice, {LinkFormat::reals12, Coordinates{1, 2, 1, 1}});
   GaugeField<double> alone(Lattice(Communicator(MPI_COMM_SELF), {lattice.extents()}));
   GaugeField<double> unrelaxed(lattice);
-  heatbath_sweep(u, 3, {.beta = 6, .over_relaxations = 2});
-  heatbath_sweep(alone, 3, {.beta = 6, .over_relaxations = 2});
-  heatbath_sweep(unrelaxed, 3, {.beta = 6, .over_relaxations = 0});
+  heatbath_sweep(u, 3, {.beta = 6, .seed = 1, .over_relaxations = 2});
+  heatbath_sweep(alone, 3, {.beta = 6, .seed = 1, .over_relaxations = 2});
+  heatbath_sweep(unrelaxed, 3, {.beta = 6, .seed = 1, .over_relaxations = 0});
   EXPECT_LT(distance(u, alone), 1e-13);
   EXPECT_GT(distance(u, unrelaxed), 0.1);
   EXPECT_NEAR(plaquette(u), plaquette(unrelaxed), 1e-14);
@@ -128,7 +128,7 @@ TEST(Heatbath, FollowsTheStrongCouplingSeries) {
   GaugeField<double> u(make_lattice());
   double mean = 0;
   for (int sweep = 0; sweep < 14; ++sweep) {
-    heatbath_sweep(u, sweep, {.beta = 1, .over_relaxations = 0});
+    heatbath_sweep(u, sweep, {.beta = 1, .seed = 1, .over_relaxations = 0});
     if (sweep >= 4) mean += plaquette(u) / 10;
   }
   EXPECT_NEAR(mean, 1. / 18 + 1. / 216 - 5. / 93312, 2.6e-3);  // four standard errors

@@ -4,14 +4,15 @@
 namespace trefoil::test {
 namespace {
 
-constexpr DiracParameters quarks{.kappa = 0.11, .csw = 1.3, .mu = 0.07, .even_odd = EvenOdd::asymmetric};
+constexpr DiracParameters chain_quarks{.kappa = 0.11, .csw = 1.3, .mu = 0.07, .even_odd = EvenOdd::asymmetric};
 constexpr std::array integrators{Integrator::leapfrog, Integrator::omelyan, Integrator::omelyan4,
                                  Integrator::force_gradient};
 
 Hmc two_levels(GaugeField<double>& u, Integrator integrator, const FermionOptions& options = {},
                std::uint64_t seed = 1) {
-  return {
-      u, {{integrator, 1, {two_flavour_term(u, quarks, options)}}, {integrator, 2, {gauge_term(u, 5.6)}}}, {0.2, seed}};
+  return {u,
+          {{integrator, 1, {two_flavour_term(u, chain_quarks, options)}}, {integrator, 2, {gauge_term(u, 5.6)}}},
+          {0.2, seed}};
 }
 
 /// Has no force, and an action that is 0 at the start of a trajectory and `jump` at its end.
@@ -75,8 +76,8 @@ TEST(Trajectory, ReportsItsTermsAndAllocatesOnlyAtFirst) {
   Hmc hmc(u,
           {{Integrator::force_gradient,
             1,
-            {two_flavour_term(SmearedLinks(u, {0.1, 1}), quarks), two_flavour_term(u, quarks), gauge}}},
-          {0.1});
+            {two_flavour_term(SmearedLinks(u, {0.1, 1}), chain_quarks), two_flavour_term(u, chain_quarks), gauge}}},
+          {0.1, 1});
   MomentumField<double> p(lattice);
   ForceAccumulator force(p);
   force.add(*gauge, 1);
@@ -93,7 +94,7 @@ TEST(Trajectory, ReportsItsTermsAndAllocatesOnlyAtFirst) {
 
 TEST(Metropolis, AcceptsWithItsProbabilityAndRestoresTheLinksOtherwise) {
   auto u = noise_links(small_lattice());
-  Hmc hmc(u, {{Integrator::leapfrog, 1, {std::make_shared<Step>(1.2)}}});
+  Hmc hmc(u, {{Integrator::leapfrog, 1, {std::make_shared<Step>(1.2)}}}, {.seed = 1});
   const int count = world().size() == 1 ? 1000 : 20;
   double accepted = 0;
   for (int number = 1; number <= count; ++number) {
@@ -118,7 +119,8 @@ TEST(Trajectory, AcceptsNothingAfterAnError) {
   EXPECT_TRUE(gather(*limited.failed_links()) == before);
   EXPECT_EQ(plaquette(*limited.failed_links()), plaquette(u));
 
-  Hmc poisoned(u, {{Integrator::omelyan, 2, {std::make_shared<Poison>(1e300), two_flavour_term(u, quarks)}}}, {0.1});
+  Hmc poisoned(u, {{Integrator::omelyan, 2, {std::make_shared<Poison>(1e300), two_flavour_term(u, chain_quarks)}}},
+               {0.1, 1});
   expect_error("trajectory 8", [&] { poisoned.trajectory(8, Metropolis::no); });
   EXPECT_TRUE(gather(u) == before);
   Hmc undefined(u, {{.terms = {std::make_shared<Step>(NAN)}}});
@@ -131,7 +133,8 @@ TEST(Trajectory, ANanOnOneRankStopsAllAndItsLinksCanBeSaved) {
   auto u = noise_links(small_lattice());
   const Global before = gather(u);
   for (const Metropolis metropolis : {Metropolis::yes, Metropolis::no}) {
-    Hmc hmc(u, {{Integrator::omelyan, 1, {std::make_shared<Poison>(NAN), two_flavour_term(u, quarks)}}}, {0.1});
+    Hmc hmc(u, {{Integrator::omelyan, 1, {std::make_shared<Poison>(NAN), two_flavour_term(u, chain_quarks)}}},
+            {0.1, 1});
     expect_error("trajectory 3, term two_flavours: ", [&] { hmc.trajectory(3, metropolis); });
     EXPECT_TRUE(gather(u) == before);
     ASSERT_NE(hmc.failed_links(), nullptr);
@@ -152,11 +155,11 @@ TEST(Trajectory, RefusesImpossibleLevels) {
 
 TEST(Trajectory, WithMultigridIsThatWithCgAndRestartsExactly) {
   const auto run = [](GaugeField<double>& u, bool use_multigrid, int first, int last) {
-    DiracParameters heavier = quarks;
+    DiracParameters heavier = chain_quarks;
     heavier.mu = 0.3;
-    Multigrid multigrid(CloverDirac(u, quarks), {.blocks = {{2, 2, 2, 2}}, .vectors = {4}, .setup_rounds = 1});
+    Multigrid multigrid(CloverDirac(u, chain_quarks), {.blocks = {{2, 2, 2, 2}}, .vectors = {4}, .setup_rounds = 1});
     const FermionOptions options{1e-12, 1e-12, {.multigrid = use_multigrid ? &multigrid : nullptr}};
-    Hmc hmc(u, {{Integrator::leapfrog, 2, split_two_flavour_terms(u, quarks, {heavier}, options)}}, {0.2});
+    Hmc hmc(u, {{Integrator::leapfrog, 2, split_two_flavour_terms(u, chain_quarks, {heavier}, options)}}, {0.2, 1});
     double delta_h = 0;
     for (int number = first; number <= last; ++number) delta_h = hmc.trajectory(number, Metropolis::no).delta_h;
     return delta_h;
@@ -181,8 +184,8 @@ void expect_integrator_orders(const Lattice& lattice) {
       const auto delta_h = [&](int steps) {
         auto u = start;
         std::vector terms{gauge_term(u, 3, symanzik_c1)};
-        if (dynamical) terms.push_back(two_flavour_term(u, quarks, {1e-11, 1e-12}));
-        Hmc hmc(u, {{integrator, steps, terms}, {integrator, 1, {gauge_term(u, 0.01)}}}, {0.4});
+        if (dynamical) terms.push_back(two_flavour_term(u, chain_quarks, {1e-11, 1e-12}));
+        Hmc hmc(u, {{integrator, steps, terms}, {integrator, 1, {gauge_term(u, 0.01)}}}, {0.4, 1});
         return hmc.trajectory(1).delta_h;
       };
       EXPECT_NEAR(delta_h(6) / delta_h(12), factor, 0.1 * factor)

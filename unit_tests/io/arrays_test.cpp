@@ -11,7 +11,7 @@ namespace {
 using Scalar = std::complex<double>;
 using detail::coordinates_of;
 using detail::site_number;
-constexpr Scalar i(0, 1);
+constexpr Scalar unit_i(0, 1);
 
 double* reals(Global& values) { return reinterpret_cast<double*>(values.data()); }
 int parity_of(const Coordinates& x) { return (x[0] + x[1] + x[2] + x[3]) % 2; }
@@ -59,7 +59,7 @@ class Arrays : public testing::Test {
              {1, 1, 1, 1},
              10,
              [](const double* m) {
-               return Entries{{{m[0], m[1]}, {m[2], m[3]}, {m[4], m[5]}, i * m[6], i * m[7]}};
+               return Entries{{{m[0], m[1]}, {m[2], m[3]}, {m[4], m[5]}, unit_i * m[6], unit_i * m[7]}};
              }},
             {"tmlqcd",
              tmlqcd_layout(lattice, twisted_quarks.theta),
@@ -69,7 +69,8 @@ class Arrays : public testing::Test {
              8,
              [](const double* d) {
                const double eighth = d[7] / std::sqrt(3.0);
-               return Entries{{{d[1], d[0]}, {d[4], d[3]}, {d[6], d[5]}, i * (eighth + d[2]), i * (eighth - d[2])}};
+               return Entries{
+                   {{d[1], d[0]}, {d[4], d[3]}, {d[6], d[5]}, unit_i * (eighth + d[2]), unit_i * (eighth - d[2])}};
              }},
             {"openqcd",
              openqcd_layout(lattice, ipt),
@@ -78,7 +79,8 @@ class Arrays : public testing::Test {
              {1, -1, 1, 1},
              8,
              [](const double* c) {
-               return Entries{{{c[2], c[3]}, {c[4], c[5]}, {c[6], c[7]}, i * (c[0] + c[1]), i * (c[1] - 2 * c[0])}};
+               return Entries{
+                   {{c[2], c[3]}, {c[4], c[5]}, {c[6], c[7]}, unit_i * (c[0] + c[1]), unit_i * (c[1] - 2 * c[0])}};
              }}};
   }
 
@@ -287,7 +289,7 @@ TEST_F(Arrays, RefusalsLeaveTheFieldAsItWas) {
   expect_error("null pointer", [&] { export_array(static_cast<double*>(nullptr), size, u, plain); });
   ArrayLayout hermitian = tmlqcd_layout(small_lattice(), {});
   hermitian = tmlqcd_layout(lattice, {});  // drops the last hold on the small lattice
-  for (Scalar& entry : hermitian.generators[7]) entry *= i;
+  for (Scalar& entry : hermitian.generators[7]) entry *= unit_i;
   expect_error("span su(3)", [&] { export_array(reals(array), size / 18 * 8, p, hermitian); });
   expect_error("two sites have the position 0", [&] { openqcd_layout(lattice, std::vector<int>(volume)); });
   expect_error("outside a block", [&] { openqcd_layout(lattice, std::vector<int>(volume, volume)); });

@@ -95,7 +95,8 @@ TEST(WriteGauge, GivesTheSameBytesOnAnyRankGridAndReadsBack) {
   const TemporaryFile file;
   const TemporaryFile single;
   for (const int precision : {64, 32}) {
-    const GaugeWriteOptions options{GaugeFormat::ildg, precision, " </trefoilNote> &amp; \"\u03b2\" <lx>2</lx>\r\n"};
+    const GaugeWriteOptions options{GaugeFormat::ildg, precision,
+                                    " </trefoilNote> &amp; \"\u03b2\" <lx>2</lx> usqcdInfo\r\n"};
     write_gauge(file.path, u, options);
     if (world().rank() == 0) {
       write_gauge(single.path, alone, options);
@@ -112,6 +113,25 @@ TEST(WriteGauge, GivesTheSameBytesOnAnyRankGridAndReadsBack) {
   }
   expect_error("precision 16", [&] { write_gauge(file.path, u, {.precision = 16}); });
   expect_error("control character 1", [&] { write_gauge(file.path, u, {.note = "\x01"}); });
+  expect_error("not UTF-8", [&] { write_gauge(file.path, u, {.note = "caf\xe9 au lait"}); });
+}
+
+// openQCD allows its own rounding error only. On equal links, the errors of a plain sum all have one sign.
+TEST(WriteGauge, StatesThePlaquetteToItsLastBitsOnAnyVolume) {
+  const auto stated = [](const Coordinates& extents) {
+    GaugeField<double> u(make_lattice(extents));
+    const Global site = noise_matrices(1, 4, 0.3);
+    Global links(36 * u.lattice().local_volume());
+    for (std::size_t k = 0; k < links.size(); ++k) links[k] = site[k % 36];
+    u.upload(links);
+    const TemporaryFile file;
+    write_gauge(file.path, u, {GaugeFormat::openqcd});
+    double plaquette = 0;
+    std::ifstream(file.path, std::ios::binary).seekg(16).read(reinterpret_cast<char*>(&plaquette), sizeof plaquette);
+    MPI_Barrier(world().handle());
+    return plaquette;
+  };
+  EXPECT_NEAR(stated({12, 12, 16, 24}), stated(small_lattice().extents()), 1e-15);
 }
 
 TEST(WriteVectors, GivesTheSameBytesOnAnyRankGridAndReadsBack) {

@@ -45,7 +45,7 @@ TEST(Quenched, AgedVectorsAreRefreshedAtTheLightMass) {
   const CloverDirac heavy(u, quarks);
   Multigrid multigrid(m, {.vectors = {12}, .setup_rounds = 2});
   const int fresh = expect_solution(m, multigrid);
-  heatbath_sweep(u, 100, {.beta = 6.0, .over_relaxations = 0});  // as far as a whole trajectory moves them
+  heatbath_sweep(u, 100, {.beta = 6.0, .seed = 1, .over_relaxations = 0});  // as far as a whole trajectory moves them
   const int aged = expect_solution(m, multigrid);
   EXPECT_EQ(multigrid.counts().refreshes, 0);
   expect_solution(heavy, multigrid);

@@ -69,7 +69,9 @@ TEST(MultigridSolver, ServesFieldsInSingleAndLinksOutsideSu3) {
   Global links = noise_matrices(1, 4 * lattice.volume(), 0.3);
   for (auto& z : links) z *= 0.9;
   scatter(u, links);
-  const CloverDirac m(u, with_scheme(twisted_quarks, EvenOdd::asymmetric));
+  DiracParameters unchecked = with_scheme(twisted_quarks, EvenOdd::asymmetric);
+  unchecked.link_check = LinkCheck::none;
+  const CloverDirac m(u, unchecked);
   Multigrid multigrid(m, quick);
   const auto b = noise_spinor<float>(lattice);
   auto x = b;

@@ -275,7 +275,9 @@ TEST(SolveDirac, SurvivesUnitLinksAndTrivialSources) { expect_trivial_sources(sm
 TEST(SolveDirac, KeepsLinksOutsideSu3Uncompressed) {
   const Lattice lattice = small_lattice();
   auto u = noise_links(lattice);
-  const CloverDirac m(u, with_scheme(twisted_quarks, EvenOdd::asymmetric));
+  DiracParameters unchecked = with_scheme(twisted_quarks, EvenOdd::asymmetric);
+  unchecked.link_check = LinkCheck::none;
+  const CloverDirac m(u, unchecked);
   const auto b = noise_spinor(lattice);
   auto x = b;
   const SolverOptions options{.inner = InnerPrecision::fixed16};

@@ -10,7 +10,7 @@ inline constexpr Coordinates quenched_extents{8, 8, 8, 16};
 
 inline GaugeField<double> thermalised(const Lattice& lattice) {
   GaugeField<double> u(lattice);
-  for (int sweep = 0; sweep < 20; ++sweep) heatbath_sweep(u, sweep, {.beta = 6.0, .over_relaxations = 1});
+  for (int sweep = 0; sweep < 20; ++sweep) heatbath_sweep(u, sweep, {.beta = 6.0, .seed = 1, .over_relaxations = 1});
   return u;
 }
 

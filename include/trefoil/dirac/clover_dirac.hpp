@@ -21,6 +21,12 @@ enum class CloverInverse {
   stored,      ///< computed once for each set of links: 144 reals for each site that needs it
 };
 
+/// Which links a CloverDirac takes.
+enum class LinkCheck {
+  su3,   ///< it refuses links that are further than 0.1 from SU(3), apart from a boundary that is folded into them
+  none,  ///< any matrices, such as fat links that are not projected
+};
+
 /// The quarks and the form of a CloverDirac, whose formula has these names.
 struct DiracParameters {
   double kappa = std::numeric_limits<double>::quiet_NaN();  ///< 1 / (2 m + 8); must be given
@@ -30,6 +36,7 @@ struct DiracParameters {
   EvenOdd even_odd = EvenOdd::none;                         ///< the full operator, or a Schur form
   Parity parity = Parity::even;                             ///< of a Schur form
   CloverInverse inverse = CloverInverse::on_the_fly;        ///< whether T^-1 is kept in memory
+  LinkCheck link_check = LinkCheck::su3;                    ///< made again after each change of the links
 };
 
 namespace detail {
@@ -44,6 +51,7 @@ class DiracState;
 ///
 /// It shares ownership of its links, which need a halo radius of 1, and follows every change to them. All operators
 /// on one gauge field share one clover field. Wherever T^-1 is needed, a singular T is an error that names the site.
+/// A boundary sign that is folded into the links is never applied twice; see `Theta`.
 ///
 /// Its kernels read 18 or 12 reals in double and single, and 12 or 8 in 16 bits. Links in any other format or
 /// precision are converted, once after each change.

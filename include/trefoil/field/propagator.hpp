@@ -1,5 +1,5 @@
 /// \file
-/// The two ends of a propagator from a point. Both functions pass the field through the host.
+/// The two ends of a propagator from a point.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,8 @@
 
 namespace trefoil {
 
-/// Sets member i of b to the unit vector with 3 spin + colour = first + i, at the global coordinates `site`.
+/// Sets member i of b to the unit vector with 3 spin + colour = first + i, at the global coordinates `site`. The field
+/// passes through the host.
 template <FieldReal Real>
 void set_point_source(SpinorField<Real>& b, const Coordinates& site, int first = 0);
 

@@ -9,6 +9,10 @@
 
 namespace trefoil {
 
+/// A new seed from the system's source of entropy. It is below 2^53, so any JSON reader keeps it whole. Not
+/// collective: each rank gets another.
+std::uint64_t fresh_seed();
+
 /// Draws psi with the weight exp(-psi^dagger psi).
 template <FieldStorage Stored>
 void draw_gaussian(SpinorField<Stored>& psi, std::uint64_t seed);

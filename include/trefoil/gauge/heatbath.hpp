@@ -3,15 +3,16 @@
 #include <cstdint>
 #include <limits>
 
-#include "trefoil/field/fields.hpp"
+#include "trefoil/field/random.hpp"
 
 namespace trefoil {
 
 /// The coupling and the algorithm of `heatbath_sweep`.
 struct HeatbathOptions {
   double beta = std::numeric_limits<double>::quiet_NaN();  ///< must be given
-  std::uint64_t seed = 1;                                  ///< one serves all sweeps of a run
-  int over_relaxations = 4;                                ///< passes over all links, after the heatbath
+  /// One serves all sweeps of a run. Give it to repeat a run; the first rank's is used.
+  std::uint64_t seed = fresh_seed();
+  int over_relaxations = 4;  ///< passes over all links, after the heatbath
 };
 
 /// One sweep of the quenched Wilson action, beta sum (1 - Re tr P / 3): a Cabibbo-Marinari heatbath on every link,

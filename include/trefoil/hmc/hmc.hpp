@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "trefoil/field/random.hpp"
 #include "trefoil/hmc/action_term.hpp"
 
 namespace trefoil {
@@ -27,9 +28,15 @@ struct IntegratorLevel {
 
 /// What all trajectories of a chain share.
 struct HmcOptions {
-  double length = 1;       ///< of a trajectory, in the time of dU/dt = P U
-  std::uint64_t seed = 1;  ///< of momenta, pseudofermions and the Metropolis step
+  double length = 1;  ///< of a trajectory, in the time of dU/dt = P U
+  /// Of momenta, pseudofermions and the Metropolis step. Give it to repeat a chain; the first rank's is used.
+  std::uint64_t seed = fresh_seed();
 };
+
+/// The seed for a new chain that starts from the links `start`: it mixes `seed` with a checksum of them. With `seed`
+/// itself, the chain would draw the same numbers as any other that has it, such as the one that made those links. The
+/// result is the same on every rank grid.
+std::uint64_t seed_for_start(std::uint64_t seed, const GaugeField<double>& start);
 
 /// The force and the cost of one term in one trajectory.
 struct TermReport {
@@ -80,7 +87,9 @@ class Hmc {
   /// Runs that trajectory there and back, and then restores the links.
   Irreversibility check_reversibility(int number);
 
-  /// The names of `TrajectoryReport::terms`. Not collective, like the next.
+  /// The one in use, which a restart needs to go on with the same numbers. Not collective, like the next two.
+  [[nodiscard]] std::uint64_t seed() const;
+  /// The names of `TrajectoryReport::terms`.
   [[nodiscard]] std::vector<std::string> term_names() const;
   /// The links at the moment of the last error, or null if there has been none.
   [[nodiscard]] const GaugeField<double>* failed_links() const;

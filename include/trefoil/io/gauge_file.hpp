@@ -69,8 +69,8 @@ struct GaugeWriteOptions {
   std::string note{};                      ///< ILDG: up to 64 KiB of UTF-8 text; the first rank's is written
 };
 
-/// Writes the links, with any checksum of the format, to a temporary name, which is flushed and then renamed. Any rank
-/// grid writes the same bytes.
+/// Writes the links, with any checksum of the format, to a temporary name, which is flushed, read back and then
+/// renamed. Any rank grid writes the same bytes.
 template <FieldReal Real>
 void write_gauge(const std::filesystem::path& path, const GaugeField<Real>& u, const GaugeWriteOptions& options = {});
 

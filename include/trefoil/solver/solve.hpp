@@ -34,6 +34,16 @@ enum class InnerPrecision {
 /// Whether a solve starts from 0, or from the x that is passed in.
 enum class Start { zero, guess };
 
+/// Where the residual r = b - A x must meet the tolerance.
+enum class Stop {
+  /// On the whole lattice, and on each time slice t in proportion to the solution there:
+  /// |r_t| <= tolerance |b| (10 |x_t| / max_s |x_s| + |b_t| / |b|). A propagator is then right even where it has
+  /// fallen by many orders of magnitude. It is an error if it falls below 1e-135 of the source, or 1e-25 in single.
+  every_slice,
+  /// |r| <= tolerance |b| alone, which says nothing of slices where x is smaller than the tolerance.
+  whole_lattice,
+};
+
 /// What a solve has reached. In the one that is returned, the residual is recomputed from x.
 struct SolverReport {
   int iterations = 0;   ///< over all restarts and precisions
@@ -56,6 +66,8 @@ struct SolverOptions {
   /// Called on every rank after each iteration, with the solver's running estimate of the residual. It must throw on
   /// all ranks or on none.
   std::function<void(const SolverReport&)> progress{};
+  /// Actions and forces are sums over the lattice, so their solves always stop on the whole.
+  Stop stop = Stop::every_slice;
 };
 
 /// Solves M x = b.

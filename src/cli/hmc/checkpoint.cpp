@@ -1,21 +1,15 @@
 #include "cli/hmc/checkpoint.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "io/layout.hpp"
-#include "io/text.hpp"
-#include "trefoil/io/gauge_file.hpp"
+#include "io/checksum.hpp"
 
 namespace trefoil::cli {
 namespace {
 
 using detail::fail;
 using nlohmann::json;
-
-constexpr int format_version = 1;
 
 /// What decides the distribution, and so not the split, the even-odd form, the solver or the order of the terms.
 json physics_of(const RunFile& run) {
@@ -37,9 +31,12 @@ json physics_of(const RunFile& run) {
   return terms;
 }
 
-std::uint32_t crc_of(const json& state) {
-  const std::string text = state.dump();
-  return crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size());
+template <class T>
+T whole_number(const json& object, const char* key) {
+  const json& value = object.at(key);
+  if (value.is_number_unsigned() && value.get<std::uint64_t>() <= std::uint64_t{std::numeric_limits<T>::max()})
+    return value;
+  fail("it is damaged: its {} is {}", key, detail::excerpt(value.dump()));
 }
 
 void require_same(const std::string& name, const json& stored, const json& asked) {
@@ -57,35 +54,57 @@ void require_same(const std::string& name, const json& stored, const json& asked
 
 }  // namespace
 
-std::string checkpoint_note(const RunFile& run, const Chain& chain) {
+std::string checkpoint_note(const Chain& chain) {
   const json state{{"trajectory", chain.trajectory},
                    {"last_unchecked", chain.last_unchecked},
                    {"seconds", chain.seconds},
-                   {"seed", run.options.seed},
-                   {"action", physics_of(run)}};
-  return json{{"checkpoint_version", format_version}, {"state", state}, {"crc32", crc_of(state)}}.dump();
+                   {"seed", chain.seed},
+                   {"seed_was_drawn", chain.seed_was_drawn},
+                   {"key", chain.key},
+                   {"action", json::parse(chain.action)}};
+  return json{{"checkpoint_version", checkpoint_version}, {"state", state}, {"crc32", detail::crc_of(state.dump())}}
+      .dump();
 }
 
-Chain continued_chain(const RunFile& run, const std::string& note) {
+Chain parse_checkpoint_note(const std::string& note) {
   if (note.size() > detail::max_note_bytes) fail("its note is longer than {} bytes", detail::max_note_bytes);
   try {
     const json all = json::parse(note, [](int depth, json::parse_event_t, json&) { return depth < 8; });
-    if (all.at("checkpoint_version") != format_version) {
-      fail("it has the format version {}; this build reads {}", all["checkpoint_version"].dump(), format_version);
-    }
+    const int version = whole_number<int>(all, "checkpoint_version");
+    if (version > checkpoint_version) return {.version = version};
     const json& state = all.at("state");
-    if (all.at("crc32") != crc_of(state)) fail("it is damaged: the checksum of its note is wrong");
-    for (const char* key : {"trajectory", "last_unchecked"}) {
-      if (state.at(key).is_number_unsigned() && state[key] <= std::numeric_limits<int>::max()) continue;
-      fail("it is damaged: its {} is {}", key, detail::excerpt(state[key].dump()));
-    }
-    if (state["trajectory"] == 0) return {};
-    require_same("the action", state.at("action"), physics_of(run));
-    require_same("the seed", state.at("seed"), run.options.seed);
-    return {state.at("trajectory"), state.at("last_unchecked"), state.at("seconds").get<decltype(Chain::seconds)>()};
+    if (all.at("crc32") != detail::crc_of(state.dump())) fail("it is damaged: the checksum of its note is wrong");
+    return {.version = version,
+            .trajectory = whole_number<int>(state, "trajectory"),
+            .last_unchecked = whole_number<int>(state, "last_unchecked"),
+            .seed = whole_number<std::uint64_t>(state, "seed"),
+            .seed_was_drawn = state.value("seed_was_drawn", false),
+            .key = whole_number<std::uint64_t>(state, state.contains("key") ? "key" : "seed"),
+            .action = state.at("action").dump(),
+            .seconds = state.at("seconds").get<decltype(Chain::seconds)>()};
   } catch (const json::exception& error) {
     fail("it is damaged, or is no checkpoint: {}", error.what());
   }
+}
+
+Chain chain_for(const RunFile& run, const std::optional<Chain>& stored, std::uint64_t drawn) {
+  if (stored && stored->version > checkpoint_version) {
+    fail("it has the format version {}; this build reads up to {}", stored->version, checkpoint_version);
+  }
+  if (stored && stored->trajectory > 0) {
+    require_same("the action", json::parse(stored->action), physics_of(run));
+    if (run.seed) require_same("the seed", stored->seed, *run.seed);
+    return *stored;
+  }
+  Chain chain{.version = stored ? stored->version : checkpoint_version, .action = physics_of(run).dump()};
+  if (chain.version == 1) {  // its chain would have had the seed 1 by default
+    chain.seed = run.seed.value_or(1);
+  } else {
+    chain.seed = run.seed.value_or(stored && stored->seed_was_drawn ? stored->seed : drawn);
+    chain.seed_was_drawn = !run.seed;
+  }
+  chain.key = chain.seed;
+  return chain;
 }
 
 }  // namespace trefoil::cli

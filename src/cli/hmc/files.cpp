@@ -1,11 +1,10 @@
 #include "cli/hmc/files.hpp"
 
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <cstring>
 
-#include "core/fail.hpp"
+#include "io/block_io.hpp"
 
 namespace trefoil::cli {
 
@@ -24,18 +23,40 @@ void OutputFile::write(std::string_view text) {
 
 void OutputFile::sync() { check(fsync(fileno(file_.get())) == 0); }
 
-bool OutputFile::lock() {
-  if (flock(fileno(file_.get()), LOCK_EX | LOCK_NB) == 0) return true;
-  if (errno != EWOULDBLOCK) detail::fail("{}: cannot lock it: {}", path_.string(), std::strerror(errno));
-  return false;
-}
-
 void replace_file(const std::filesystem::path& path, std::string_view text) {
   const std::filesystem::path partial = path.string() + ".partial";
   OutputFile file(partial, "w");
   file.write(text);
   file.sync();
-  std::filesystem::rename(partial, path);
+  detail::naming(path, [&] { detail::rename_durably(partial, path); });
+}
+
+bool same_links(const std::filesystem::path& a, const std::filesystem::path& b) try {
+  detail::InputFile first(a);
+  detail::InputFile second(b);
+  const detail::Layout one = detail::parse_lime(first, {});
+  const detail::Layout other = detail::parse_lime(second, {});
+  if (one.extents != other.extents || one.site_bytes() != other.site_bytes()) return false;
+  const std::uint64_t row = static_cast<std::uint64_t>(one.extents[0]) * one.extents[1] * one.site_bytes();
+  for (std::uint64_t at = 0; at < row * one.extents[2] * one.extents[3]; at += row) {
+    if (first.read(one.offset + at, row) != second.read(other.offset + at, row)) return false;
+  }
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+std::filesystem::path new_aside_folder(const std::filesystem::path& folder) {
+  for (int number = 1;; ++number) {
+    std::filesystem::path aside = folder / "aside" / fmt::format("{:03}", number);
+    if (create_directories(aside)) return aside;
+  }
+}
+
+std::filesystem::path set_aside(const std::filesystem::path& path) {
+  std::filesystem::path moved = new_aside_folder(path.parent_path()) / path.filename();
+  rename(path, moved);
+  return moved;
 }
 
 }  // namespace trefoil::cli

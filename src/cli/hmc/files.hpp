@@ -18,8 +18,6 @@ class OutputFile {
   void write(std::string_view text);
   /// Waits until all is on the disk.
   void sync();
-  /// Until the file is closed or the process dies. False if another process holds it.
-  bool lock();
 
  private:
   void check(bool good) const;
@@ -30,5 +28,14 @@ class OutputFile {
 
 /// Through a temporary name, so that a failure leaves the earlier file whole.
 void replace_file(const std::filesystem::path& path, std::string_view text);
+
+/// Whether two ILDG files hold the same links, bit for bit. False if one is damaged.
+bool same_links(const std::filesystem::path& a, const std::filesystem::path& b);
+
+/// Makes the first of aside/001, aside/002, ... that the run's folder does not have yet.
+std::filesystem::path new_aside_folder(const std::filesystem::path& folder);
+
+/// Moves a file into such a folder, and returns its new path.
+std::filesystem::path set_aside(const std::filesystem::path& path);
 
 }  // namespace trefoil::cli

@@ -8,8 +8,8 @@
 namespace trefoil::cli {
 namespace {
 
-constexpr double left = 80;
-constexpr double right = 770;
+constexpr double left_edge = 80;
+constexpr double right_edge = 770;
 constexpr double panel_height = 200;
 
 /// A range that ends on round numbers, and its place in the picture.
@@ -51,13 +51,13 @@ std::string panel(const History& history, const std::string& column, const std::
   const auto skipped = static_cast<std::ptrdiff_t>(ys.size() / 50);
   const auto [low, high] = std::minmax_element(ys.begin() + skipped, ys.end());
   const double bottom = top + panel_height;
-  const Axis x(xs.front() - 1, xs.back(), 1, left, right);
+  const Axis x(xs.front() - 1, xs.back(), 1, left_edge, right_edge);
   const Axis y(*low, *high, 1e-6 * std::max(1.0, std::abs(*low)), bottom, top);
 
-  std::string svg = label(left, top - 10, "start", title);
+  std::string svg = label(left_edge, top - 10, "start", title);
   for (const double tick : y.ticks()) {
-    svg += fmt::format("<path d=\"M{} {:.1f}H{}\" stroke=\"#ddd\"/>\n", left, y(tick), right);
-    svg += label(left - 8, y(tick) + 4, "end", fmt::format("{:.7g}", tick));
+    svg += fmt::format("<path d=\"M{} {:.1f}H{}\" stroke=\"#ddd\"/>\n", left_edge, y(tick), right_edge);
+    svg += label(left_edge - 8, y(tick) + 4, "end", fmt::format("{:.7g}", tick));
   }
   for (const double tick : x.ticks()) svg += label(x(tick), bottom + 18, "middle", fmt::format("{:.0f}", tick));
   svg += R"(<polyline fill="none" stroke="#1f5fa8" stroke-linejoin="round" points=")";
@@ -71,7 +71,7 @@ std::string plot(const History& history) {
   return "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 800 540\" font-family=\"sans-serif\" "
          "font-size=\"13\">\n<rect width=\"800\" height=\"540\" fill=\"white\"/>\n" +
          panel(history, "plaquette", "plaquette", 30) + panel(history, "delta_h", "delta H", 290) +
-         label((left + right) / 2, 530, "middle", "trajectory") + "</svg>\n";
+         label((left_edge + right_edge) / 2, 530, "middle", "trajectory") + "</svg>\n";
 }
 
 }  // namespace trefoil::cli

@@ -1,5 +1,6 @@
 #include "cli/hmc/run_file.hpp"
 
+#include "cli/hmc/checkpoint.hpp"
 #include "cli/hmc/table.hpp"
 #include "core/device.hpp"
 #include "gauge/stout.hpp"
@@ -36,7 +37,7 @@ void read_lattice(RunFile& run, const Entry& entry, const std::filesystem::path&
   run.hot = name == "hot";
   if (start && !run.hot && name != "cold") {
     run.start = path_of(*start, folder);
-    if (!exists(run.start) && !exists(run.checkpoint())) {
+    if (!exists(run.start) && !CheckpointFiles(run.output).any()) {
       start->refuse(fmt::format(R"(must be "hot", "cold" or a gauge file, and there is no {})", run.start.string()));
     }
   }
@@ -52,8 +53,8 @@ void read_run(RunFile& run, const Entry& entry, const std::filesystem::path& fol
       entry, {"trajectories", "length", "seed", "thermalisation", "output", "save_every", "reversibility_every"});
   run.trajectories = table.at("trajectories").count(0);
   run.output = path_of(table.at("output"), folder);
-  if (const auto e = table.find("length")) run.options.length = e->number(0);
-  if (const auto e = table.find("seed")) run.options.seed = e->whole(0, std::numeric_limits<std::int64_t>::max());
+  if (const auto e = table.find("length")) run.length = e->number(0);
+  if (const auto e = table.find("seed")) run.seed = e->whole(0, std::numeric_limits<std::int64_t>::max());
   if (const auto e = table.find("thermalisation")) run.thermalisation = e->count(0);
   if (const auto e = table.find("save_every")) run.save_every = e->count(1);
   if (const auto e = table.find("reversibility_every")) run.reversibility_every = e->count(0);

@@ -34,11 +34,10 @@ struct RunFile {
   int save_every = 10;
   int reversibility_every = 0;
   std::filesystem::path output;
-  HmcOptions options;
+  double length = HmcOptions().length;
+  std::optional<std::uint64_t> seed;
   std::vector<IntegratorLevel> levels;  ///< without their terms
   std::vector<ActionEntry> actions;
-
-  [[nodiscard]] std::filesystem::path checkpoint() const { return output / "checkpoint"; }
 };
 
 RunFile read_run_file(const std::filesystem::path& path);

@@ -1,12 +1,10 @@
-#include "io/block_io.hpp"
+// A file that all ranks read or write together, through MPI-IO.
+#pragma once
 
 #include "core/collective.hpp"
-#include "core/region.hpp"
-#include "io/openqcd.hpp"
-#include "lattice/rank_grid.hpp"
+#include "io/layout.hpp"
 
 namespace trefoil::detail {
-namespace {
 
 /// A rank's part of a file's array, with the fastest index first.
 struct Subarray {
@@ -128,114 +126,9 @@ void read_array(SharedFile& file, const Lattice& lattice, std::uint64_t offset, 
   agree(lattice.communicator(), [&] { slice.resize(static_cast<std::size_t>(array.slice()) * element_bytes); });
   file.view(offset, element_bytes, array);
   for (int slowest = 0; slowest < array.part[3]; ++slowest) {
+    std::fill(slice.begin(), slice.end(), '\0');  // a read that fails unnoticed must not leave the slice before
     file.read(slice.data(), array.slice());
     visit(slowest, std::string_view(slice));
-  }
-}
-
-/// The place in Fortran order of entry k in C order.
-std::uint64_t transposed(int k, const std::vector<int>& shape) {
-  std::uint64_t place = 0;
-  for (auto extent = shape.rbegin(); extent != shape.rend(); k /= *extent++) place = place * *extent + k % *extent;
-  return place;
-}
-
-/// No slice is complete before the end of such a file, so the whole block is held.
-HostValues read_reversed(SharedFile& file, const Field& field, const Layout& layout) {
-  const Lattice& lattice = field.lattice();
-  HostValues values = room_for_slices(field, lattice.local_extents()[3]);
-  const int count = layout.site_values();
-  const int size = layout.value_bytes();
-  for (int k = 0; k < count; ++k) {
-    const std::uint64_t offset = layout.offset + transposed(k, layout.site_shape) * lattice.volume() * size;
-    std::int64_t n = 0;
-    read_array(file, lattice, offset, size, layout.sites, [&](int, std::string_view bytes) {
-      for (std::size_t at = 0; at < bytes.size(); at += size) {
-        const Coordinates x = stored_site(lattice, layout.sites, n++);
-        values[site_number(x, lattice.local_extents()) * count + k] = layout.decode_value(&bytes[at]);
-      }
-    });
-  }
-  return values;
-}
-
-void write_contents(SharedFile& file, const Lattice& lattice, const FileContents& contents) {
-  file.empty();
-  std::uint64_t end = contents.header_bytes;
-  const Subarray part(lattice, contents.sites);
-  for (int array = 0; array < contents.arrays; ++array) {
-    std::size_t bytes = 0;
-    for (int slice = 0; slice < part.part[3]; ++slice) {
-      const std::span<const std::byte> stored = contents.slice(array, slice);
-      if (slice == 0) file.view(end, static_cast<int>(stored.size() / part.slice()), part);
-      file.write(stored.data(), part.slice());
-      bytes += stored.size();
-    }
-    end += bytes * lattice.communicator().size();
-  }
-  file.write_text(end, contents.trailer ? contents.trailer() : "");
-  file.write_text(0, contents.header());
-  file.flush();
-}
-
-}  // namespace
-
-Coordinates stored_site(const Lattice& lattice, SiteOrder order, std::int64_t n) {
-  const Coordinates i = coordinates_of(n, Subarray::arranged(lattice.local_extents(), order));
-  if (order == SiteOrder::openqcd) return {i[2], i[1], 2 * i[0] + (1 + i[1] + i[2] + i[3]) % 2, i[3]};
-  return Subarray::arranged(i, order);
-}
-
-Block read_block(const Lattice& lattice, const Shape& shape, const std::filesystem::path& path, const Layout& layout) {
-  const Region region("io::read");
-  Block block{Field(make_storage(lattice, shape, Lifetime::own))};
-  SharedFile file(lattice, path, MPI_MODE_RDONLY);
-  const auto keep = [&](int t, std::span<const std::complex<double>> values) {
-    try {
-      if (block.refusal.empty()) upload_slice(block.field, t, values);
-    } catch (const Error& error) {
-      block.refusal = error.what();
-    }
-  };
-  if (layout.sites == SiteOrder::reversed) {
-    file.use([&] { block.field.upload(read_reversed(file, block.field, layout)); });
-    return block;
-  }
-
-  file.use([&] {
-    HostValues values = room_for_slices(block.field);
-    std::optional<OpenQcdSlices> openqcd;
-    if (layout.sites == SiteOrder::openqcd) openqcd.emplace(block.field);
-    const int element_bytes = (openqcd ? 2 : 1) * layout.site_bytes();
-    read_array(file, lattice, layout.offset, element_bytes, layout.sites, [&](int t, std::string_view bytes) {
-      add_to_checksum(block.sums, lattice, layout, t, bytes);
-      layout.decode_sites(values, bytes);
-      openqcd ? openqcd->read(t, values, keep) : keep(t, values);
-    });
-  });
-  block.sums = over_ranks(block.sums, lattice, layout);
-  return block;
-}
-
-void write_blocks(const Lattice& lattice, const std::filesystem::path& path, const FileContents& contents) {
-  const Region region("io::write");
-  const Communicator& comm = lattice.communicator();
-  std::error_code error;
-  const std::filesystem::file_status earlier = std::filesystem::status(path, error);
-  on_first_rank(comm, [&] {
-    if (exists(earlier) && !is_regular_file(earlier)) fail("cannot write it: it is not a regular file");
-  });
-  const std::filesystem::path partial = path.string() + ".partial";
-  try {
-    SharedFile file(lattice, partial, MPI_MODE_CREATE | MPI_MODE_WRONLY);
-    file.use([&] { write_contents(file, lattice, contents); });
-    on_first_rank(comm, [&] {
-      std::filesystem::rename(partial, path, error);
-      if (error) fail("cannot write it: {}", error.message());
-    });
-  } catch (const Error&) {
-    if (comm.rank() == 0) std::filesystem::remove(partial, error);
-    throw;
   }
 }
 

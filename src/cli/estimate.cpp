@@ -1,0 +1,84 @@
+#include "cli/estimate.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace trefoil::cli {
+namespace {
+
+/// From fewer values, or fewer autocorrelation times, tau comes out too small, and the error with it.
+constexpr int least_length = 50;
+
+struct Fluctuations {
+  double variance;
+  double tau;
+
+  /// Of the mean of n consecutive values.
+  [[nodiscard]] double squared_error(std::size_t n) const {
+    return variance * std::min(1.0, 2 * tau / static_cast<double>(n));
+  }
+};
+
+/// Sums the autocorrelation up to six times tau, after Madras and Sokal.
+Fluctuations fluctuations_of(std::span<const double> series) {
+  const double mean = mean_of(series);
+  std::vector<double> values(series.begin(), series.end());
+  for (double& value : values) value -= mean;
+  const auto n = static_cast<double>(values.size());
+  const auto covariance = [&](int lag) {
+    return std::inner_product(values.begin() + lag, values.end(), values.begin(), 0.0) / (n - lag);
+  };
+  const double variance = covariance(0);
+  double tau = 0.5;
+  int window = 0;
+  while (variance > 0 && window < 6 * tau && window + 1 < n / 4) tau += covariance(++window) / variance;
+  return {variance, std::max(tau, 0.5) * (1 + (2 * window + 1) / n)};  // the factor undoes the subtracted mean's bias
+}
+
+}  // namespace
+
+double mean_of(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+// Geweke's test. The fluctuations come from the later half alone, since a drift would inflate those of the whole.
+bool drifts(std::span<const double> values) {
+  if (values.size() < least_length) return false;
+  const std::span later = values.last(values.size() / 2);
+  const Fluctuations noise = fluctuations_of(later);
+  const auto differs = [&](std::span<const double> early) {
+    const double error = std::sqrt(noise.squared_error(early.size()) + noise.squared_error(later.size()));
+    return std::abs(mean_of(early) - mean_of(later)) > 4 * error;
+  };
+  return differs(values.first(values.size() / 10)) || differs(values.first(values.size() / 2));
+}
+
+Estimate estimate(std::span<const double> values, bool drifting) {
+  const double mean = mean_of(values);
+  const auto without_error = [&](const std::string& reason) { return Estimate{.mean = mean, .why_no_error = reason}; };
+  const std::size_t n = values.size();
+  if (n < least_length) {
+    return without_error(fmt::format("the run is too short: it has {} values, and an error needs {}", n, least_length));
+  }
+  if (std::all_of(values.begin(), values.end(), [&](double value) { return value == values[0]; })) {
+    return without_error("the value never changed, so the chain does not move");
+  }
+  if (drifting) return without_error("the run is still drifting: its early plaquettes differ from its later ones");
+  const Fluctuations noise = fluctuations_of(values);
+  if (!(static_cast<double>(n) >= least_length * noise.tau)) {
+    return without_error(
+        fmt::format("the run is too short or still drifting: it has {} values, and an error needs {} "
+                    "times their autocorrelation time, which is {:.3g} or more",
+                    n, least_length, noise.tau));
+  }
+  return {mean, std::sqrt(noise.squared_error(n)), noise.tau};
+}
+
+void add_estimate(Report& report, const std::string& name, const Estimate& estimate) {
+  report.insert(report.end(), {{name, estimate.mean}, {name + "_error", estimate.error}});
+  if (!estimate.why_no_error.empty()) report.emplace_back(name + "_error_reason", estimate.why_no_error);
+}
+
+}  // namespace trefoil::cli

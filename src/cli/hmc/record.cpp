@@ -1,0 +1,55 @@
+#include "cli/hmc/record.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "io/checksum.hpp"
+
+namespace trefoil::cli {
+namespace {
+
+constexpr int record_version = 1;
+constexpr std::size_t max_record_line = 1 << 16;
+
+std::string with_crc(const std::string& object) { return fmt::format("{:08x} {}", detail::crc_of(object), object); }
+
+/// Empty if the line is damaged.
+Row parse_record_line(const std::string& line) {
+  constexpr std::size_t crc_width = 9;
+  if (line.size() <= crc_width || line.size() > max_record_line || with_crc(line.substr(crc_width)) != line) return {};
+  try {
+    return nlohmann::json::parse(line.substr(crc_width)).get<Row>();
+  } catch (const nlohmann::json::exception&) {
+    return {};
+  }
+}
+
+}  // namespace
+
+Record read_record(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  Record record;
+  for (std::string line; std::getline(file, line);) {
+    Row row = parse_record_line(line);
+    if (row.contains("record_version")) {
+      if (row["record_version"] == record_version) continue;
+      detail::fail("it has the format version {}; this build reads {}", row["record_version"], record_version);
+    }
+    if (const double number = row["trajectory"]; number >= 1 && number <= std::numeric_limits<int>::max()) {
+      record.rows[static_cast<int>(number)] = row;
+    } else if (!file.eof()) {
+      record.damaged = true;
+    }
+  }
+  if (!file.eof()) detail::fail("cannot read it: {}", std::generic_category().message(errno));
+  return record;
+}
+
+std::string record_line(const Row& row) { return with_crc(nlohmann::json(row).dump()) + '\n'; }
+
+std::string record_text(const Rows& rows) {
+  std::string text = with_crc(nlohmann::json{{"record_version", record_version}}.dump()) + '\n';
+  for (const auto& numbered : rows) text += record_line(numbered.second);
+  return text;
+}
+
+}  // namespace trefoil::cli

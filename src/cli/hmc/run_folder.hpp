@@ -1,0 +1,54 @@
+// The folder of a chain. At every moment it has a whole checkpoint, and the rows and configurations up to that.
+// Nothing in it is replaced by something different, except the checkpoints: such files go to aside/.
+#pragma once
+
+#include <set>
+
+#include "cli/hmc/checkpoint.hpp"
+#include "cli/hmc/folder_lock.hpp"
+#include "cli/hmc/history.hpp"
+
+namespace trefoil::cli {
+
+/// Every member is collective.
+class RunFolder {
+ public:
+  struct Checkpoint {
+    Chain chain;
+    std::optional<GaugeField<double>> links{};  ///< only if the chain has a trajectory
+  };
+  using LatticeFor = std::function<Lattice(const Coordinates& extents)>;
+
+  /// Takes the folder for this run, or throws.
+  RunFolder(Communicator comm, std::filesystem::path path);
+
+  /// The last checkpoint, or the one before if that is damaged. Nothing for a new folder.
+  std::optional<Checkpoint> read_checkpoint(const LatticeFor& lattice_for);
+  void write_checkpoint(const Chain& chain, const GaugeField<double>& u);
+
+  void open_history(const Columns& columns, const Chain& chain, const GaugeField<double>& u);
+  /// Keeps the trajectory that has just ended: its row, its links if it is a `configuration`, and the checkpoint.
+  void keep_trajectory(const Chain& chain, const Row& row, const GaugeField<double>& u, bool configuration);
+  /// Returns the path of the file, PREFIX_NUMBER.lime.
+  std::filesystem::path write_links(const char* prefix, int number, const GaugeField<double>& links);
+  void write_plot();
+
+  /// On the first rank alone.
+  [[nodiscard]] const std::optional<History>& history() const { return history_; }
+
+ private:
+  /// On the first rank, if the folder is still this run's.
+  void as_owner(const std::function<void()>& work);
+  [[nodiscard]] std::filesystem::path links_path(const char* prefix, int number) const;
+  /// The rows and the configurations from that trajectory on.
+  void set_aside_from(int number);
+
+  Communicator comm_;
+  std::filesystem::path path_;
+  CheckpointFiles checkpoints_;
+  std::optional<FolderLock> lock_;
+  std::optional<History> history_;
+  std::set<int> found_configurations_;  ///< the numbers of those that were there before this run
+};
+
+}  // namespace trefoil::cli

@@ -1,0 +1,27 @@
+// The links that a command works on.
+#pragma once
+
+#include "cli/arguments.hpp"
+
+namespace trefoil::cli {
+
+/// What links are read for, which decides what is done about ones that are not in SU(3).
+enum class LinkUse {
+  describe,  ///< they stay as they are stored, with a warning
+  copy,      ///< likewise, but what is no gauge field is refused
+  compute,   ///< also, a folded boundary sign is moved out of the links and into theta
+};
+
+struct LoadedGauge {
+  GaugeField<double> u;
+  GaugeFileReport file{};
+  Theta theta{};  ///< gives quarks on `u` the boundary that the arguments ask for
+};
+
+/// The gauge file that the arguments name, or the built-in field.
+LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments, LinkUse use);
+
+/// The operator that the arguments ask for, on those links.
+CloverDirac<double> load_operator(const Communicator& comm, const Arguments& arguments);
+
+}  // namespace trefoil::cli

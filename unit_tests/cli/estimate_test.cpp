@@ -1,0 +1,60 @@
+#include "cli/estimate.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace trefoil::cli {
+namespace {
+
+/// A settled chain of mean 0 and variance 1, with that integrated autocorrelation time.
+std::vector<double> autoregressive(int length, double tau, int seed) {
+  std::mt19937_64 random(seed);
+  std::normal_distribution<double> gaussian;
+  const double memory = (2 * tau - 1) / (2 * tau + 1);
+  std::vector<double> values{gaussian(random)};
+  while (std::ssize(values) < length) {
+    values.push_back(memory * values.back() + std::sqrt(1 - memory * memory) * gaussian(random));
+  }
+  return values;
+}
+
+Estimate estimate_of(const std::vector<double>& values) { return estimate(values, drifts(values)); }
+
+TEST(Estimate, OfALongChainCoversTheTrueMean) {
+  for (const double tau : {0.5, 5.0}) {
+    int given = 0;
+    double squared_pulls = 0;
+    for (int seed = 0; seed < 400; ++seed) {
+      const Estimate found = estimate_of(autoregressive(static_cast<int>(400 * tau), tau, seed));
+      if (!found.why_no_error.empty()) continue;
+      ++given;
+      squared_pulls += std::pow(found.mean / found.error, 2);
+    }
+    EXPECT_GE(given, 395);
+    EXPECT_NEAR(squared_pulls / given, 1, 0.25);
+  }
+}
+
+TEST(Estimate, OfAChainOfTenAutocorrelationTimesHasNoError) {
+  int given = 0;
+  for (int seed = 0; seed < 400; ++seed) given += std::isnan(estimate_of(autoregressive(200, 20, seed)).error) ? 0 : 1;
+  EXPECT_LE(given, 20);
+}
+
+TEST(Estimate, SaysWhyThereIsNoError) {
+  const auto expect_reason = [](const std::vector<double>& values, const char* reason) {
+    const Estimate found = estimate_of(values);
+    EXPECT_TRUE(std::isnan(found.error) && std::isnan(found.tau));
+    EXPECT_NE(found.why_no_error.find(reason), std::string::npos) << found.why_no_error;
+  };
+  expect_reason({}, "too short");
+  expect_reason(autoregressive(49, 0.5, 1), "too short");
+  expect_reason(std::vector(100, 0.6), "never changed");
+  std::vector<double> thermalising = autoregressive(1000, 1, 1);
+  for (int n = 0; n < 1000; ++n) thermalising[n] += 8 * std::exp(-n / 15.0);
+  expect_reason(thermalising, "is still drifting");
+}
+
+}  // namespace
+}  // namespace trefoil::cli

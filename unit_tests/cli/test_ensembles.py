@@ -1,0 +1,28 @@
+"""The run files that Trefoil ships."""
+
+import unittest
+from pathlib import Path
+
+from hmc_support import HmcTest
+
+RUNS = Path(__file__).parents[2] / "examples" / "runs"
+
+
+class Ensembles(HmcTest):
+    def test_the_shipped_files_run(self):
+        paths = sorted(RUNS.glob("*.toml"))
+        self.assertEqual(len(paths), 5)
+        for path in paths:
+            self.hmc(path.read_text(), trajectories=1, output=path.stem)
+            self.assertLess(abs(self.history(path.stem)[0]["delta_h"]), 3, path)
+
+    def test_short_runs_give_the_published_plaquettes(self):
+        # A short run cannot estimate its own error. These are the errors of long runs, scaled to 150 trajectories.
+        for name, published, error in [("clover", 0.5905, 0.0014), ("twisted", 0.6245, 0.0011)]:
+            result = self.hmc((RUNS / f"{name}.toml").read_text(), trajectories=200, thermalisation=50, output=name)
+            self.assertAlmostEqual(result["plaquette"], published, delta=3 * error)
+            self.assertAlmostEqual(result["exp_minus_delta_h"], 1, delta=3 * result["exp_minus_delta_h_error"])
+
+
+if __name__ == "__main__":
+    unittest.main()
