@@ -19,18 +19,18 @@ add_executable(trefoil_command
   report.cpp
   solve.cpp
   solver.cpp
-  hmc/checkpoint.cpp
-  hmc/files.cpp
-  hmc/folder_lock.cpp
-  hmc/history.cpp
-  hmc/history_csv.cpp
+  ../ensemble/checkpoint.cpp
+  ../ensemble/files.cpp
+  ../ensemble/folder_lock.cpp
+  ../ensemble/history.cpp
+  ../ensemble/history_csv.cpp
   hmc/plot.cpp
-  hmc/record.cpp
+  ../ensemble/record.cpp
   hmc/run.cpp
-  hmc/run_file.cpp
-  hmc/run_folder.cpp
+  ../ensemble/run_file.cpp
+  ../ensemble/run_folder.cpp
   hmc/summary.cpp
-  hmc/table.cpp)
+  ../ensemble/table.cpp)
 set_target_properties(trefoil_command PROPERTIES OUTPUT_NAME trefoil)
 # The work is in the library, and CLI11 compiles slowly.
 target_compile_options(trefoil_command PRIVATE $<IF:$<CONFIG:Debug>,-O0,-O1>)

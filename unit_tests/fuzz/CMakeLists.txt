@@ -1,6 +1,6 @@
 # The parsers are compiled once more, so that only they report coverage.
 set(parsers io/input_file io/text io/gauge_file io/layout io/lime io/milc io/nersc io/npy io/openqcd io/recognise
-  io/vector_file cli/hmc/checkpoint cli/hmc/history_csv cli/hmc/record)
+  io/vector_file ensemble/checkpoint ensemble/history_csv ensemble/record)
 list(TRANSFORM parsers REPLACE .+ ${PROJECT_SOURCE_DIR}/src/\\0.cpp)
 add_executable(fuzz_readers readers.cpp ${parsers})
 target_compile_options(fuzz_readers PRIVATE -fsanitize=fuzzer)

@@ -5,8 +5,8 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "cli/hmc/checkpoint.hpp"
-#include "cli/hmc/history_csv.hpp"
+#include "ensemble/checkpoint.hpp"
+#include "ensemble/history_csv.hpp"
 #include "trefoil/trefoil.hpp"
 
 namespace {

@@ -3,10 +3,10 @@
 #include <csignal>
 
 #include "cli/commands.hpp"
-#include "cli/hmc/run_folder.hpp"
 #include "cli/hmc/summary.hpp"
 #include "cli/links.hpp"
 #include "core/collective.hpp"
+#include "ensemble/run_folder.hpp"
 #include "io/input_file.hpp"
 #include "lattice/rank_grid.hpp"
 #include "trefoil/trefoil.hpp"

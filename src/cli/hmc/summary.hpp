@@ -1,9 +1,9 @@
 // What is made of a history.
 #pragma once
 
-#include "cli/hmc/checkpoint.hpp"
-#include "cli/hmc/history.hpp"
 #include "cli/report.hpp"
+#include "ensemble/checkpoint.hpp"
+#include "ensemble/history.hpp"
 
 namespace trefoil::cli {
 

@@ -1,10 +1,10 @@
-#include "cli/hmc/run_folder.hpp"
+#include "ensemble/run_folder.hpp"
 
 #include <cstdlib>
 
-#include "cli/hmc/files.hpp"
 #include "cli/hmc/summary.hpp"
 #include "core/collective.hpp"
+#include "ensemble/files.hpp"
 #include "io/block_io.hpp"
 #include "trefoil/gauge/observables.hpp"
 

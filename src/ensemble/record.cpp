@@ -1,4 +1,4 @@
-#include "cli/hmc/record.hpp"
+#include "ensemble/record.hpp"
 
 #include <nlohmann/json.hpp>
 

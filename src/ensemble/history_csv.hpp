@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/hmc/record.hpp"
+#include "ensemble/record.hpp"
 
 namespace trefoil::cli {
 

@@ -1,4 +1,4 @@
-#include "cli/hmc/checkpoint.hpp"
+#include "ensemble/checkpoint.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

@@ -1,8 +1,8 @@
-#include "cli/hmc/run_file.hpp"
+#include "ensemble/run_file.hpp"
 
-#include "cli/hmc/checkpoint.hpp"
-#include "cli/hmc/table.hpp"
 #include "core/device.hpp"
+#include "ensemble/checkpoint.hpp"
+#include "ensemble/table.hpp"
 #include "gauge/stout.hpp"
 #include "io/input_file.hpp"
 #include "multigrid/matrices.hpp"

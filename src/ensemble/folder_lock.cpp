@@ -1,4 +1,4 @@
-#include "cli/hmc/folder_lock.hpp"
+#include "ensemble/folder_lock.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

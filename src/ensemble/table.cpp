@@ -1,4 +1,4 @@
-#include "cli/hmc/table.hpp"
+#include "ensemble/table.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "cli/hmc/files.hpp"
+#include "ensemble/files.hpp"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
-#include "cli/hmc/history.hpp"
+#include "ensemble/history.hpp"
 
 #include <algorithm>
 
-#include "cli/hmc/files.hpp"
+#include "ensemble/files.hpp"
 #include "io/input_file.hpp"
 
 namespace trefoil::cli {

@@ -4,9 +4,9 @@
 
 #include <set>
 
-#include "cli/hmc/checkpoint.hpp"
-#include "cli/hmc/folder_lock.hpp"
-#include "cli/hmc/history.hpp"
+#include "ensemble/checkpoint.hpp"
+#include "ensemble/folder_lock.hpp"
+#include "ensemble/history.hpp"
 
 namespace trefoil::cli {
 

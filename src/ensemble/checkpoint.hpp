@@ -1,7 +1,7 @@
 // A checkpoint is an ILDG file whose note holds the rest of a chain's state as JSON. docs/files.md gives the format.
 #pragma once
 
-#include "cli/hmc/run_file.hpp"
+#include "ensemble/run_file.hpp"
 
 namespace trefoil::cli {
 

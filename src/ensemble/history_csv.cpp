@@ -1,4 +1,4 @@
-#include "cli/hmc/history_csv.hpp"
+#include "ensemble/history_csv.hpp"
 
 #include <csv.h>
 #include <fmt/format.h>

@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "cli/hmc/history_csv.hpp"
+#include "ensemble/history_csv.hpp"
 
 namespace trefoil::cli {
 
