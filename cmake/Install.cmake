@@ -22,7 +22,7 @@ get_target_property(library_type trefoil TYPE)
 configure_file(cmake/TrefoilConfig.cmake.in TrefoilConfig.cmake @ONLY)
 write_basic_package_version_file(TrefoilConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/TrefoilConfig.cmake ${PROJECT_BINARY_DIR}/TrefoilConfigVersion.cmake
-  cmake/DebianKokkos.cmake DESTINATION ${package_dir})
+  cmake/DebianKokkos.cmake cmake/Libcsv.cmake DESTINATION ${package_dir})
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME trefoil)
@@ -30,8 +30,8 @@ set(CPACK_PACKAGE_CONTACT "The Trefoil project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Lattice QCD with Wilson-clover and twisted-clover quarks")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-  "libmpich-dev, libfmt-dev, zlib1g-dev, libtrilinos-kokkos-dev, libtrilinos-kokkos-kernels-dev")
+string(JOIN ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS libmpich-dev libfmt-dev zlib1g-dev libtomlplusplus-dev libcsv-dev
+  libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev)
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME trefoil-${PROJECT_VERSION})
 set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/build[^/]*/" "/[.]git/" "/__pycache__/" "/examples/runs/[^/]+/")

@@ -71,7 +71,6 @@ endif()
 compile_together(trefoil_kernels 7)
 
 add_library(trefoil_host OBJECT
-  c/interface.cpp
   core/communicator.cpp
   lattice/exchange.cpp
   lattice/halo_plan.cpp
@@ -93,6 +92,7 @@ add_library(trefoil_host OBJECT
   solver/solve.cpp
   solver/system.cpp
   gauge/covariant.cpp
+  gauge/diagnosis.cpp
   gauge/folded_boundary.cpp
   io/array_layout.cpp
   io/arrays.cpp
@@ -158,3 +158,6 @@ target_include_directories(trefoil PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 set_target_properties(trefoil PROPERTIES VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_link_libraries(trefoil PUBLIC MPI::MPI_CXX PRIVATE Kokkos::kokkoskernels Kokkos::kokkos fmt::fmt ZLIB::ZLIB)
+
+add_subdirectory(ensemble)
+add_subdirectory(c)

@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(nlohmann_json 3 REQUIRED)
 
 add_executable(unit_tests
   support/main.cpp
@@ -39,6 +38,8 @@ add_executable(unit_tests
   hmc/seed_test.cpp
   hmc/terms_test.cpp
   hmc/trajectory_test.cpp
+  ensemble/chain_test.cpp
+  ensemble/estimate_test.cpp
   full_size/hmc_test.cpp
   full_size/memory_test.cpp
   full_size/multigrid_test.cpp
@@ -129,10 +130,6 @@ if(TARGET trefoil_command)
   find_program(TREFOIL_PYTHON python3 VALIDATOR has_numpy REQUIRED DOC "Python 3 with NumPy, for the command's tests")
   set(TREFOIL_SAMPLE_FILES ${PROJECT_SOURCE_DIR}/../shared/gauge CACHE PATH
     "A folder of real gauge files with a manifest.json; their test is skipped without it")
-
-  add_executable(estimate_test cli/estimate_test.cpp ${PROJECT_SOURCE_DIR}/src/cli/estimate.cpp)
-  target_link_libraries(estimate_test PRIVATE trefoil_internal fmt::fmt GTest::gtest_main)
-  add_test(NAME command/estimate COMMAND estimate_test)
 
   add_library(command_faults MODULE cli/faults.cpp)
   target_link_libraries(command_faults PRIVATE ${CMAKE_DL_LIBS})

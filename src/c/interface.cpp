@@ -1,6 +1,11 @@
 #include <algorithm>
+#include <array>
+#include <cstdio>
+#include <exception>
+#include <initializer_list>
+#include <stdexcept>
+#include <string>
 
-#include "core/fail.hpp"
 #include "trefoil/trefoil.h"
 #include "trefoil/trefoil.hpp"
 
@@ -32,8 +37,6 @@ struct trefoil_multigrid {
 };
 
 namespace {
-
-using detail::fail;
 
 thread_local std::array<char, 2048> message{};  // so that keeping one cannot fail
 
@@ -76,7 +79,9 @@ trefoil_status create(Handle** handle, const Make& make) {
 
 template <class T>
 T chosen(const char* name, int code, std::initializer_list<T> choices) {
-  if (code < 0 || code >= std::ssize(choices)) fail("{} is {}, which stands for nothing", name, code);
+  if (code < 0 || code >= std::ssize(choices)) {
+    throw Error(std::string(name) + " is " + std::to_string(code) + ", which stands for nothing");
+  }
   return choices.begin()[code];
 }
 
@@ -97,7 +102,7 @@ SolverOptions options_from(const trefoil_solver_options* solver) {
 
 DiracParameters parameters_from(const trefoil_quarks& q) {
   if (q.theta[3] == 0 && q.theta_is_given == 0) {
-    fail(
+    throw Error(
         "theta[3] is 0, as if it had been left out. Start from trefoil_default_quarks(), which is antiperiodic in "
         "time, or set theta_is_given to get periodic quarks");
   }
@@ -119,28 +124,35 @@ MultigridOptions options_from(const trefoil_multigrid_options* levels) {
   return options;
 }
 
-detail::ForeignArrays foreign(const trefoil_array& array) {
-  const bool by_direction = array.data[1] != nullptr || array.data[2] != nullptr || array.data[3] != nullptr;
-  return {{array.data, array.data + (by_direction ? 4 : 1)},
-          array.count,
-          array.single != 0 ? sizeof(float) : sizeof(double),
-          array.on_device != 0 ? Residence::device : Residence::host};
-}
-
-ArrayLayout layout_of(const trefoil_array& array, const Field& field) {
-  return array.layout != nullptr ? array.layout->object : ArrayLayout{SiteNumbering(field.lattice())};
+/// Calls `move(reals, layout, residence)`, where `reals` is one pointer, or four, to the type that the array states.
+template <class Single, class Double, class Move>
+void with_array(const trefoil_array& array, const Field& field, const Move& move) {
+  const ArrayLayout layout =
+      array.layout != nullptr ? array.layout->object : ArrayLayout{SiteNumbering(field.lattice())};
+  const Residence residence = array.on_device != 0 ? Residence::device : Residence::host;
+  const auto as = [&]<class Real>(Real* first) {
+    Real* const reals[4]{first, static_cast<Real*>(array.data[1]), static_cast<Real*>(array.data[2]),
+                         static_cast<Real*>(array.data[3])};
+    const bool by_direction = reals[1] != nullptr || reals[2] != nullptr || reals[3] != nullptr;
+    by_direction ? move(reals, layout, residence) : move(first, layout, residence);
+  };
+  array.single != 0 ? as(static_cast<Single*>(array.data[0])) : as(static_cast<Double*>(array.data[0]));
 }
 
 template <class Handle>
 trefoil_status import_from(Handle* field, const trefoil_array* array) {
-  return guarded(
-      [&] { detail::import_arrays(of(field), foreign(*given(array)), layout_of(*given(array), of(field))); });
+  const auto move = [&](const auto& reals, const ArrayLayout& layout, Residence residence) {
+    import_array(of(field), reals, array->count, layout, residence);
+  };
+  return guarded([&] { with_array<const float, const double>(*given(array), of(field), move); });
 }
 
 template <class Handle>
 trefoil_status export_to(const trefoil_array* array, const Handle* field) {
-  return guarded(
-      [&] { detail::export_arrays(foreign(*given(array)), of(field), layout_of(*given(array), of(field))); });
+  const auto move = [&](const auto& reals, const ArrayLayout& layout, Residence residence) {
+    export_array(reals, array->count, of(field), layout, residence);
+  };
+  return guarded([&] { with_array<float, double>(*given(array), of(field), move); });
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "cli/arguments.hpp"
+#include "arguments.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <charconv>
 #include <limits>
 
-#include "cli/outputs.hpp"
+#include "outputs.hpp"
 
 namespace trefoil::cli {
 namespace {

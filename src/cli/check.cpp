@@ -1,10 +1,10 @@
 // `trefoil check`: identities that hold for any links, so that they need no reference values.
 #include <algorithm>
 
-#include "cli/commands.hpp"
-#include "cli/gauge_transformation.hpp"
-#include "cli/links.hpp"
-#include "cli/solver.hpp"
+#include "commands.hpp"
+#include "gauge_transformation.hpp"
+#include "links.hpp"
+#include "solver.hpp"
 #include "trefoil/trefoil.hpp"
 
 namespace trefoil::cli {

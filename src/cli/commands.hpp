@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/arguments.hpp"
-#include "cli/report.hpp"
+#include "arguments.hpp"
+#include "report.hpp"
 
 namespace trefoil::cli {
 

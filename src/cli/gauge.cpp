@@ -1,7 +1,7 @@
 // `trefoil info` and `trefoil convert`.
-#include "cli/commands.hpp"
-#include "cli/links.hpp"
-#include "cli/outputs.hpp"
+#include "commands.hpp"
+#include "links.hpp"
+#include "outputs.hpp"
 #include "trefoil/gauge/observables.hpp"
 
 namespace trefoil::cli {

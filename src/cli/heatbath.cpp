@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
-#include "cli/commands.hpp"
-#include "cli/estimate.hpp"
-#include "cli/outputs.hpp"
-#include "core/collective.hpp"
+#include <span>
+#include <string>
+#include <vector>
+
+#include "commands.hpp"
+#include "outputs.hpp"
 #include "trefoil/trefoil.hpp"
 
 namespace trefoil::cli {
@@ -11,8 +13,7 @@ namespace trefoil::cli {
 Report run_heatbath(const Communicator& comm, const Arguments& arguments) {
   GaugeField<double> u(
       Lattice(comm, {.extents = *arguments.read.extents, .ranks = arguments.ranks, .transport = arguments.transport}));
-  HeatbathOptions options = arguments.heatbath;
-  options.seed = detail::from_first_rank(comm, options.seed);
+  const HeatbathOptions& options = arguments.heatbath;  // the first rank's seed is used, stored and printed
   Progress progress(comm, arguments.verbose);
 
   std::vector<double> plaquettes;
@@ -30,7 +31,7 @@ Report run_heatbath(const Communicator& comm, const Arguments& arguments) {
 
   Report report{{"seed", options.seed}, {"plaquette", plaquette(u)}};
   const std::span later = std::span(plaquettes).last(plaquettes.size() / 2);
-  const Estimate mean = estimate(later, drifts(later));
+  const Estimate mean = estimate_mean(later, later);
   add_estimate(report, "mean_plaquette", mean);
   report.emplace_back("mean_plaquette_tau", mean.tau);
   return report;

@@ -1,16 +1,18 @@
-#include "cli/links.hpp"
+#include "links.hpp"
 
-#include "cli/report.hpp"
-#include "field/link_survey.hpp"
-#include "gauge/folded_boundary.hpp"
-#include "io/input_file.hpp"
+#include <fmt/core.h>
+
+#include <string>
+
+#include "report.hpp"
+#include "trefoil/core/error.hpp"
 #include "trefoil/field/random.hpp"
+#include "trefoil/gauge/diagnosis.hpp"
+#include "trefoil/gauge/observables.hpp"
 #include "trefoil/gauge/update.hpp"
 
 namespace trefoil::cli {
 namespace {
-
-using namespace detail;
 
 /// With the signs gone, the links can be projected, evolved and kept in 16 bits like any others.
 void move_signs_into_theta(LoadedGauge& gauge, const std::string& path) {
@@ -19,7 +21,7 @@ void move_signs_into_theta(LoadedGauge& gauge, const std::string& path) {
   bool undone = false;
   for (int mu = 0; mu < 4; ++mu) {
     if (folded[mu] == 0) continue;
-    if (leaves_boundary_to_links(asked, mu)) {
+    if (asked[3] == 0 && asked[mu] == 0) {  // the links are to bring their own boundary
       gauge.theta[mu] = 1;
     } else {
       undone = true;
@@ -32,20 +34,21 @@ void move_signs_into_theta(LoadedGauge& gauge, const std::string& path) {
 /// What is odd about the links, or nothing.
 std::string oddity(const GaugeField<double>& u, LinkUse use) {
   constexpr double rounding = 1e-4;  // sound 32-bit files are off by a few 1e-6
-  const LinkSurvey off = survey(u);
-  if (off.unitarity > far_from_su3) {
-    return fmt::format("links are off unitarity by up to {:.2g}. {}", off.unitarity, likely_nature(u));
+  const LinkDeviation off = link_deviation(u);
+  const auto [defect, cause] = diagnose_links(u);
+  if (defect == LinkDefect::not_unitary) {
+    return fmt::format("links are off unitarity by up to {:.2g}. {}", off.unitarity, cause);
   }
   if (off.unitarity > rounding) {
     return fmt::format("links are off unitarity by up to {:.2g}; --project moves them onto SU(3)", off.unitarity);
   }
-  if (off.determinant() <= rounding) return "";
-  const std::string fact = fmt::format("determinants are off 1 by up to {:.2g}", off.determinant());
-  if (off.determinant() <= far_from_su3) return fact + "; --project moves the links onto SU(3)";
+  if (off.determinant <= rounding) return "";
+  const std::string fact = fmt::format("determinants are off 1 by up to {:.2g}", off.determinant);
+  if (defect == LinkDefect::none) return fact + "; --project moves the links onto SU(3)";
   if (use == LinkUse::compute) return "";  // theta has taken their phases as the boundary
-  const bool phases = std::any_of(off.along.begin(), off.along.end(), [](const auto& d) { return d.show_phase(); });
-  return fact + (phases ? ". The links probably carry a boundary phase, which --theta 0,0,0,0 takes as the boundary"
-                        : ". The links carry a boundary sign, which --remove-signs undoes");
+  if (defect == LinkDefect::boundary_sign)
+    return fact + ". The links carry a boundary sign, which --remove-signs undoes";
+  return fact + ". The links probably carry a boundary phase, which --theta 0,0,0,0 takes as the boundary";
 }
 
 }  // namespace
@@ -70,8 +73,10 @@ LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments, Lin
   if (gauge.file.checksum == Checksum::wrong) {
     warn(comm, path + ": the links do not match the file's checksum or plaquette");
   }
-  if (use != LinkUse::describe) {
-    naming(path, [&] { require_gauge_field(gauge.u, use == LinkUse::compute ? gauge.theta : periodic); });
+  try {
+    if (use != LinkUse::describe) check_links(gauge.u, use == LinkUse::compute ? gauge.theta : periodic);
+  } catch (const Error& error) {
+    throw Error(path + ": " + error.what());
   }
   if (arguments.remove_signs) {
     if (remove_boundary_signs(gauge.u) == periodic) warn(comm, path + ": the links carry no boundary sign");

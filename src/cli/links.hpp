@@ -1,7 +1,7 @@
 // The links that a command works on.
 #pragma once
 
-#include "cli/arguments.hpp"
+#include "arguments.hpp"
 
 namespace trefoil::cli {
 

@@ -1,7 +1,7 @@
 #include <csignal>
 #include <cstdio>
 
-#include "cli/commands.hpp"
+#include "commands.hpp"
 #include "trefoil/core/error.hpp"
 #include "trefoil/core/runtime.hpp"
 

@@ -1,18 +1,24 @@
-#include "cli/outputs.hpp"
+#include "outputs.hpp"
 
 #include <unistd.h>
 
-#include "core/collective.hpp"
-#include "io/recognise.hpp"
+#include <filesystem>
+#include <system_error>
+#include <vector>
+
+#include "any_rank.hpp"
+#include "trefoil/core/error.hpp"
+#include "trefoil/io/gauge_file.hpp"
 
 namespace trefoil::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string fault_of_replacing(const std::string& path, const Arguments& arguments) {
-  if (arguments.overwrite || !detail::may_hold_links(path)) return "";
-  return path + " exists and looks like a gauge configuration; --overwrite replaces it";
+constexpr const char* holds_links = " exists and looks like a gauge configuration; --overwrite replaces it";
+
+bool is_protected(const std::string& path, const Arguments& arguments) {
+  return !arguments.overwrite && may_hold_links(path);
 }
 
 std::string fault_of_output(const std::string& path, const std::vector<std::string>& inputs,
@@ -25,7 +31,7 @@ std::string fault_of_output(const std::string& path, const std::vector<std::stri
   for (const std::string& input : inputs) {
     if (fs::equivalent(path, input, ignored)) return path + " is an input";
   }
-  return fault_of_replacing(path, arguments);
+  return is_protected(path, arguments) ? path + holds_links : "";
 }
 
 fs::path resolved(const std::string& path) {
@@ -48,9 +54,7 @@ std::string fault_of_outputs(const Arguments& a) {
 }
 
 const std::string& replaceable(const Communicator& comm, const std::string& path, const Arguments& arguments) {
-  detail::on_first_rank(comm, [&] {
-    if (const std::string fault = fault_of_replacing(path, arguments); !fault.empty()) throw Error(fault);
-  });
+  if (any_rank(comm, comm.rank() == 0 && is_protected(path, arguments))) throw Error(path + holds_links);
   return path;
 }
 

@@ -1,7 +1,9 @@
 // What a command may write to.
 #pragma once
 
-#include "cli/arguments.hpp"
+#include <string>
+
+#include "arguments.hpp"
 
 namespace trefoil::cli {
 

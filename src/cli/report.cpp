@@ -1,8 +1,10 @@
-#include "cli/report.hpp"
+#include "report.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -73,6 +75,11 @@ std::string aligned(const Labelled& table) {
 }
 
 }  // namespace
+
+void add_estimate(Report& report, const std::string& name, const Estimate& estimate) {
+  report.insert(report.end(), {{name, estimate.mean}, {name + "_error", estimate.error}});
+  if (!estimate.why_no_error.empty()) report.emplace_back(name + "_error_reason", estimate.why_no_error);
+}
 
 void print(const Report& report, bool json) {
   nlohmann::ordered_json object;

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "trefoil/ensemble/estimate.hpp"
 #include "trefoil/lattice/lattice.hpp"
 #include "trefoil/solver/solve.hpp"
 
@@ -32,6 +33,9 @@ struct Check {
 using Value = std::variant<std::string, int, std::uint64_t, double, Coordinates, std::vector<double>, std::vector<int>,
                            std::vector<Coordinates>, std::vector<TimeShare>, std::vector<Check>>;
 using Report = std::vector<std::pair<std::string, Value>>;
+
+/// Adds NAME and NAME_error, and NAME_error_reason if there is no error.
+void add_estimate(Report& report, const std::string& name, const Estimate& estimate);
 
 /// To standard output, as one JSON object or as a table.
 void print(const Report& report, bool json);

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "cli/commands.hpp"
-#include "cli/links.hpp"
-#include "cli/outputs.hpp"
-#include "cli/solver.hpp"
+#include "commands.hpp"
+#include "links.hpp"
+#include "outputs.hpp"
+#include "solver.hpp"
 #include "trefoil/trefoil.hpp"
 
 namespace trefoil::cli {

@@ -1,8 +1,8 @@
-#include "cli/solver.hpp"
+#include "solver.hpp"
 
 #include <fmt/core.h>
 
-#include "cli/outputs.hpp"
+#include "outputs.hpp"
 #include "trefoil/io/vector_file.hpp"
 
 namespace trefoil::cli {

@@ -1,18 +1,24 @@
 #include "ensemble/checkpoint.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <nlohmann/json.hpp>
 
+#include "core/collective.hpp"
+#include "core/fail.hpp"
 #include "io/checksum.hpp"
+#include "io/input_file.hpp"
+#include "io/layout.hpp"
+#include "io/text.hpp"
+#include "trefoil/io/gauge_file.hpp"
 
-namespace trefoil::cli {
+namespace trefoil::detail {
 namespace {
 
-using detail::fail;
 using nlohmann::json;
 
 /// What decides the distribution, and so not the split, the even-odd form, the solver or the order of the terms.
-json physics_of(const RunFile& run) {
+json physics_of(const RunSettings& run) {
   json terms = json::array();
   for (const ActionEntry& a : run.actions) {
     if (a.kind == ActionKind::gauge) {
@@ -36,7 +42,7 @@ T whole_number(const json& object, const char* key) {
   const json& value = object.at(key);
   if (value.is_number_unsigned() && value.get<std::uint64_t>() <= std::uint64_t{std::numeric_limits<T>::max()})
     return value;
-  fail("it is damaged: its {} is {}", key, detail::excerpt(value.dump()));
+  fail("it is damaged: its {} is {}", key, excerpt(value.dump()));
 }
 
 void require_same(const std::string& name, const json& stored, const json& asked) {
@@ -52,9 +58,14 @@ void require_same(const std::string& name, const json& stored, const json& asked
        stored.dump(), asked.dump());
 }
 
+void require_known_version(const ChainState& chain) {
+  if (chain.version <= checkpoint_version) return;
+  fail("it has the format version {}; this build reads up to {}", chain.version, checkpoint_version);
+}
+
 }  // namespace
 
-std::string checkpoint_note(const Chain& chain) {
+std::string checkpoint_note(const ChainState& chain) {
   const json state{{"trajectory", chain.trajectory},
                    {"last_unchecked", chain.last_unchecked},
                    {"seconds", chain.seconds},
@@ -62,41 +73,47 @@ std::string checkpoint_note(const Chain& chain) {
                    {"seed_was_drawn", chain.seed_was_drawn},
                    {"key", chain.key},
                    {"action", json::parse(chain.action)}};
-  return json{{"checkpoint_version", checkpoint_version}, {"state", state}, {"crc32", detail::crc_of(state.dump())}}
-      .dump();
+  return json{{"checkpoint_version", checkpoint_version}, {"state", state}, {"crc32", crc_of(state.dump())}}.dump();
 }
 
-Chain parse_checkpoint_note(const std::string& note) {
-  if (note.size() > detail::max_note_bytes) fail("its note is longer than {} bytes", detail::max_note_bytes);
+ChainState parse_checkpoint_note(const std::string& note) {
+  if (note.size() > max_note_bytes) fail("its note is longer than {} bytes", max_note_bytes);
   try {
     const json all = json::parse(note, [](int depth, json::parse_event_t, json&) { return depth < 8; });
-    const int version = whole_number<int>(all, "checkpoint_version");
-    if (version > checkpoint_version) return {.version = version};
+    ChainState chain;
+    chain.version = whole_number<int>(all, "checkpoint_version");
+    if (chain.version > checkpoint_version) return chain;
     const json& state = all.at("state");
-    if (all.at("crc32") != detail::crc_of(state.dump())) fail("it is damaged: the checksum of its note is wrong");
-    return {.version = version,
-            .trajectory = whole_number<int>(state, "trajectory"),
-            .last_unchecked = whole_number<int>(state, "last_unchecked"),
-            .seed = whole_number<std::uint64_t>(state, "seed"),
-            .seed_was_drawn = state.value("seed_was_drawn", false),
-            .key = whole_number<std::uint64_t>(state, state.contains("key") ? "key" : "seed"),
-            .action = state.at("action").dump(),
-            .seconds = state.at("seconds").get<decltype(Chain::seconds)>()};
+    if (all.at("crc32") != crc_of(state.dump())) fail("it is damaged: the checksum of its note is wrong");
+    chain.trajectory = whole_number<int>(state, "trajectory");
+    chain.last_unchecked = whole_number<int>(state, "last_unchecked");
+    chain.seed = whole_number<std::uint64_t>(state, "seed");
+    chain.seed_was_drawn = state.value("seed_was_drawn", false);
+    chain.key = whole_number<std::uint64_t>(state, state.contains("key") ? "key" : "seed");
+    chain.action = state.at("action").dump();
+    state.at("seconds").get_to(chain.seconds);
+    return chain;
   } catch (const json::exception& error) {
     fail("it is damaged, or is no checkpoint: {}", error.what());
   }
 }
 
-Chain chain_for(const RunFile& run, const std::optional<Chain>& stored, std::uint64_t drawn) {
-  if (stored && stored->version > checkpoint_version) {
-    fail("it has the format version {}; this build reads up to {}", stored->version, checkpoint_version);
-  }
+ChainState parse_checkpoint_note(const Communicator& comm, const std::filesystem::path& path, const std::string& note) {
+  ChainState chain;
+  agree(comm, [&] { chain = naming(path, [&] { return parse_checkpoint_note(note); }); });
+  return chain;
+}
+
+ChainState chain_for(const RunSettings& run, const std::optional<ChainState>& stored, std::uint64_t drawn) {
+  if (stored) require_known_version(*stored);
   if (stored && stored->trajectory > 0) {
     require_same("the action", json::parse(stored->action), physics_of(run));
     if (run.seed) require_same("the seed", stored->seed, *run.seed);
     return *stored;
   }
-  Chain chain{.version = stored ? stored->version : checkpoint_version, .action = physics_of(run).dump()};
+  ChainState chain;
+  chain.version = stored ? stored->version : checkpoint_version;
+  chain.action = physics_of(run).dump();
   if (chain.version == 1) {  // its chain would have had the seed 1 by default
     chain.seed = run.seed.value_or(1);
   } else {
@@ -107,4 +124,14 @@ Chain chain_for(const RunFile& run, const std::optional<Chain>& stored, std::uin
   return chain;
 }
 
-}  // namespace trefoil::cli
+}  // namespace trefoil::detail
+
+namespace trefoil {
+
+Checkpoint read_checkpoint(const Communicator& comm, const std::filesystem::path& path) {
+  detail::ChainState chain = detail::parse_checkpoint_note(comm, path, inspect_gauge_file(comm, path).note);
+  detail::agree(comm, [&] { detail::naming(path, [&] { detail::require_known_version(chain); }); });
+  return chain;
+}
+
+}  // namespace trefoil

@@ -1,29 +1,23 @@
 // A checkpoint is an ILDG file whose note holds the rest of a chain's state as JSON. docs/files.md gives the format.
 #pragma once
 
-#include "ensemble/run_file.hpp"
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
 
-namespace trefoil::cli {
+#include "ensemble/run_file.hpp"
+#include "trefoil/ensemble/checkpoint.hpp"
+
+namespace trefoil::detail {
 
 inline constexpr int checkpoint_version = 2;
 
 /// All of a chain's state but its links.
-struct Chain {
-  static constexpr const char* shared_force = "shared_force";
-  static constexpr const char* rest = "rest";
-
+struct ChainState : Checkpoint {
   int version = checkpoint_version;  ///< of the note that it came from
-  int trajectory = 0;
-  int last_unchecked = 0;  ///< the last trajectory without the Metropolis step
-  std::uint64_t seed = 0;  ///< as the run file gave it, or as it was drawn
   bool seed_was_drawn = false;
-  std::uint64_t key = 0;                    ///< of the random numbers: the seed, mixed with any start file's links
-  std::string action{};                     ///< what decides the distribution, as JSON
-  std::map<std::string, double> seconds{};  ///< by term, and for the two parts above
-
-  [[nodiscard]] double seconds_of(const std::string& part) const {
-    return seconds.contains(part) ? seconds.at(part) : 0;
-  }
+  std::string action{};  ///< what decides the distribution, as JSON
 };
 
 /// A new checkpoint is written as `next`. Then `last` becomes `previous`, and `next` becomes `last`.
@@ -36,13 +30,16 @@ struct CheckpointFiles {
   std::filesystem::path next, last, previous;
 };
 
-std::string checkpoint_note(const Chain& chain);
+std::string checkpoint_note(const ChainState& chain);
 
 /// Throws if the note is damaged. Of a note from a later version of the format, only that version is read.
-Chain parse_checkpoint_note(const std::string& note);
+ChainState parse_checkpoint_note(const std::string& note);
+
+/// The same for the note of a file, which the message then names. Collective.
+ChainState parse_checkpoint_note(const Communicator& comm, const std::filesystem::path& path, const std::string& note);
 
 /// The chain that a run works on: the stored one, or a new one if that has no trajectory yet. Refuses a run whose
 /// physics or seed is not that of the chain. A new chain takes the seed `drawn` unless it has one.
-Chain chain_for(const RunFile& run, const std::optional<Chain>& stored, std::uint64_t drawn);
+ChainState chain_for(const RunSettings& run, const std::optional<ChainState>& stored, std::uint64_t drawn);
 
-}  // namespace trefoil::cli
+}  // namespace trefoil::detail

@@ -1,12 +1,19 @@
 #include "ensemble/files.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <cstdint>
 #include <cstring>
+#include <utility>
 
+#include "core/fail.hpp"
 #include "io/block_io.hpp"
+#include "io/input_file.hpp"
+#include "io/layout.hpp"
 
-namespace trefoil::cli {
+namespace trefoil::detail {
 
 OutputFile::OutputFile(std::filesystem::path path, const char* mode)
     : path_(std::move(path)), file_(std::fopen(path_.c_str(), mode), std::fclose) {
@@ -14,7 +21,7 @@ OutputFile::OutputFile(std::filesystem::path path, const char* mode)
 }
 
 void OutputFile::check(bool good) const {
-  if (!good) detail::fail("{}: cannot write it: {}", path_.string(), std::strerror(errno));
+  if (!good) fail("{}: cannot write it: {}", path_.string(), std::strerror(errno));
 }
 
 void OutputFile::write(std::string_view text) {
@@ -28,14 +35,14 @@ void replace_file(const std::filesystem::path& path, std::string_view text) {
   OutputFile file(partial, "w");
   file.write(text);
   file.sync();
-  detail::naming(path, [&] { detail::rename_durably(partial, path); });
+  naming(path, [&] { rename_durably(partial, path); });
 }
 
 bool same_links(const std::filesystem::path& a, const std::filesystem::path& b) try {
-  detail::InputFile first(a);
-  detail::InputFile second(b);
-  const detail::Layout one = detail::parse_lime(first, {});
-  const detail::Layout other = detail::parse_lime(second, {});
+  InputFile first(a);
+  InputFile second(b);
+  const Layout one = parse_lime(first, {});
+  const Layout other = parse_lime(second, {});
   if (one.extents != other.extents || one.site_bytes() != other.site_bytes()) return false;
   const std::uint64_t row = static_cast<std::uint64_t>(one.extents[0]) * one.extents[1] * one.site_bytes();
   for (std::uint64_t at = 0; at < row * one.extents[2] * one.extents[3]; at += row) {
@@ -59,4 +66,4 @@ std::filesystem::path set_aside(const std::filesystem::path& path) {
   return moved;
 }
 
-}  // namespace trefoil::cli
+}  // namespace trefoil::detail

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string_view>
 
-namespace trefoil::cli {
+namespace trefoil::detail {
 
 /// Errors name the path and the cause.
 class OutputFile {
@@ -38,4 +38,4 @@ std::filesystem::path new_aside_folder(const std::filesystem::path& folder);
 /// Moves a file into such a folder, and returns its new path.
 std::filesystem::path set_aside(const std::filesystem::path& path);
 
-}  // namespace trefoil::cli
+}  // namespace trefoil::detail

@@ -1,23 +1,32 @@
 #include "ensemble/folder_lock.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <cerrno>
+#include <chrono>
 #include <condition_variable>
+#include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <mutex>
 #include <sstream>
+#include <stop_token>
+#include <string>
+#include <string_view>
 
 #include "core/fail.hpp"
 
-namespace trefoil::cli {
+namespace trefoil::detail {
 namespace {
 
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
-using detail::fail;
 
 constexpr auto beat = 1s;
 /// An owner's file that stands still for this long is that of a dead run.
@@ -152,4 +161,4 @@ void FolderLock::confirm() const {
   fail("{}: another run has taken it over, so this one stops", owners_.parent_path().string());
 }
 
-}  // namespace trefoil::cli
+}  // namespace trefoil::detail

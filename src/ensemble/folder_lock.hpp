@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <thread>
 
-namespace trefoil::cli {
+namespace trefoil::detail {
 
 class FolderLock {
  public:
@@ -24,4 +24,4 @@ class FolderLock {
   std::jthread heartbeat_;  ///< marks the file as released when it stops
 };
 
-}  // namespace trefoil::cli
+}  // namespace trefoil::detail

@@ -1,11 +1,22 @@
 #include "ensemble/history.hpp"
 
-#include <algorithm>
+#include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <system_error>
+#include <vector>
+
+#include "core/collective.hpp"
+#include "core/fail.hpp"
+#include "ensemble/checkpoint.hpp"
 #include "ensemble/files.hpp"
 #include "io/input_file.hpp"
+#include "trefoil/ensemble/checkpoint.hpp"
 
-namespace trefoil::cli {
+namespace trefoil::detail {
 namespace {
 
 constexpr std::uint64_t max_csv_bytes = std::uint64_t{1} << 28;
@@ -13,8 +24,8 @@ constexpr std::uint64_t max_csv_bytes = std::uint64_t{1} << 28;
 /// Empty if there is no such file, and nothing if it is too long.
 std::optional<std::string> csv_content(const std::filesystem::path& path) {
   if (!exists(path) || is_empty(path)) return "";
-  return detail::naming(path, [&]() -> std::optional<std::string> {
-    detail::InputFile file(path);
+  return naming(path, [&]() -> std::optional<std::string> {
+    InputFile file(path);
     if (file.size() > max_csv_bytes) return {};
     return file.head(max_csv_bytes);
   });
@@ -26,15 +37,44 @@ double last_place(double value) {
   return text.find('e') != std::string::npos ? 1e-4 : std::pow(10.0, 2 - static_cast<double>(text.size()));
 }
 
+struct FoundRows : HistoryRecord {
+  bool imported = false;  ///< the row of the chain's trajectory is not from the record
+};
+
+/// The record's rows, and those of the CSV if the record is damaged or does not reach `trajectory`. It only reads.
+FoundRows find_rows(const std::filesystem::path& folder, int trajectory) {
+  const std::filesystem::path record = folder / HistoryFiles::record_name;
+  const std::filesystem::path csv = folder / HistoryFiles::csv_name;
+  const bool has_record = exists(record);
+  FoundRows found{has_record ? naming(record, [&] { return read_record(record); }) : HistoryRecord{}};
+  HistoryRows& rows = found.rows;
+  if (has_record && !found.damaged && (rows.empty() ? 0 : rows.rbegin()->first) >= trajectory) return found;
+  const std::optional<std::string> text = csv_content(csv);
+  naming(csv, [&] {
+    if (!text) fail("it has more than {} bytes", max_csv_bytes);
+    if (is_plain_copy(*text, rows)) return;
+    found.imported = !rows.contains(trajectory);
+    rows.merge(import_csv(*text, trajectory));
+  });
+  return found;
+}
+
+ChainHistory rows_up_to(const HistoryRows& rows, int trajectory) {
+  return {HistoryRows(rows.begin(), rows.upper_bound(trajectory))};
+}
+
 }  // namespace
 
-History::History(const std::filesystem::path& folder, Columns columns, int trajectory, Tell tell)
+HistoryFiles::HistoryFiles(const std::filesystem::path& folder, Columns columns, int trajectory, Tell tell)
     : record_(folder / record_name),
       csv_(folder / csv_name),
       columns_(std::move(columns)),
       trajectory_(trajectory),
       tell_(std::move(tell)) {
-  load();
+  FoundRows found = find_rows(folder, trajectory);
+  rows_ = std::move(found.rows);
+  imported_ = found.imported;
+  if (found.damaged) tell_(fmt::format("{} is damaged, and is now {}", record_.string(), set_aside(record_).string()));
   for (const auto& numbered : rows_) {
     for (const auto& cell : numbered.second) {
       if (std::find(columns_.begin(), columns_.end(), cell.first) != columns_.end()) continue;
@@ -44,31 +84,13 @@ History::History(const std::filesystem::path& folder, Columns columns, int traje
   replace_file(record_, record_text(rows_));
 }
 
-void History::load() {
-  const bool has_record = exists(record_);
-  Record found = has_record ? detail::naming(record_, [&] { return read_record(record_); }) : Record{};
-  rows_ = std::move(found.rows);
-  if (!has_record || found.damaged || (rows_.empty() ? 0 : rows_.rbegin()->first) < trajectory_) {
-    const std::optional<std::string> text = csv_content(csv_);
-    detail::naming(csv_, [&] {
-      if (!text) detail::fail("it has more than {} bytes", max_csv_bytes);
-      if (is_plain_copy(*text, rows_)) return;
-      imported_ = !rows_.contains(trajectory_);
-      rows_.merge(import_csv(*text, trajectory_));
-    });
-  }
-  if (found.damaged) {
-    tell_(fmt::format("{} is damaged, and is now {}", record_.string(), set_aside(record_).string()));
-  }
-}
-
-bool History::contradicts(double plaquette) const {
+bool HistoryFiles::contradicts(double plaquette) const {
   if (imported_ || !rows_.contains(trajectory_) || !rows_.at(trajectory_).contains("plaquette")) return false;
   const double recorded = rows_.at(trajectory_).at("plaquette");
   return std::abs(plaquette - recorded) > std::max(1e-11, last_place(recorded));
 }
 
-void History::rewrite_csv() {
+void HistoryFiles::rewrite_csv() {
   if (const std::optional<std::string> text = csv_content(csv_); !text || !is_plain_copy(*text, rows_)) {
     tell_(fmt::format("{} had been changed; that version is now {}", csv_.string(), set_aside(csv_).string()));
   }
@@ -76,20 +98,20 @@ void History::rewrite_csv() {
   left_as_ = stamp_of_csv();
 }
 
-bool History::repeats(const Row& row) const {
+bool HistoryFiles::repeats(const HistoryRow& row) const {
   if (!rows_.contains(trajectory_ + 1)) return false;
-  Row earlier = rows_.at(trajectory_ + 1);
+  HistoryRow earlier = rows_.at(trajectory_ + 1);
   earlier["seconds"] = row.at("seconds");
   return earlier == row;
 }
 
-void History::set_aside_later_rows(const std::filesystem::path& aside) {
+void HistoryFiles::set_aside_later_rows(const std::filesystem::path& aside) {
   replace_file(aside / csv_name, csv_text(columns_, rows_));
   rows_.erase(rows_.upper_bound(trajectory_), rows_.end());
   replace_file(record_, record_text(rows_));
 }
 
-void History::record(const Row& row) {
+void HistoryFiles::record(const HistoryRow& row) {
   if (!rows_.emplace(trajectory_ + 1, row).second) return;
   if (!exists(record_)) return replace_file(record_, record_text(rows_));
   OutputFile file(record_, "a");
@@ -97,24 +119,47 @@ void History::record(const Row& row) {
   file.sync();
 }
 
-void History::advance() {
+void HistoryFiles::advance() {
   ++trajectory_;
   if (stamp_of_csv() != left_as_) return rewrite_csv();
   OutputFile(csv_, "a").write(csv_line(columns_, rows_.at(trajectory_)));
   left_as_ = stamp_of_csv();
 }
 
-History::Stamp History::stamp_of_csv() const {
+HistoryFiles::Stamp HistoryFiles::stamp_of_csv() const {
   std::error_code missing;
   return {file_size(csv_, missing), last_write_time(csv_, missing)};
 }
 
-std::vector<double> History::column(const std::string& name, int after) const {
+ChainHistory HistoryFiles::so_far() const { return rows_up_to(rows_, trajectory_); }
+
+ChainHistory history_of_first_rank(const Communicator& comm, const ChainHistory& history) {
+  std::string bytes;  // CBOR, since JSON's text has no infinity
+  on_first_rank(comm, [&] { nlohmann::json::to_cbor(history.rows, bytes); });
+  return {nlohmann::json::from_cbor(from_rank(comm, 0, std::move(bytes))).get<HistoryRows>()};
+}
+
+}  // namespace trefoil::detail
+
+namespace trefoil {
+
+std::vector<double> ChainHistory::column(const std::string& name, int after) const {
   std::vector<double> values;
-  for (const auto& [number, row] : rows_) {
-    if (number > after && number <= trajectory_ && row.contains(name)) values.push_back(row.at(name));
+  for (const auto& [number, row] : rows) {
+    if (number > after && row.contains(name)) values.push_back(row.at(name));
   }
   return values;
 }
 
-}  // namespace trefoil::cli
+ChainHistory read_history(const Communicator& comm, const std::filesystem::path& folder) {
+  using namespace detail;
+  const CheckpointFiles files(folder);
+  bool between_renames = false;
+  on_first_rank(comm, [&] { between_renames = !exists(files.last) && exists(files.previous); });
+  const int last = read_checkpoint(comm, any_rank(comm, between_renames) ? files.previous : files.last).trajectory;
+  ChainHistory history;
+  on_first_rank(comm, [&] { history = rows_up_to(find_rows(folder, last).rows, last); });
+  return history_of_first_rank(comm, history);
+}
+
+}  // namespace trefoil

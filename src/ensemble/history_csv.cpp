@@ -5,17 +5,18 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <map>
 #include <optional>
 #include <sstream>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "io/text.hpp"
 
-namespace trefoil::cli {
+namespace trefoil::detail {
 namespace {
 
-using detail::excerpt;
-using detail::fail;
 using Cells = std::vector<std::string>;
 /// Where each of Trefoil's columns stands in a line.
 using Places = std::map<std::string, std::size_t>;
@@ -41,7 +42,7 @@ std::vector<Cells> split_lines(std::string_view text, char delimiter) {
   } found;
   const auto end_cell = [](void* cell, std::size_t size, void* state) {
     Cells& cells = static_cast<Found*>(state)->cells;
-    if (cells.size() <= max_columns) cells.emplace_back(detail::trimmed({static_cast<const char*>(cell), size}));
+    if (cells.size() <= max_columns) cells.emplace_back(trimmed({static_cast<const char*>(cell), size}));
   };
   const auto end_line = [](int, void* state) {
     Found& so_far = *static_cast<Found*>(state);
@@ -65,8 +66,7 @@ Places places_in(const Cells& line) {
   Places places;
   std::string repeated;
   for (std::size_t k = 0; k < line.size(); ++k) {
-    std::string name = line[k];
-    for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    const std::string name = lower_case(line[k]);
     if (is_column_name(name) && !places.emplace(name, k).second) repeated = name;
   }
   if (!places.contains("trajectory") || places.size() < 2) return {};
@@ -77,7 +77,7 @@ Places places_in(const Cells& line) {
 /// With a decimal point or a decimal comma.
 std::optional<double> number_in(std::string cell) try {
   std::replace(cell.begin(), cell.end(), ',', '.');
-  return detail::parse_real("", cell);
+  return parse_real("", cell);
 } catch (const Error&) {
   return {};
 }
@@ -90,8 +90,8 @@ bool is_possible(const std::string& column, double value) {
   return value == std::floor(value) && value >= 0;
 }
 
-Row parse_row(const Cells& line, const Places& places, std::size_t header_size) {
-  Row row;
+HistoryRow parse_row(const Cells& line, const Places& places, std::size_t header_size) {
+  HistoryRow row;
   const std::string number = excerpt(line[places.at("trajectory")]);
   for (std::size_t k = header_size; k < line.size(); ++k) {
     if (number_in(line[k])) fail("the row of trajectory {} has more numbers than the header has columns", number);
@@ -109,8 +109,8 @@ Row parse_row(const Cells& line, const Places& places, std::size_t header_size) 
 }
 
 /// Titles, notes, totals and empty rows have no trajectory, or no other number.
-Rows parse_rows(const std::vector<Cells>& lines, const Cells& header, int needed) {
-  Rows rows;
+HistoryRows parse_rows(const std::vector<Cells>& lines, const Cells& header, int needed) {
+  HistoryRows rows;
   const Places places = places_in(header);
   const std::size_t place = places.at("trajectory");
   for (const Cells& line : lines) {
@@ -118,7 +118,7 @@ Rows parse_rows(const std::vector<Cells>& lines, const Cells& header, int needed
     if (number < 1 || number > std::numeric_limits<int>::max()) continue;
     if (std::count_if(line.begin(), line.end(), [](const std::string& cell) { return number_in(cell); }) < 2) continue;
     try {
-      const Row row = parse_row(line, places, header.size());
+      const HistoryRow row = parse_row(line, places, header.size());
       if (rows.emplace(static_cast<int>(number), row).first->second != row) {
         fail("it has two different rows for trajectory {}", number);
       }
@@ -131,14 +131,14 @@ Rows parse_rows(const std::vector<Cells>& lines, const Cells& header, int needed
 
 }  // namespace
 
-std::string csv_line(const Columns& columns, const Row& row) {
+std::string csv_line(const Columns& columns, const HistoryRow& row) {
   Cells cells;
   cells.reserve(columns.size());
   for (const std::string& name : columns) cells.push_back(row.contains(name) ? fmt::format("{}", row.at(name)) : "");
   return fmt::format("{}\n", fmt::join(cells, ","));
 }
 
-std::string csv_text(const Columns& columns, const Rows& rows, int last) {
+std::string csv_text(const Columns& columns, const HistoryRows& rows, int last) {
   std::string text = fmt::format("{}\n", fmt::join(columns, ","));
   for (const auto& [number, row] : rows) {
     if (number <= last) text += csv_line(columns, row);
@@ -146,7 +146,7 @@ std::string csv_text(const Columns& columns, const Rows& rows, int last) {
   return text;
 }
 
-bool is_plain_copy(std::string_view text, const Rows& rows) {
+bool is_plain_copy(std::string_view text, const HistoryRows& rows) {
   Columns columns;
   std::istringstream header{std::string(text.substr(0, text.find('\n')))};
   for (std::string name; std::getline(header, name, ',');) {
@@ -156,9 +156,9 @@ bool is_plain_copy(std::string_view text, const Rows& rows) {
   return csv_text(columns, rows).starts_with(text);
 }
 
-Rows import_csv(std::string_view text, int needed) {
+HistoryRows import_csv(std::string_view text, int needed) {
   for (const char delimiter : {',', ';', '\t'}) {
-    const std::vector<Cells> lines = split_lines(detail::without_byte_order_mark(text), delimiter);
+    const std::vector<Cells> lines = split_lines(without_byte_order_mark(text), delimiter);
     for (const Cells& line : lines) {  // sorting may have moved the header anywhere
       if (!places_in(line).empty()) return parse_rows(lines, line, needed);
     }
@@ -166,4 +166,4 @@ Rows import_csv(std::string_view text, int needed) {
   fail("no line names its columns, such as trajectory and plaquette; it must be CSV, in UTF-8 and not UTF-16");
 }
 
-}  // namespace trefoil::cli
+}  // namespace trefoil::detail

@@ -6,21 +6,21 @@
 #include <map>
 #include <string>
 
-namespace trefoil::cli {
+#include "trefoil/ensemble/history.hpp"
 
-/// What one trajectory measured, by the names of the columns.
-using Row = std::map<std::string, double>;
+namespace trefoil::detail {
+
 /// By trajectory.
-using Rows = std::map<int, Row>;
+using HistoryRows = std::map<int, HistoryRow>;
 
-struct Record {
-  Rows rows;
+struct HistoryRecord {
+  HistoryRows rows;
   /// Some line is not what was written. A last line that was cut short does not count: its trajectory never ended.
   bool damaged = false;
 };
 
-Record read_record(const std::filesystem::path& path);
-std::string record_text(const Rows& rows);
-std::string record_line(const Row& row);
+HistoryRecord read_record(const std::filesystem::path& path);
+std::string record_text(const HistoryRows& rows);
+std::string record_line(const HistoryRow& row);
 
-}  // namespace trefoil::cli
+}  // namespace trefoil::detail

@@ -1,38 +1,49 @@
-#include "ensemble/run_file.hpp"
+#include "trefoil/ensemble/run_file.hpp"
 
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <string>
+
+#include "core/collective.hpp"
 #include "core/device.hpp"
+#include "core/fail.hpp"
 #include "ensemble/checkpoint.hpp"
+#include "ensemble/run_file.hpp"
 #include "ensemble/table.hpp"
 #include "gauge/stout.hpp"
 #include "io/input_file.hpp"
+#include "io/text.hpp"
+#include "lattice/rank_grid.hpp"
 #include "multigrid/matrices.hpp"
 
-namespace trefoil::cli {
+namespace trefoil::detail {
 namespace {
 
-using detail::fail;
-
-Coordinates four_counts(const Entry& entry) {
-  const std::vector<Entry> list = entry.list(4);
+Coordinates four_counts(const TomlEntry& entry) {
+  const std::vector<TomlEntry> list = entry.list(4);
   Coordinates counts{};
-  for (int mu = 0; mu < 4; ++mu) counts[mu] = list[mu].count(1, detail::max_extent);
+  for (int mu = 0; mu < 4; ++mu) counts[mu] = list[mu].count(1, max_extent);
   return counts;
 }
 
-std::filesystem::path path_of(const Entry& entry, const std::filesystem::path& folder) {
+std::filesystem::path path_of(const TomlEntry& entry, const std::filesystem::path& folder) {
   if (entry.text().starts_with("~/")) entry.refuse("starts with ~, which only a shell expands; give the whole path");
   return folder / entry.text();
 }
 
-double tolerance_of(const Entry& entry) {
+double tolerance_of(const TomlEntry& entry) {
   const double tolerance = entry.number(0, 1);
   if (tolerance < 1e-16) entry.refuse("is below the rounding errors; it is a relative residual, and not its square");
   return tolerance;
 }
 
-void read_lattice(RunFile& run, const Entry& entry, const std::filesystem::path& folder) {
-  const Table table(entry, {"extents", "start"});
-  const std::optional<Entry> start = table.find("start");
+void read_lattice(RunSettings& run, const TomlEntry& entry, const std::filesystem::path& folder) {
+  const TomlTable table(entry, {"extents", "start"});
+  const std::optional<TomlEntry> start = table.find("start");
   const std::string name = start ? lower_case(start->text()) : "cold";
   run.hot = name == "hot";
   if (start && !run.hot && name != "cold") {
@@ -48,8 +59,8 @@ void read_lattice(RunFile& run, const Entry& entry, const std::filesystem::path&
   }
 }
 
-void read_run(RunFile& run, const Entry& entry, const std::filesystem::path& folder) {
-  const Table table(
+void read_run(RunSettings& run, const TomlEntry& entry, const std::filesystem::path& folder) {
+  const TomlTable table(
       entry, {"trajectories", "length", "seed", "thermalisation", "output", "save_every", "reversibility_every"});
   run.trajectories = table.at("trajectories").count(0);
   run.output = path_of(table.at("output"), folder);
@@ -60,8 +71,8 @@ void read_run(RunFile& run, const Entry& entry, const std::filesystem::path& fol
   if (const auto e = table.find("reversibility_every")) run.reversibility_every = e->count(0);
 }
 
-IntegratorLevel read_level(const Entry& entry) {
-  const Table table(entry, {"integrator", "steps"});
+IntegratorLevel read_level(const TomlEntry& entry) {
+  const TomlTable table(entry, {"integrator", "steps"});
   IntegratorLevel level{.steps = table.at("steps").count(1, 100000)};
   if (const auto e = table.find("integrator")) {
     level.integrator = e->choice<Integrator>({{"leapfrog", Integrator::leapfrog},
@@ -72,10 +83,10 @@ IntegratorLevel read_level(const Entry& entry) {
   return level;
 }
 
-void read_quarks(ActionEntry& action, const Table& table) {
+void read_quarks(ActionEntry& action, const TomlTable& table) {
   DiracParameters& quarks = action.quarks;
   quarks.kappa = table.at("kappa").number(0);
-  if (detail::Device::is_host()) quarks.inverse = CloverInverse::stored;  // a CPU is short of flops, not of bandwidth
+  if (Device::is_host()) quarks.inverse = CloverInverse::stored;  // a CPU is short of flops, not of bandwidth
   if (const auto e = table.find("csw")) quarks.csw = e->number();
   if (const auto e = table.find("mu")) quarks.mu = e->number();
   if (const auto e = table.find("theta")) {
@@ -88,29 +99,29 @@ void read_quarks(ActionEntry& action, const Table& table) {
   if (const auto e = table.find("parity"))
     quarks.parity = e->choice<Parity>({{"even", Parity::even}, {"odd", Parity::odd}});
   if (const auto e = table.find("stout")) {
-    const Table stout(*e, {"rho", "steps"});
-    action.stout = {stout.at("rho").number(-1, 1), stout.at("steps").count(0, detail::max_stout_steps)};
+    const TomlTable stout(*e, {"rho", "steps"});
+    action.stout = {stout.at("rho").number(-1, 1), stout.at("steps").count(0, max_stout_steps)};
     if (action.stout.rho == 0 || action.stout.steps == 0) action.stout = {.steps = 0};
   }
   if (const auto e = table.find("hasenbusch_mu")) {
     if (table.find("hasenbusch_kappa")) e->refuse("and hasenbusch_kappa cannot both be given");
-    for (const Entry& mu : e->list()) action.heavier.emplace_back(quarks).mu = mu.number();
+    for (const TomlEntry& mu : e->list()) action.heavier.emplace_back(quarks).mu = mu.number();
     const auto lighter = [](const auto& a, const auto& b) { return std::abs(a.mu) < std::abs(b.mu); };
     if (!std::is_sorted(action.heavier.begin(), action.heavier.end(), lighter)) e->refuse("must rise: lightest first");
   }
   if (const auto e = table.find("hasenbusch_kappa")) {
-    for (const Entry& kappa : e->list()) action.heavier.emplace_back(quarks).kappa = kappa.number(0);
+    for (const TomlEntry& kappa : e->list()) action.heavier.emplace_back(quarks).kappa = kappa.number(0);
     const auto lighter = [](const auto& a, const auto& b) { return a.kappa > b.kappa; };
     if (!std::is_sorted(action.heavier.begin(), action.heavier.end(), lighter)) e->refuse("must fall: lightest first");
   }
 }
 
-MultigridOptions read_multigrid(const Entry& entry, const std::optional<Coordinates>& extents) {
-  const Table table(entry, {"blocks", "vectors"});
+MultigridOptions read_multigrid(const TomlEntry& entry, const std::optional<Coordinates>& extents) {
+  const TomlTable table(entry, {"blocks", "vectors"});
   MultigridOptions options;
   if (const auto e = table.find("blocks")) {
     const bool several = e->list().empty() || e->list()[0].is_list();
-    for (const Entry& block : several ? e->list() : std::vector{*e}) options.blocks.push_back(four_counts(block));
+    for (const TomlEntry& block : several ? e->list() : std::vector{*e}) options.blocks.push_back(four_counts(block));
     if (extents) {
       Coordinates left = *extents;
       for (const Coordinates& block : options.blocks) {
@@ -123,12 +134,12 @@ MultigridOptions read_multigrid(const Entry& entry, const std::optional<Coordina
     }
   }
   if (const auto e = table.find("vectors")) {
-    for (const Entry& count : e->list()) options.vectors.push_back(count.count(1, detail::max_colours));
+    for (const TomlEntry& count : e->list()) options.vectors.push_back(count.count(1, max_colours));
   }
   return options;
 }
 
-void read_solver(ActionEntry& action, const Table& table, const RunFile& run) {
+void read_solver(ActionEntry& action, const TomlTable& table, const RunSettings& run) {
   FermionOptions& options = action.options;
   if (const auto e = table.find("force_tolerance")) options.force_tolerance = tolerance_of(*e);
   if (const auto e = table.find("action_tolerance")) options.action_tolerance = tolerance_of(*e);
@@ -172,13 +183,13 @@ Names action_keys(std::initializer_list<ActionKind> kinds) {
   return keys;
 }
 
-ActionEntry read_action(const Entry& entry, const RunFile& run) {
+ActionEntry read_action(const TomlEntry& entry, const RunSettings& run) {
   const auto levels = static_cast<int>(run.levels.size());
   using enum ActionKind;
-  const Table any(entry, action_keys({gauge, two_flavours, one_flavour}));
+  const TomlTable any(entry, action_keys({gauge, two_flavours, one_flavour}));
   ActionEntry action{any.at("kind").choice<ActionKind>(
       {{"gauge", gauge}, {"two_flavours", two_flavours}, {"one_flavour", one_flavour}})};
-  const Table table(entry, action_keys({action.kind}));
+  const TomlTable table(entry, action_keys({action.kind}));
   if (action.kind == gauge) {
     action.beta = table.at("beta").number();
     if (action.beta < 0) table.at("beta").refuse("must not be negative");
@@ -190,14 +201,14 @@ ActionEntry read_action(const Entry& entry, const RunFile& run) {
   const std::size_t pieces = action.heavier.size() + 1;
   action.levels.resize(pieces);
   if (const auto e = table.find("level")) {
-    const std::vector<Entry> given = e->list(e->list().size() == 1 ? 1 : pieces);
+    const std::vector<TomlEntry> given = e->list(e->list().size() == 1 ? 1 : pieces);
     for (std::size_t i = 0; i < pieces; ++i) action.levels[i] = given[i % given.size()].count(0, levels - 1);
   }
   return action;
 }
 
-toml::table parse(const std::filesystem::path& path) {
-  detail::InputFile file(path);
+toml::table parse_toml(const std::filesystem::path& path) {
+  InputFile file(path);
   constexpr std::size_t max_bytes = 1 << 16;
   if (file.size() > max_bytes) fail("a run file has at most {} bytes", max_bytes);
   const std::string text = file.head(max_bytes);
@@ -209,18 +220,16 @@ toml::table parse(const std::filesystem::path& path) {
   }
 }
 
-}  // namespace
-
-RunFile read_run_file(const std::filesystem::path& path) {
-  return detail::naming(path, [&] {
-    const toml::table root = parse(path);
-    const Table file({"the run file", root}, {"lattice", "run", "level", "action"});
-    RunFile run;
+RunSettings read_run_file(const std::filesystem::path& path) {
+  return naming(path, [&] {
+    const toml::table root = parse_toml(path);
+    const TomlTable file({"the run file", root}, {"lattice", "run", "level", "action"});
+    RunSettings run;
     read_run(run, file.at("run"), path.parent_path());
     read_lattice(run, file.at("lattice"), path.parent_path());
-    for (const Entry& level : file.at("level").list()) run.levels.push_back(read_level(level));
+    for (const TomlEntry& level : file.at("level").list()) run.levels.push_back(read_level(level));
     if (run.levels.empty()) file.at("level").refuse("is empty");
-    for (const Entry& action : file.at("action").list()) {
+    for (const TomlEntry& action : file.at("action").list()) {
       run.actions.push_back(read_action(action, run));
     }
     if (run.actions.empty()) file.at("action").refuse("is empty");
@@ -228,4 +237,16 @@ RunFile read_run_file(const std::filesystem::path& path) {
   });
 }
 
-}  // namespace trefoil::cli
+}  // namespace
+}  // namespace trefoil::detail
+
+namespace trefoil {
+
+RunFile::RunFile(const Communicator& comm, const std::filesystem::path& path) {
+  detail::agree(comm, [&] { state_ = std::make_shared<detail::RunSettings>(detail::read_run_file(path)); });
+}
+
+const std::filesystem::path& RunFile::output() const { return state_->output; }
+int RunFile::trajectories() const { return state_->trajectories; }
+
+}  // namespace trefoil

@@ -1,14 +1,18 @@
-// A run file, checked. docs/hmc.md gives the keys.
+// What a RunFile holds. docs/hmc.md gives the keys.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
-#include <map>
+#include <optional>
+#include <vector>
 
+#include "trefoil/dirac/clover_dirac.hpp"
+#include "trefoil/gauge/smearing.hpp"
 #include "trefoil/hmc/hmc.hpp"
 #include "trefoil/hmc/terms.hpp"
 #include "trefoil/multigrid/multigrid.hpp"
 
-namespace trefoil::cli {
+namespace trefoil::detail {
 
 enum class ActionKind { gauge, two_flavours, one_flavour };
 
@@ -25,7 +29,7 @@ struct ActionEntry {
   std::optional<SpectralRange> range{};
 };
 
-struct RunFile {
+struct RunSettings {
   std::optional<Coordinates> extents;
   bool hot = false;
   std::filesystem::path start;  ///< empty for a hot or cold start
@@ -40,6 +44,4 @@ struct RunFile {
   std::vector<ActionEntry> actions;
 };
 
-RunFile read_run_file(const std::filesystem::path& path);
-
-}  // namespace trefoil::cli
+}  // namespace trefoil::detail

@@ -1,31 +1,33 @@
 #include "ensemble/run_folder.hpp"
 
-#include <cstdlib>
+#include <fmt/core.h>
 
-#include "cli/hmc/summary.hpp"
+#include <cstdlib>
+#include <utility>
+#include <variant>
+
 #include "core/collective.hpp"
+#include "core/fail.hpp"
 #include "ensemble/files.hpp"
 #include "io/block_io.hpp"
+#include "io/input_file.hpp"
 #include "trefoil/gauge/observables.hpp"
+#include "trefoil/io/gauge_file.hpp"
 
-namespace trefoil::cli {
+namespace trefoil::detail {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::any_rank;
-using detail::fail;
-using detail::on_first_rank;
 
 /// A checkpoint, or what is wrong with its file.
-using Reading = std::variant<RunFolder::Checkpoint, std::string>;
+using Reading = std::variant<RunFolder::Stored, std::string>;
 
 Reading try_checkpoint(const Communicator& comm, const fs::path& path, const RunFolder::LatticeFor& lattice_for) {
-  RunFolder::Checkpoint found;
+  RunFolder::Stored found;
   GaugeFileHeader header;
   try {
     header = inspect_gauge_file(comm, path);
-    detail::agree(comm,
-                  [&] { found.chain = detail::naming(path, [&] { return parse_checkpoint_note(header.note); }); });
+    found.chain = parse_checkpoint_note(comm, path, header.note);
   } catch (const Error& error) {
     return error.what();
   }
@@ -42,8 +44,8 @@ Reading try_checkpoint(const Communicator& comm, const fs::path& path, const Run
 
 }  // namespace
 
-RunFolder::RunFolder(Communicator comm, fs::path path)
-    : comm_(std::move(comm)), path_(std::move(path)), checkpoints_(path_) {
+RunFolder::RunFolder(Communicator comm, fs::path path, Tell tell)
+    : comm_(std::move(comm)), path_(std::move(path)), tell_(std::move(tell)), checkpoints_(path_) {
   on_first_rank(comm_, [&] {
     lock_.emplace(path_);
     // A run was killed between the two renames of `write_checkpoint`.
@@ -51,7 +53,7 @@ RunFolder::RunFolder(Communicator comm, fs::path path)
     for (const auto& entry : fs::directory_iterator(path_)) {
       const std::string name = entry.path().filename();
       const bool is_configuration = name.starts_with("cfg_") && name.ends_with(".lime");
-      if (!is_configuration && name != History::csv_name && name != History::record_name) continue;
+      if (!is_configuration && name != HistoryFiles::csv_name && name != HistoryFiles::record_name) continue;
       if (!checkpoints_.any()) {
         fail(
             "{} holds {} but no checkpoint; choose another output folder, and give the last configuration as the start",
@@ -70,37 +72,37 @@ void RunFolder::as_owner(const std::function<void()>& work) {
   });
 }
 
-std::optional<RunFolder::Checkpoint> RunFolder::read_checkpoint(const LatticeFor& lattice_for) {
+std::optional<RunFolder::Stored> RunFolder::read_checkpoint(const LatticeFor& lattice_for) {
   if (!any_rank(comm_, lock_ && checkpoints_.any())) return {};
   Reading last = try_checkpoint(comm_, checkpoints_.last, lattice_for);
-  if (auto* found = std::get_if<Checkpoint>(&last)) return std::move(*found);
+  if (auto* found = std::get_if<Stored>(&last)) return std::move(*found);
   const std::string& fault = std::get<std::string>(last);
   if (!any_rank(comm_, lock_ && exists(checkpoints_.previous))) throw Error(fault);
   Reading previous = try_checkpoint(comm_, checkpoints_.previous, lattice_for);
-  auto* found = std::get_if<Checkpoint>(&previous);
+  auto* found = std::get_if<Stored>(&previous);
   if (found == nullptr) fail("{}; and {}", fault, std::get<std::string>(previous));
   as_owner([&] {
     const std::string moved = exists(checkpoints_.last) ? "; it is now " + set_aside(checkpoints_.last).string() : "";
     rename(checkpoints_.previous, checkpoints_.last);
-    warn(comm_, fmt::format("{}{}. The run continues from the checkpoint before it, after trajectory {}", fault, moved,
-                            found->chain.trajectory));
+    tell_(fmt::format("{}{}. The run continues from the checkpoint before it, after trajectory {}", fault, moved,
+                      found->chain.trajectory));
   });
   return std::move(*found);
 }
 
-void RunFolder::write_checkpoint(const Chain& chain, const GaugeField<double>& u) {
+void RunFolder::write_checkpoint(const ChainState& chain, const GaugeField<double>& u) {
   as_owner([] {});
   write_gauge(checkpoints_.next, u, {.note = checkpoint_note(chain)});
   as_owner([&] {
     if (exists(checkpoints_.last)) rename(checkpoints_.last, checkpoints_.previous);
-    detail::naming(checkpoints_.last, [&] { detail::rename_durably(checkpoints_.next, checkpoints_.last); });
+    naming(checkpoints_.last, [&] { rename_durably(checkpoints_.next, checkpoints_.last); });
   });
 }
 
-void RunFolder::open_history(const Columns& columns, const Chain& chain, const GaugeField<double>& u) {
+void RunFolder::open_history(const Columns& columns, const ChainState& chain, const GaugeField<double>& u) {
   const double current = plaquette(u);
   as_owner([&] {
-    history_.emplace(path_, columns, chain.trajectory, [this](const std::string& text) { warn(comm_, text); });
+    history_.emplace(path_, columns, chain.trajectory, tell_);
     if (history_->contradicts(current)) {
       fail(
           "{}: its links are not those of trajectory {} in this folder's history, so it is from another chain; give it "
@@ -108,8 +110,8 @@ void RunFolder::open_history(const Columns& columns, const Chain& chain, const G
           checkpoints_.last.string(), chain.trajectory);
     }
     history_->rewrite_csv();
-    if (const auto rows = std::ssize(history_->column("trajectory")); rows != chain.trajectory) {
-      warn(comm_, fmt::format("the history has only {} of the {} trajectories so far", rows, chain.trajectory));
+    if (const auto rows = std::ssize(history_->so_far().rows); rows != chain.trajectory) {
+      tell_(fmt::format("the history has only {} of the {} trajectories so far", rows, chain.trajectory));
     }
   });
 }
@@ -123,12 +125,14 @@ void RunFolder::set_aside_from(int number) {
   }
   found_configurations_.erase(first, found_configurations_.end());
   history_->set_aside_later_rows(aside);
-  warn(comm_, fmt::format("trajectory {} is not the one that an earlier run made; that run's rows and configurations "
-                          "from there on are now in {}",
-                          number, aside.string()));
+  tell_(
+      fmt::format("trajectory {} is not the one that an earlier run made; that run's rows and configurations "
+                  "from there on are now in {}",
+                  number, aside.string()));
 }
 
-void RunFolder::keep_trajectory(const Chain& chain, const Row& row, const GaugeField<double>& u, bool configuration) {
+void RunFolder::keep_trajectory(const ChainState& chain, const HistoryRow& row, const GaugeField<double>& u,
+                                bool configuration) {
   as_owner([&] {
     if (!history_->repeats(row)) set_aside_from(chain.trajectory);
     history_->record(row);
@@ -149,15 +153,19 @@ fs::path RunFolder::write_links(const char* prefix, int number, const GaugeField
   write_gauge(next, links, {.note = fmt::format("trajectory = {}\nplaquette = {:.12f}", number, plaquette(links))});
   as_owner([&] {
     if (exists(path) && !same_links(path, next)) {
-      warn(comm_, fmt::format("{} held other links, and is now {}", path.string(), set_aside(path).string()));
+      tell_(fmt::format("{} held other links, and is now {}", path.string(), set_aside(path).string()));
     }
-    detail::naming(path, [&] { detail::rename_durably(next, path); });
+    naming(path, [&] { rename_durably(next, path); });
   });
   return path;
 }
 
-void RunFolder::write_plot() {
-  as_owner([&] { replace_file(path_ / "history.svg", plot(*history_)); });
+void RunFolder::write_plot(const std::function<std::string(const ChainHistory&)>& plot) {
+  as_owner([&] { replace_file(path_ / "history.svg", plot(history_->so_far())); });
 }
 
-}  // namespace trefoil::cli
+ChainHistory RunFolder::history() const {
+  return history_of_first_rank(comm_, history_ ? history_->so_far() : ChainHistory{});
+}
+
+}  // namespace trefoil::detail

@@ -2,39 +2,45 @@
 // Nothing in it is replaced by something different, except the checkpoints: such files go to aside/.
 #pragma once
 
+#include <filesystem>
+#include <functional>
+#include <optional>
 #include <set>
+#include <string>
 
 #include "ensemble/checkpoint.hpp"
 #include "ensemble/folder_lock.hpp"
 #include "ensemble/history.hpp"
+#include "trefoil/core/communicator.hpp"
+#include "trefoil/field/fields.hpp"
 
-namespace trefoil::cli {
+namespace trefoil::detail {
 
 /// Every member is collective.
 class RunFolder {
  public:
-  struct Checkpoint {
-    Chain chain;
+  struct Stored {
+    ChainState chain;
     std::optional<GaugeField<double>> links{};  ///< only if the chain has a trajectory
   };
   using LatticeFor = std::function<Lattice(const Coordinates& extents)>;
 
-  /// Takes the folder for this run, or throws.
-  RunFolder(Communicator comm, std::filesystem::path path);
+  /// Takes the folder for this run, or throws. `tell` is called on the first rank alone.
+  RunFolder(Communicator comm, std::filesystem::path path, Tell tell);
 
   /// The last checkpoint, or the one before if that is damaged. Nothing for a new folder.
-  std::optional<Checkpoint> read_checkpoint(const LatticeFor& lattice_for);
-  void write_checkpoint(const Chain& chain, const GaugeField<double>& u);
+  std::optional<Stored> read_checkpoint(const LatticeFor& lattice_for);
+  void write_checkpoint(const ChainState& chain, const GaugeField<double>& u);
 
-  void open_history(const Columns& columns, const Chain& chain, const GaugeField<double>& u);
+  void open_history(const Columns& columns, const ChainState& chain, const GaugeField<double>& u);
   /// Keeps the trajectory that has just ended: its row, its links if it is a `configuration`, and the checkpoint.
-  void keep_trajectory(const Chain& chain, const Row& row, const GaugeField<double>& u, bool configuration);
+  void keep_trajectory(const ChainState& chain, const HistoryRow& row, const GaugeField<double>& u, bool configuration);
   /// Returns the path of the file, PREFIX_NUMBER.lime.
   std::filesystem::path write_links(const char* prefix, int number, const GaugeField<double>& links);
-  void write_plot();
+  /// `plot` is called on the first rank alone.
+  void write_plot(const std::function<std::string(const ChainHistory&)>& plot);
 
-  /// On the first rank alone.
-  [[nodiscard]] const std::optional<History>& history() const { return history_; }
+  [[nodiscard]] ChainHistory history() const;
 
  private:
   /// On the first rank, if the folder is still this run's.
@@ -45,10 +51,11 @@ class RunFolder {
 
   Communicator comm_;
   std::filesystem::path path_;
+  Tell tell_;
   CheckpointFiles checkpoints_;
   std::optional<FolderLock> lock_;
-  std::optional<History> history_;
+  std::optional<HistoryFiles> history_;
   std::set<int> found_configurations_;  ///< the numbers of those that were there before this run
 };
 
-}  // namespace trefoil::cli
+}  // namespace trefoil::detail

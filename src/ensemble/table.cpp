@@ -3,16 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "core/fail.hpp"
 #include "io/text.hpp"
 
-namespace trefoil::cli {
+namespace trefoil::detail {
 namespace {
-
-using detail::excerpt;
-using detail::fail;
 
 std::size_t edit_distance(const std::string& a, const std::string& b) {
   std::vector<std::size_t> row(b.size() + 1);
@@ -35,29 +33,24 @@ std::string advice(const std::string& name, const Names& names) {
 
 }  // namespace
 
-std::string lower_case(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
-
-void Entry::refuse(const std::string& reason) const {
+void TomlEntry::refuse(const std::string& reason) const {
   fail("line {}: {} {}", node_->source().begin.line, key_, reason);
 }
 
-double Entry::number() const {
+double TomlEntry::number() const {
   const std::optional<double> value = node_->is_number() ? node_->value<double>() : std::nullopt;
   if (!value || !std::isfinite(*value)) refuse("must be a finite number, without quotes");
   return *value;
 }
 
-double Entry::number(double above, double below) const {
+double TomlEntry::number(double above, double below) const {
   const double value = number();
   if (value <= above) refuse(fmt::format("is {}, and must be above {}", value, above));
   if (value >= below) refuse(fmt::format("is {}, and must be below {}", value, below));
   return value;
 }
 
-std::int64_t Entry::whole(std::int64_t least, std::int64_t most) const {
+std::int64_t TomlEntry::whole(std::int64_t least, std::int64_t most) const {
   std::optional<std::int64_t> value = node_->value_exact<std::int64_t>();
   if (const double real = node_->value_exact<double>().value_or(0.5);
       std::abs(real) < 1e15 && real == std::floor(real)) {
@@ -68,13 +61,13 @@ std::int64_t Entry::whole(std::int64_t least, std::int64_t most) const {
   return *value;
 }
 
-std::string Entry::text() const {
+std::string TomlEntry::text() const {
   std::string value = node_->value_or(std::string());
   if (value.empty() || value.find('\0') != std::string::npos) refuse("must be a text in quotes, and not empty");
   return value;
 }
 
-std::string Entry::one_of(const Names& names) const {
+std::string TomlEntry::one_of(const Names& names) const {
   std::string name = lower_case(text());
   if (std::find(names.begin(), names.end(), name) == names.end()) {
     refuse(fmt::format("cannot be {}; {}", excerpt(text()), advice(name, names)));
@@ -82,8 +75,8 @@ std::string Entry::one_of(const Names& names) const {
   return name;
 }
 
-std::vector<Entry> Entry::list(std::size_t size) const {
-  std::vector<Entry> entries;
+std::vector<TomlEntry> TomlEntry::list(std::size_t size) const {
+  std::vector<TomlEntry> entries;
   if (const toml::array* array = node_->as_array()) {
     for (const toml::node& node : *array) entries.emplace_back(key_, node);
   } else {
@@ -94,7 +87,7 @@ std::vector<Entry> Entry::list(std::size_t size) const {
   return entries;
 }
 
-Table::Table(Entry entry, const Names& keys) : entry_(std::move(entry)) {
+TomlTable::TomlTable(TomlEntry entry, const Names& keys) : entry_(std::move(entry)) {
   if (!entry_.node_->is_table())
     entry_.refuse(fmt::format("must be one table, with the keys {}", fmt::join(keys, ", ")));
   for (const auto& [key, node] : *entry_.node_->as_table()) {
@@ -104,15 +97,15 @@ Table::Table(Entry entry, const Names& keys) : entry_(std::move(entry)) {
   }
 }
 
-std::optional<Entry> Table::find(const std::string& key) const {
+std::optional<TomlEntry> TomlTable::find(const std::string& key) const {
   const toml::node* node = entry_.node_->as_table()->get(key);
-  return node != nullptr ? std::optional(Entry(key, *node)) : std::nullopt;
+  return node != nullptr ? std::optional(TomlEntry(key, *node)) : std::nullopt;
 }
 
-Entry Table::at(const std::string& key) const {
-  const std::optional<Entry> entry = find(key);
+TomlEntry TomlTable::at(const std::string& key) const {
+  const std::optional<TomlEntry> entry = find(key);
   if (!entry) entry_.refuse("needs the key " + key);
   return *entry;
 }
 
-}  // namespace trefoil::cli
+}  // namespace trefoil::detail

@@ -3,20 +3,22 @@
 
 #include <toml++/toml.h>
 
+#include <cstdint>
 #include <limits>
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-namespace trefoil::cli {
+namespace trefoil::detail {
 
 using Names = std::vector<std::string>;
 
 /// One value, and the key that it stands under.
-class Entry {
+class TomlEntry {
  public:
-  Entry(std::string key, const toml::node& node) : key_(std::move(key)), node_(&node) {}
+  TomlEntry(std::string key, const toml::node& node) : key_(std::move(key)), node_(&node) {}
 
   [[noreturn]] void refuse(const std::string& reason) const;
 
@@ -35,28 +37,26 @@ class Entry {
   }
   [[nodiscard]] bool is_list() const { return node_->is_array(); }
   /// A single value counts as a list of one. A size of 0 allows any up to 64.
-  [[nodiscard]] std::vector<Entry> list(std::size_t size = 0) const;
+  [[nodiscard]] std::vector<TomlEntry> list(std::size_t size = 0) const;
 
  private:
-  friend class Table;
+  friend class TomlTable;
   [[nodiscard]] std::string one_of(const Names& names) const;
 
   std::string key_;
   const toml::node* node_;
 };
 
-class Table {
+class TomlTable {
  public:
   /// Refuses any other key.
-  Table(Entry entry, const Names& keys);
+  TomlTable(TomlEntry entry, const Names& keys);
 
-  [[nodiscard]] std::optional<Entry> find(const std::string& key) const;
-  [[nodiscard]] Entry at(const std::string& key) const;
+  [[nodiscard]] std::optional<TomlEntry> find(const std::string& key) const;
+  [[nodiscard]] TomlEntry at(const std::string& key) const;
 
  private:
-  Entry entry_;
+  TomlEntry entry_;
 };
 
-std::string lower_case(std::string text);
-
-}  // namespace trefoil::cli
+}  // namespace trefoil::detail

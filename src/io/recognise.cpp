@@ -2,6 +2,7 @@
 
 #include "algebra/su3.hpp"
 #include "io/openqcd.hpp"
+#include "trefoil/io/gauge_file.hpp"
 
 namespace trefoil::detail {
 namespace {
@@ -46,7 +47,12 @@ std::vector<Layout> recognise(InputFile& file, const std::optional<Coordinates>&
   fail("the format is not recognised: it is not NERSC, ILDG, SciDAC, MILC, openQCD, DDalphaAMG or .npy");
 }
 
+}  // namespace trefoil::detail
+
+namespace trefoil {
+
 bool may_hold_links(const std::filesystem::path& path) {
+  using namespace detail;
   std::error_code error;
   if (!is_regular_file(path, error) || is_empty(path, error)) return false;
   try {
@@ -59,4 +65,4 @@ bool may_hold_links(const std::filesystem::path& path) {
   }
 }
 
-}  // namespace trefoil::detail
+}  // namespace trefoil

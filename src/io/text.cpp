@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <locale>
@@ -55,6 +56,11 @@ std::string_view trimmed(std::string_view text) {
   constexpr std::string_view blank = " \t\r\n\"'\0"sv;
   const std::size_t first = text.find_first_not_of(blank);
   return first == std::string_view::npos ? ""sv : text.substr(first, text.find_last_not_of(blank) - first + 1);
+}
+
+std::string lower_case(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
 }
 
 std::string_view without_byte_order_mark(std::string_view text) {

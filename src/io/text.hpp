@@ -10,6 +10,8 @@ namespace trefoil::detail {
 /// Without white space, NULs and quotes at either end.
 std::string_view trimmed(std::string_view text);
 
+std::string lower_case(std::string text);
+
 /// Editors and spreadsheets may put that mark before UTF-8.
 std::string_view without_byte_order_mark(std::string_view text);
 

@@ -7,5 +7,4 @@ target_compile_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
 # The library's units bring their own copies along, and the linker keeps the first.
 target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer LINKER:--allow-multiple-definition)
 target_link_libraries(fuzz_readers PRIVATE Trefoil::trefoil trefoil_internal nlohmann_json::nlohmann_json fmt::fmt
-  ZLIB::ZLIB ${Csv_LIBRARY})
-target_include_directories(fuzz_readers SYSTEM PRIVATE ${Csv_INCLUDE_DIR})
+  ZLIB::ZLIB Libcsv::csv)

@@ -7,6 +7,7 @@
 
 #include "ensemble/checkpoint.hpp"
 #include "ensemble/history_csv.hpp"
+#include "ensemble/record.hpp"
 #include "trefoil/trefoil.hpp"
 
 namespace {
@@ -37,16 +38,18 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   const auto path = std::filesystem::temp_directory_path() / ("trefoil-fuzz-" + std::to_string(getpid()));
   std::ofstream(path, std::ios::binary) << input;
 
-  const cli::RunFile run{.actions = {{.beta = 5.6}}};
-  const auto continue_from = [&](const std::string& note) { cli::chain_for(run, cli::parse_checkpoint_note(note), 1); };
+  const detail::RunSettings run{.actions = {{.beta = 5.6}}};
+  const auto continue_from = [&](const std::string& note) {
+    detail::chain_for(run, detail::parse_checkpoint_note(note), 1);
+  };
   attempt([&] { continue_from(inspect_gauge_file(runtime.world(), path).note); });
   attempt([&] { continue_from(input); });
   attempt([&] { continue_from(signed_note(input)); });
   attempt([&] { read_gauge(u, path, {.ignore_checksum = true}); });
   attempt([&] { read_npy(psi, path); });
   attempt([&] { read_vectors(lattice, path); });
-  attempt([&] { cli::read_record(path); });
-  attempt([&] { cli::is_plain_copy(input, cli::import_csv(input, 2)); });
+  attempt([&] { detail::read_record(path); });
+  attempt([&] { detail::is_plain_copy(input, detail::import_csv(input, 2)); });
   std::filesystem::remove(path);
   return 0;
 }

@@ -62,6 +62,11 @@ GaugeField<Real> read_gauge(const Lattice& lattice, const std::filesystem::path&
   return u;
 }
 
+/// Whether replacing this file could destroy a gauge configuration. That holds also for one that is damaged or
+/// compressed, and for a file that cannot be read. It does not hold for a force, although that has the shape of links.
+/// Not collective, and it needs no `Runtime`.
+bool may_hold_links(const std::filesystem::path& path);
+
 /// The default is ILDG, and the highest precision that the format has.
 struct GaugeWriteOptions {
   GaugeFormat format = GaugeFormat::ildg;  ///< any but SciDAC and DDalphaAMG

@@ -1,10 +1,13 @@
-#include "cli/estimate.hpp"
+#include "trefoil/ensemble/estimate.hpp"
 
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <random>
+#include <string>
+#include <vector>
 
-namespace trefoil::cli {
+namespace trefoil::test {
 namespace {
 
 /// A settled chain of mean 0 and variance 1, with that integrated autocorrelation time.
@@ -19,14 +22,12 @@ std::vector<double> autoregressive(int length, double tau, int seed) {
   return values;
 }
 
-Estimate estimate_of(const std::vector<double>& values) { return estimate(values, drifts(values)); }
-
 TEST(Estimate, OfALongChainCoversTheTrueMean) {
   for (const double tau : {0.5, 5.0}) {
     int given = 0;
     double squared_pulls = 0;
     for (int seed = 0; seed < 400; ++seed) {
-      const Estimate found = estimate_of(autoregressive(static_cast<int>(400 * tau), tau, seed));
+      const Estimate found = estimate_mean(autoregressive(static_cast<int>(400 * tau), tau, seed));
       if (!found.why_no_error.empty()) continue;
       ++given;
       squared_pulls += std::pow(found.mean / found.error, 2);
@@ -38,13 +39,14 @@ TEST(Estimate, OfALongChainCoversTheTrueMean) {
 
 TEST(Estimate, OfAChainOfTenAutocorrelationTimesHasNoError) {
   int given = 0;
-  for (int seed = 0; seed < 400; ++seed) given += std::isnan(estimate_of(autoregressive(200, 20, seed)).error) ? 0 : 1;
+  for (int seed = 0; seed < 400; ++seed)
+    given += std::isnan(estimate_mean(autoregressive(200, 20, seed)).error) ? 0 : 1;
   EXPECT_LE(given, 20);
 }
 
 TEST(Estimate, SaysWhyThereIsNoError) {
   const auto expect_reason = [](const std::vector<double>& values, const char* reason) {
-    const Estimate found = estimate_of(values);
+    const Estimate found = estimate_mean(values);
     EXPECT_TRUE(std::isnan(found.error) && std::isnan(found.tau));
     EXPECT_NE(found.why_no_error.find(reason), std::string::npos) << found.why_no_error;
   };
@@ -54,7 +56,11 @@ TEST(Estimate, SaysWhyThereIsNoError) {
   std::vector<double> thermalising = autoregressive(1000, 1, 1);
   for (int n = 0; n < 1000; ++n) thermalising[n] += 8 * std::exp(-n / 15.0);
   expect_reason(thermalising, "is still drifting");
+
+  const std::vector<double> settled = autoregressive(1000, 1, 2);
+  EXPECT_EQ(estimate_mean(settled).why_no_error, "");
+  EXPECT_NE(estimate_mean(settled, thermalising).why_no_error.find("early plaquettes"), std::string::npos);
 }
 
 }  // namespace
-}  // namespace trefoil::cli
+}  // namespace trefoil::test

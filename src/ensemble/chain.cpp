@@ -1,31 +1,37 @@
-// `trefoil hmc`: runs a chain, and hands each trajectory to its folder.
-#include <atomic>
-#include <csignal>
+// Runs a chain, and hands each trajectory to its folder.
+#include "trefoil/ensemble/chain.hpp"
 
-#include "cli/commands.hpp"
-#include "cli/hmc/summary.hpp"
-#include "cli/links.hpp"
+#include <mpi.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <utility>
+
 #include "core/collective.hpp"
+#include "core/fail.hpp"
+#include "ensemble/checkpoint.hpp"
+#include "ensemble/run_file.hpp"
 #include "ensemble/run_folder.hpp"
 #include "io/input_file.hpp"
 #include "lattice/rank_grid.hpp"
-#include "trefoil/trefoil.hpp"
+#include "trefoil/field/random.hpp"
+#include "trefoil/gauge/diagnosis.hpp"
+#include "trefoil/gauge/observables.hpp"
+#include "trefoil/gauge/update.hpp"
+#include "trefoil/hmc/hmc.hpp"
+#include "trefoil/hmc/terms.hpp"
+#include "trefoil/io/gauge_file.hpp"
+#include "trefoil/multigrid/multigrid.hpp"
 
-namespace trefoil::cli {
+namespace trefoil::detail {
 namespace {
-
-using detail::agree;
-using detail::any_rank;
-using detail::fail;
 
 /// A plot takes time in proportion to the whole history, so it is not drawn after every trajectory.
 constexpr double seconds_between_plots = 60;
 
-/// The one that has asked the run to stop, or 0.
-std::atomic<int> stop_signal = 0;
-
 /// Terms with the same smearing share it.
-std::vector<IntegratorLevel> build_levels(const RunFile& run, const GaugeField<double>& u) {
+std::vector<IntegratorLevel> build_levels(const RunSettings& run, const GaugeField<double>& u) {
   std::vector<IntegratorLevel> levels = run.levels;
   std::map<std::pair<double, int>, SmearedLinks> smearings;
   for (const ActionEntry& a : run.actions) {
@@ -45,40 +51,57 @@ std::vector<IntegratorLevel> build_levels(const RunFile& run, const GaugeField<d
 
 /// Where a run starts from.
 struct Position {
-  Chain chain;
+  ChainState chain;
   GaugeField<double> u;
 };
 
-Position starting_position(const Communicator& comm, const RunFile& run, Arguments arguments, RunFolder& folder) {
-  const auto lattice_for = [&](const Coordinates& extents) {
-    return Lattice(comm, {.extents = extents, .ranks = arguments.ranks, .transport = arguments.transport});
-  };
-  std::optional<RunFolder::Checkpoint> stored = folder.read_checkpoint([&](const Coordinates& extents) {
-    if (run.extents.value_or(extents) == extents) return lattice_for(extents);
-    fail("{}: its chain has the extents {}, not {}", run.output.string(), detail::to_text(extents),
-         detail::to_text(*run.extents));
+Lattice lattice_for(const Communicator& comm, const Coordinates& extents, const ChainOptions& options) {
+  return {comm, {.extents = extents, .ranks = options.ranks, .transport = options.transport}};
+}
+
+GaugeField<double> read_start_file(const Communicator& comm, const RunSettings& run, const ChainOptions& options) {
+  if (options.read_start) {
+    GaugeField<double> u = options.read_start(run.start, run.extents);
+    if (const Coordinates& found = u.lattice().extents(); run.extents.value_or(found) != found) {
+      fail("{}: read_start gave the extents {}, not {}", run.start.string(), to_text(found), to_text(*run.extents));
+    }
+    return u;
+  }
+  const Coordinates extents = inspect_gauge_file(comm, run.start, {.extents = run.extents}).extents;
+  GaugeField<double> u = read_gauge<double>(lattice_for(comm, extents, options), run.start);
+  naming(run.start, [&] { check_links(u); });
+  if (remove_boundary_signs(u) != periodic && options.note) {
+    const char* text = ": removed the boundary sign that is folded into its links";
+    on_first_rank(comm, [&] { options.note(run.start.string() + text); });
+  }
+  return u;
+}
+
+Position starting_position(const Communicator& comm, const RunSettings& run, const ChainOptions& options,
+                           RunFolder& folder) {
+  std::optional<RunFolder::Stored> stored = folder.read_checkpoint([&](const Coordinates& extents) {
+    if (run.extents.value_or(extents) == extents) return lattice_for(comm, extents, options);
+    fail("{}: its chain has the extents {}, not {}", run.output.string(), to_text(extents), to_text(*run.extents));
   });
-  const std::uint64_t drawn = detail::from_first_rank(comm, fresh_seed());
-  Chain chain = detail::naming(CheckpointFiles(run.output).last, [&] {
+  const std::uint64_t drawn = from_first_rank(comm, fresh_seed());
+  ChainState chain = naming(CheckpointFiles(run.output).last, [&] {
     return chain_for(run, stored ? std::optional(stored->chain) : std::nullopt, drawn);
   });
   if (chain.trajectory > 0) return {chain, std::move(*stored->links)};
 
   if (run.start.empty()) {
-    GaugeField<double> u(lattice_for(*run.extents));
+    GaugeField<double> u(lattice_for(comm, *run.extents, options));
     if (run.hot) draw_links(u, {.width = 2, .seed = chain.seed});
     return {chain, std::move(u)};
   }
-  arguments.gauge = run.start;
-  arguments.read.extents = run.extents;
-  GaugeField<double> u = load_gauge(comm, arguments, LinkUse::compute).u;
+  GaugeField<double> u = read_start_file(comm, run, options);
   if (chain.version > 1) chain.key = seed_for_start(chain.seed, u);
   return {chain, std::move(u)};
 }
 
 class Run {
  public:
-  Run(Communicator comm, const RunFile& file, RunFolder& folder, Position start)
+  Run(Communicator comm, const RunSettings& file, RunFolder& folder, Position start)
       : comm_(std::move(comm)),
         file_(file),
         folder_(folder),
@@ -90,31 +113,19 @@ class Run {
     folder_.open_history(columns(), chain_, u_);
   }
 
-  Report finish(Progress& progress) {
-    const int first = chain_.trajectory;
-    const double begun = MPI_Wtime();
-    double plotted = begun - seconds_between_plots;
-    while (chain_.trajectory < file_.trajectories && !any_rank(comm_, stop_signal != 0)) {
-      const Row row = advance();
+  ChainReport finish(const ChainOptions& options) {
+    double plotted = MPI_Wtime() - seconds_between_plots;
+    while (chain_.trajectory < file_.trajectories && !any_rank(comm_, options.stop && options.stop())) {
+      const HistoryRow row = advance();
       folder_.keep_trajectory(chain_, row, u_, chain_.trajectory % file_.save_every == 0);
-      if (any_rank(comm_, MPI_Wtime() - plotted >= seconds_between_plots)) {
-        folder_.write_plot();
+      if (options.plot && any_rank(comm_, MPI_Wtime() - plotted >= seconds_between_plots)) {
+        folder_.write_plot(options.plot);
         plotted = MPI_Wtime();
       }
-      const auto left =
-          std::lround((MPI_Wtime() - begun) / (chain_.trajectory - first) * (file_.trajectories - chain_.trajectory));
-      progress.show(fmt::format("trajectory {} of {}, plaquette {:.6f}, delta H {:+.3f}, {}:{:02}:{:02} left",
-                                chain_.trajectory, file_.trajectories, row.at("plaquette"), row.at("delta_h"),
-                                left / 3600, left / 60 % 60, left % 60));
+      if (options.progress) options.progress(row, u_);
     }
-    if (chain_.trajectory > 0) folder_.write_plot();
-    if (chain_.trajectory < file_.trajectories) {
-      fail("stopped by {} after trajectory {}; the same command continues",
-           any_rank(comm_, stop_signal == SIGTERM) ? "SIGTERM" : "SIGUSR1", chain_.trajectory);
-    }
-    if (!folder_.history()) return {};
-    return summarise(*folder_.history(), chain_, std::max(file_.thermalisation, chain_.last_unchecked),
-                     hmc_.term_names());
+    if (options.plot && chain_.trajectory > 0) folder_.write_plot(options.plot);
+    return {chain_, folder_.history(), std::max(file_.thermalisation, chain_.last_unchecked), hmc_.term_names()};
   }
 
  private:
@@ -126,10 +137,10 @@ class Run {
     return names;
   }
 
-  Row advance() {
+  HistoryRow advance() {
     const int number = chain_.trajectory + 1;
     const bool thermalising = number <= file_.thermalisation;
-    Row row{{"trajectory", number}, {"iterations", 0}};
+    HistoryRow row{{"trajectory", number}, {"iterations", 0}};
     TrajectoryReport report;
     try {
       if (file_.reversibility_every > 0 && number % file_.reversibility_every == 0) {
@@ -146,13 +157,13 @@ class Run {
                 {"delta_h", report.delta_h},
                 {"accepted", report.accepted ? 1 : 0},
                 {"seconds", report.seconds}});
-    chain_.seconds[Chain::shared_force] += report.shared_force_seconds;
-    chain_.seconds[Chain::rest] += report.seconds - report.shared_force_seconds;
+    chain_.seconds["shared_force"] += report.shared_force_seconds;
+    chain_.seconds["rest"] += report.seconds - report.shared_force_seconds;
     for (const TermReport& term : report.terms) {
       row["iterations"] += static_cast<double>(term.iterations);
       row["force_" + term.name] = term.force_norm;
       chain_.seconds[term.name] += term.seconds;
-      chain_.seconds[Chain::rest] -= term.seconds;
+      chain_.seconds["rest"] -= term.seconds;
     }
     return row;
   }
@@ -168,22 +179,24 @@ class Run {
   }
 
   Communicator comm_;
-  const RunFile& file_;
+  const RunSettings& file_;
   RunFolder& folder_;
-  Chain chain_;
+  ChainState chain_;
   GaugeField<double> u_;
   Hmc hmc_;
 };
 
 }  // namespace
+}  // namespace trefoil::detail
 
-Report run_hmc(const Communicator& comm, const Arguments& arguments) {
-  RunFile file;
-  agree(comm, [&] { file = read_run_file(arguments.run_file); });
-  for (const int signal : {SIGTERM, SIGUSR1}) std::signal(signal, [](int number) { stop_signal = number; });
-  Progress progress(comm, arguments.verbose);
-  RunFolder folder(comm, file.output);
-  return Run(comm, file, folder, starting_position(comm, file, arguments, folder)).finish(progress);
+namespace trefoil {
+
+ChainReport run_chain(const Communicator& comm, const RunFile& run, const ChainOptions& options) {
+  using namespace detail;
+  const RunSettings& settings = run.state();
+  RunFolder folder(
+      comm, settings.output, options.note ? options.note : [](const std::string&) {});
+  return Run(comm, settings, folder, starting_position(comm, settings, options, folder)).finish(options);
 }
 
-}  // namespace trefoil::cli
+}  // namespace trefoil

@@ -1,9 +1,11 @@
+#include "plot.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
-
-#include "cli/hmc/summary.hpp"
+#include <cstddef>
+#include <vector>
 
 namespace trefoil::cli {
 namespace {
@@ -43,7 +45,7 @@ std::string label(double x, double y, const char* anchor, const std::string& tex
   return fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", x, y, anchor, text);
 }
 
-std::string panel(const History& history, const std::string& column, const std::string& title, double top) {
+std::string panel(const ChainHistory& history, const std::string& column, const std::string& title, double top) {
   const std::vector<double> xs = history.column("trajectory");
   const std::vector<double> ys = history.column(column);
   if (ys.empty() || ys.size() != xs.size()) return "";
@@ -67,7 +69,7 @@ std::string panel(const History& history, const std::string& column, const std::
 
 }  // namespace
 
-std::string plot(const History& history) {
+std::string plot(const ChainHistory& history) {
   return "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 800 540\" font-family=\"sans-serif\" "
          "font-size=\"13\">\n<rect width=\"800\" height=\"540\" fill=\"white\"/>\n" +
          panel(history, "plaquette", "plaquette", 30) + panel(history, "delta_h", "delta H", 290) +

@@ -1,15 +1,22 @@
-#include "cli/estimate.hpp"
+#include "trefoil/ensemble/estimate.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <vector>
 
-namespace trefoil::cli {
+namespace trefoil {
 namespace {
 
 /// From fewer values, or fewer autocorrelation times, tau comes out too small, and the error with it.
 constexpr int least_length = 50;
+
+/// NaN if there are none.
+double mean_of(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
 
 struct Fluctuations {
   double variance;
@@ -37,13 +44,7 @@ Fluctuations fluctuations_of(std::span<const double> series) {
   return {variance, std::max(tau, 0.5) * (1 + (2 * window + 1) / n)};  // the factor undoes the subtracted mean's bias
 }
 
-}  // namespace
-
-double mean_of(std::span<const double> values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
-
-// Geweke's test. The fluctuations come from the later half alone, since a drift would inflate those of the whole.
+/// Geweke's test. The fluctuations come from the later half alone, since a drift would inflate those of the whole.
 bool drifts(std::span<const double> values) {
   if (values.size() < least_length) return false;
   const std::span later = values.last(values.size() / 2);
@@ -55,7 +56,8 @@ bool drifts(std::span<const double> values) {
   return differs(values.first(values.size() / 10)) || differs(values.first(values.size() / 2));
 }
 
-Estimate estimate(std::span<const double> values, bool drifting) {
+/// `witness` is the series that decides whether the chain drifts, and `name` is what a message calls it.
+Estimate estimate_with(std::span<const double> values, std::span<const double> witness, const char* name) {
   const double mean = mean_of(values);
   const auto without_error = [&](const std::string& reason) { return Estimate{.mean = mean, .why_no_error = reason}; };
   const std::size_t n = values.size();
@@ -65,7 +67,9 @@ Estimate estimate(std::span<const double> values, bool drifting) {
   if (std::all_of(values.begin(), values.end(), [&](double value) { return value == values[0]; })) {
     return without_error("the value never changed, so the chain does not move");
   }
-  if (drifting) return without_error("the run is still drifting: its early plaquettes differ from its later ones");
+  if (drifts(witness)) {
+    return without_error(fmt::format("the run is still drifting: its early {} differ from its later ones", name));
+  }
   const Fluctuations noise = fluctuations_of(values);
   if (!(static_cast<double>(n) >= least_length * noise.tau)) {
     return without_error(
@@ -76,9 +80,12 @@ Estimate estimate(std::span<const double> values, bool drifting) {
   return {mean, std::sqrt(noise.squared_error(n)), noise.tau};
 }
 
-void add_estimate(Report& report, const std::string& name, const Estimate& estimate) {
-  report.insert(report.end(), {{name, estimate.mean}, {name + "_error", estimate.error}});
-  if (!estimate.why_no_error.empty()) report.emplace_back(name + "_error_reason", estimate.why_no_error);
+}  // namespace
+
+Estimate estimate_mean(std::span<const double> values) { return estimate_with(values, values, "values"); }
+
+Estimate estimate_mean(std::span<const double> values, std::span<const double> plaquettes) {
+  return estimate_with(values, plaquettes, "plaquettes");
 }
 
-}  // namespace trefoil::cli
+}  // namespace trefoil

@@ -1,0 +1,99 @@
+// `trefoil hmc`: the library runs the chain, and this adds the signals, the progress line and the summary.
+#include <fmt/core.h>
+#include <mpi.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <csignal>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "any_rank.hpp"
+#include "commands.hpp"
+#include "links.hpp"
+#include "plot.hpp"
+#include "trefoil/core/error.hpp"
+#include "trefoil/ensemble/chain.hpp"
+#include "trefoil/ensemble/estimate.hpp"
+
+namespace trefoil::cli {
+namespace {
+
+/// The one that has asked the run to stop, or 0.
+std::atomic<int> stop_signal = 0;
+
+/// Shows each trajectory, with the time that is left at this run's pace.
+auto chain_progress(Progress& progress, int trajectories) {
+  return [&progress, trajectories, done = 0, begun = 0.0](const HistoryRow& row, const GaugeField<double>&) mutable {
+    if (done++ == 0) begun = MPI_Wtime() - row.at("seconds");
+    const auto number = static_cast<int>(row.at("trajectory"));
+    const auto left = std::lround((MPI_Wtime() - begun) / done * (trajectories - number));
+    progress.show(fmt::format("trajectory {} of {}, plaquette {:.6f}, delta H {:+.3f}, {}:{:02}:{:02} left", number,
+                              trajectories, row.at("plaquette"), row.at("delta_h"), left / 3600, left / 60 % 60,
+                              left % 60));
+  };
+}
+
+Report summarise(const ChainReport& chain) {
+  const auto column = [&](const std::string& name) { return chain.history.column(name, chain.thermalisation); };
+  const std::vector<double> plaquettes = column("plaquette");
+  const Estimate plaquette = estimate_mean(plaquettes, plaquettes);
+  std::vector<double> weights = column("delta_h");
+  for (double& weight : weights) weight = std::exp(-weight);
+
+  std::map<std::string, double> seconds = chain.checkpoint.seconds;
+  double total = 0;
+  for (const auto& part : seconds) total += part.second;
+  std::vector<TimeShare> parts;
+  parts.reserve(chain.terms.size() + 2);
+  for (const std::string& name : chain.terms) {
+    parts.push_back({name, estimate_mean(column("force_" + name)).mean, seconds[name] / total});
+  }
+  for (const char* name : {"shared_force", "rest"}) parts.push_back({name, NAN, seconds[name] / total});
+
+  Report report{{"trajectories", chain.checkpoint.trajectory},
+                {"seed", chain.checkpoint.seed},
+                {"averaged", static_cast<int>(weights.size())},
+                {"acceptance", estimate_mean(column("accepted")).mean}};
+  add_estimate(report, "plaquette", plaquette);
+  report.emplace_back("plaquette_tau", plaquette.tau);
+  add_estimate(report, "exp_minus_delta_h", estimate_mean(weights, plaquettes));
+  if (const std::vector<double> left = chain.history.column("reversed_links"); !left.empty()) {
+    report.emplace_back("irreversibility", *std::max_element(left.begin(), left.end()));
+  }
+  report.emplace_back("terms", parts);
+  return report;
+}
+
+}  // namespace
+
+Report run_hmc(const Communicator& comm, const Arguments& arguments) {
+  const RunFile run(comm, arguments.run_file);
+  for (const int signal : {SIGTERM, SIGUSR1}) std::signal(signal, [](int number) { stop_signal = number; });
+  Progress progress(comm, arguments.verbose);
+  const auto read_start = [&](const std::filesystem::path& file, const std::optional<Coordinates>& extents) {
+    Arguments start = arguments;
+    start.gauge = file;
+    start.read.extents = extents;
+    return load_gauge(comm, start, LinkUse::compute).u;
+  };
+  const ChainOptions options{.ranks = arguments.ranks,
+                             .transport = arguments.transport,
+                             .progress = chain_progress(progress, run.trajectories()),
+                             .stop = [] { return stop_signal != 0; },
+                             .note = [&](const std::string& text) { warn(comm, text); },
+                             .plot = plot,
+                             .read_start = read_start};
+  const ChainReport chain = run_chain(comm, run, options);
+  if (const int last = chain.checkpoint.trajectory; last < run.trajectories()) {
+    throw Error(fmt::format("stopped by {} after trajectory {}; the same command continues",
+                            any_rank(comm, stop_signal == SIGTERM) ? "SIGTERM" : "SIGUSR1", last));
+  }
+  return summarise(chain);
+}
+
+}  // namespace trefoil::cli
