@@ -21,6 +21,7 @@ endif()
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI 3.0 REQUIRED COMPONENTS CXX)
+find_package(Eigen3 3.4 CONFIG REQUIRED)
 find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(Random123_INCLUDE_DIR Random123/philox.h REQUIRED)

@@ -4,12 +4,14 @@ foreach(name force propagator coarsen hmc)
   add_test(NAME example/${name} COMMAND example_${name})
 endforeach()
 
-add_executable(example_own_kernel own_kernel.cpp)
-target_link_libraries(example_own_kernel PRIVATE Trefoil::kernels)
-if(Kokkos_ENABLE_CUDA)
-  set_target_properties(example_own_kernel PROPERTIES CXX_COMPILER_LAUNCHER "") # or Kokkos cannot redirect it to nvcc
-endif()
-add_test(NAME example/own_kernel COMMAND example_own_kernel)
+foreach(name own_kernel own_views)
+  add_executable(example_${name} ${name}.cpp)
+  target_link_libraries(example_${name} PRIVATE Trefoil::kernels)
+  if(Kokkos_ENABLE_CUDA)
+    set_target_properties(example_${name} PROPERTIES CXX_COMPILER_LAUNCHER "") # or Kokkos cannot redirect it to nvcc
+  endif()
+  add_test(NAME example/${name} COMMAND example_${name})
+endforeach()
 
 # The README's program, as it stands there.
 file(READ ../README.md readme)

@@ -62,8 +62,8 @@ void Row::count(const std::string& name, double value) const { state_.counters[n
 double copy_bandwidth(const Lattice& lattice) {
   detail::Device& device = lattice.state().device;
   const std::size_t bytes = std::size_t{1} << (detail::Device::is_host() ? 27 : 30);  // well beyond the caches
-  const detail::Buffer from = device.allocate("copy source", bytes);
-  const detail::Buffer to = device.allocate("copy target", bytes);
+  const auto from = device.allocate<std::byte>("copy source", bytes);
+  const auto to = device.allocate<std::byte>("copy target", bytes);
   device.zero(from.get(), bytes);
   const auto copy = [&] { device.copy(to.get(), from.get(), bytes, detail::Route::on_device); };
   constexpr int calls = 4;

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/device.hpp"
+#include "exec/device.hpp"
 #include "harness.hpp"
 #include "lattice/rank_grid.hpp"
 

@@ -1,6 +1,7 @@
 // Multigrid's kernels, with 24 vectors on blocks of 4^4 and then 2^4, and the solver with its own choices.
+#include "coarse/coarse_dirac.hpp"
+#include "coarse/coarsen.hpp"
 #include "harness.hpp"
-#include "multigrid/coarsen.hpp"
 
 namespace trefoil::perf {
 namespace {
@@ -34,9 +35,9 @@ CoarseField<float> coarse_vectors(const Row& row, int batch) {
 
 void block_orthonormalise(const Row& row) {
   const auto vectors = row.spinor<float>(Parity::both, 1, colours);
-  const Transfer p(first_level(row), vectors);
+  detail::Basis p(first_level(row).blocking(), 0, colours, detail::Precision::f32);
   row.measure({8 * 12 * colours * colours, 2 * vector_bytes},
-              [&] { detail::orthonormalise<Field>(p.basis(), vectors, TileProduct::automatic); });
+              [&] { detail::orthonormalise(p, vectors, TileProduct::automatic); });
 }
 
 void coarsen_fine(const Row& row, bool preconditioned) {
@@ -61,13 +62,9 @@ void coarsen_coarse(const Row& row, bool preconditioned) {
 
 void coarse_inverse(const Row& row) {
   const auto m = coarse_operator<float>(row);
-  const auto grid = first_level(row).blocking().coarse;
-  const detail::Stencil from(grid, colours, detail::Precision::f32);
-  const detail::Stencil to(grid, colours, detail::Precision::f32);
-  detail::upload(from.site, m.download(CoarsePart::site_term));
-  detail::upload(from.links, m.download(CoarsePart::links));
+  auto to = detail::Stencil::on(first_level(row).blocking().coarse, colours, detail::Precision::f32);
   row.measure({9 * matrix_product_flops / cell, 18 * matrix_bytes<float> / cell},
-              [&] { detail::precondition(to, from, TileProduct::automatic); });
+              [&] { detail::precondition(to, m.state().m, TileProduct::automatic); });
 }
 
 template <class Stored>

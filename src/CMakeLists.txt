@@ -5,43 +5,46 @@ target_include_directories(trefoil_internal INTERFACE ${PROJECT_SOURCE_DIR}/incl
 target_link_libraries(trefoil_internal INTERFACE MPI::MPI_CXX)
 
 add_library(trefoil_kernels OBJECT
-  core/device.cpp
-  core/region.cpp
   core/runtime.cpp
-  force/link_force.cpp
-  force/pair_force.cpp
-  force/site_force.cpp
-  field/blas.cpp
+  exec/device.cpp
+  exec/region.cpp
+  dense/invert.cpp
+  dense/tile_product.cpp
   field/convert.cpp
+  field/gram.cpp
   field/halo.cpp
   field/linear_algebra.cpp
   field/link_survey.cpp
   field/random.cpp
+  field/round_matrices.cpp
   field/time_slices.cpp
+  field/vectors.cpp
   solver/bicgstab_kernels.cpp
   solver/cg_kernels.cpp
+  gauge/action.cpp
   gauge/covariant_sum.cpp
   gauge/field_strength.cpp
   gauge/heatbath.cpp
   gauge/loops.cpp
-  gauge/smearing.cpp
   gauge/observables.cpp
+  gauge/smearing.cpp
+  gauge/stout_force.cpp
   gauge/update.cpp
+  interop/array_kernels.cpp
+  dirac/site_kernels.cpp
+  force/link_force.cpp
+  force/pair_force.cpp
+  force/site_force.cpp
+  coarse/apply.cpp
+  coarse/coarsen_dirac.cpp
+  coarse/coarsen_stencil.cpp
+  coarse/galerkin.cpp
+  coarse/orthonormalise.cpp
+  coarse/precondition.cpp
+  coarse/rearrange.cpp
+  coarse/restrict.cpp
   hmc/action_sum.cpp
-  hmc/gauge_kernels.cpp
-  hmc/link_kernels.cpp
-  hmc/stout_force.cpp
-  io/array_kernels.cpp
-  multigrid/apply.cpp
-  multigrid/coarsen_dirac.cpp
-  multigrid/coarsen_stencil.cpp
-  multigrid/galerkin.cpp
-  multigrid/invert.cpp
-  multigrid/orthonormalise.cpp
-  multigrid/rearrange.cpp
-  multigrid/restrict.cpp
-  multigrid/vectors.cpp
-  dirac/site_kernels.cpp)
+  hmc/link_kernels.cpp)
 foreach(real double float Fixed16)
   set(links link12 link18)
   if(real STREQUAL Fixed16)
@@ -72,79 +75,88 @@ compile_together(trefoil_kernels 7)
 
 add_library(trefoil_host OBJECT
   core/communicator.cpp
+  lattice/coarse_lattice.cpp
   lattice/exchange.cpp
+  lattice/grid.cpp
   lattice/halo_plan.cpp
   lattice/lattice.cpp
   lattice/rank_grid.cpp
+  field/checks.cpp
   field/field.cpp
   field/field_use.cpp
-  field/host_array.cpp
-  field/propagator.cpp
+  field/fields.cpp
   field/seed.cpp
   field/storage.cpp
+  field/user_views.cpp
   solver/bicgstab.cpp
   solver/cg.cpp
   solver/every_slice.cpp
   solver/gcr.cpp
+  solver/gmres.cpp
   solver/history.cpp
   solver/multi_shift.cpp
+  solver/operator.cpp
   solver/reliable_updates.cpp
   solver/solve.cpp
+  solver/spectrum.cpp
   solver/system.cpp
   gauge/covariant.cpp
   gauge/diagnosis.cpp
   gauge/folded_boundary.cpp
-  io/array_layout.cpp
-  io/arrays.cpp
-  io/read_block.cpp
-  io/write_blocks.cpp
+  gauge/smeared_links.cpp
+  interop/array_layout.cpp
+  interop/arrays.cpp
+  interop/coarse_array.cpp
+  interop/host_array.cpp
+  interop/item_map.cpp
   io/checksum.cpp
-  io/input_file.cpp
-  io/text.cpp
   io/gauge_file.cpp
-  io/item_map.cpp
+  io/input_file.cpp
   io/layout.cpp
   io/lime.cpp
   io/milc.cpp
   io/nersc.cpp
   io/npy.cpp
-  io/vector_file.cpp
   io/openqcd.cpp
+  io/read_block.cpp
   io/recognise.cpp
+  io/text.cpp
+  io/vector_file.cpp
+  io/write_blocks.cpp
   io/write_gauge.cpp
   io/write_lime.cpp
   dirac/clover_dirac.cpp
   dirac/derived.cpp
+  dirac/dirac.cpp
+  dirac/hop_schedule.cpp
+  dirac/schur.cpp
   dirac/solve.cpp
-  dirac/state.cpp
-  multigrid/checks.cpp
-  multigrid/coarse_field.cpp
-  multigrid/coarse_operator.cpp
+  dirac/standard_site_term.cpp
+  force/check.cpp
+  force/force_sum.cpp
+  force/pieces.cpp
+  force/pseudofermion.cpp
+  coarse/coarse_dirac.cpp
+  coarse/coarse_operator.cpp
+  coarse/transfer.cpp
   multigrid/cycle.cpp
-  multigrid/grid.cpp
   multigrid/hierarchy.cpp
-  multigrid/matrices.cpp
   multigrid/multigrid.cpp
   multigrid/null_vectors.cpp
   multigrid/plan.cpp
   multigrid/replica.cpp
-  multigrid/transfer.cpp
+  measure/propagator.cpp
   hmc/force_accumulator.cpp
   hmc/gauge_action.cpp
   hmc/hmc.cpp
   hmc/integrator.cpp
   hmc/one_flavour.cpp
   hmc/rational.cpp
-  hmc/smeared_links.cpp
   hmc/start_seed.cpp
-  hmc/spectrum.cpp
   hmc/two_flavours.cpp
-  force/check.cpp
-  force/force_sum.cpp
-  force/pieces.cpp
-  force/pseudofermion.cpp)
+  c/interface.cpp)
 target_include_directories(trefoil_host SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
-target_link_libraries(trefoil_host PRIVATE trefoil_internal fmt::fmt ZLIB::ZLIB)
+target_link_libraries(trefoil_host PRIVATE trefoil_internal Eigen3::Eigen fmt::fmt ZLIB::ZLIB)
 compile_together(trefoil_host 25)
 
 set_target_properties(trefoil_kernels trefoil_host PROPERTIES POSITION_INDEPENDENT_CODE ON)

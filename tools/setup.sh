@@ -21,7 +21,7 @@ install_packages() {
 # Installs what a CPU build needs, and configures build/. Its arguments go to CMake.
 set_up() {
   install_packages g++ cmake ninja-build ccache libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev libmpich-dev \
-    mpich librandom123-dev zlib1g-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev libbenchmark-dev \
+    mpich libeigen3-dev librandom123-dev zlib1g-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev libbenchmark-dev \
     libtomlplusplus-dev libcsv-dev python3-numpy python3-matplotlib
   local options=()
   if command -v ccache >/dev/null; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi

@@ -11,20 +11,20 @@ add_executable(unit_tests
   lattice/lattice_test.cpp
   field/field_test.cpp
   field/halo_test.cpp
-  field/propagator_test.cpp
-  field/sweep_test.cpp
+  measure/propagator_test.cpp
+  lattice/sweep_test.cpp
   solver/every_slice_test.cpp
   solver/solver_test.cpp
   gauge/covariant_test.cpp
   gauge/paths_test.cpp
   gauge/gauge_test.cpp
-  io/arrays_test.cpp
+  interop/arrays_test.cpp
   io/io_test.cpp
   dirac/dirac_test.cpp
   dirac/foreign_links_test.cpp
-  multigrid/transfer_test.cpp
-  multigrid/coarse_operator_test.cpp
-  multigrid/coarsen_test.cpp
+  coarse/transfer_test.cpp
+  coarse/coarse_operator_test.cpp
+  coarse/coarsen_test.cpp
   multigrid/cycle_test.cpp
   multigrid/replica_test.cpp
   multigrid/solver_test.cpp
@@ -102,7 +102,8 @@ add_executable(runtime_test core/runtime_test.cpp)
 target_link_libraries(runtime_test PRIVATE Trefoil::trefoil GTest::gtest_main)
 add_test(NAME runtime COMMAND runtime_test)
 
-add_executable(embedding_test core/embedding_test.cpp support/yielding_mpi.cpp)
+add_executable(embedding_test core/embedding_test.cpp field/views_test.cpp support/yielding_mpi.cpp)
+compile_together(embedding_test 3)
 target_link_libraries(embedding_test PRIVATE Trefoil::kernels GTest::gtest)
 add_test(NAME embedding COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4 ${MPIEXEC_PREFLAGS}
   $<TARGET_FILE:embedding_test>)

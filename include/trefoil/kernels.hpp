@@ -1,5 +1,5 @@
 /// \file
-/// Your own kernels on Trefoil's fields. This is the one header that includes Kokkos: link `Trefoil::kernels`.
+/// Your own kernels on Trefoil's fields. Like views.hpp, this header includes Kokkos: link `Trefoil::kernels`.
 ///
 /// A kernel is a functor or a KOKKOS_LAMBDA that takes a Site, and then an accessor for each `reads` and `writes` of
 /// its launch. Accessors hide the layout, the precision and the compression, and compute in double. They last for one
@@ -77,6 +77,7 @@ auto writes(F& field) {
 /// Runs `body(x, accessors...)` on each site of a parity. Collective, and asynchronous like the library's kernels.
 template <class Body, class... Uses>
 void for_each_site(const char* label, const Lattice& lattice, Parity parity, const Body& body, const Uses&... uses) {
+  const detail::Call call(lattice);
   detail::check_uses(label, lattice, parity, {uses...});
   detail::for_sites(label, {lattice, parity}, detail::user_kernel<false>(label, body, uses...));
 }
@@ -84,6 +85,7 @@ void for_each_site(const char* label, const Lattice& lattice, Parity parity, con
 /// The sum of the doubles that `body(x, accessors...)` returns, over those sites on all ranks.
 template <class Body, class... Uses>
 double sum_over_sites(const char* label, const Lattice& lattice, Parity parity, const Body& body, const Uses&... uses) {
+  const detail::Call call(lattice);
   detail::check_uses(label, lattice, parity, {uses...});
   return detail::reduce_sites(label, {lattice, parity}, detail::user_kernel<true>(label, body, uses...))[0];
 }

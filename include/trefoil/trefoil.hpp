@@ -1,6 +1,7 @@
 // The whole library.
 #pragma once
 
+#include "trefoil/coarse/coarse_operator.hpp"
 #include "trefoil/core/error.hpp"
 #include "trefoil/core/runtime.hpp"
 #include "trefoil/dirac/clover_dirac.hpp"
@@ -12,7 +13,6 @@
 #include "trefoil/ensemble/run_file.hpp"
 #include "trefoil/field/fields.hpp"
 #include "trefoil/field/linear_algebra.hpp"
-#include "trefoil/field/propagator.hpp"
 #include "trefoil/field/random.hpp"
 #include "trefoil/force/check.hpp"
 #include "trefoil/force/pieces.hpp"
@@ -26,12 +26,12 @@
 #include "trefoil/gauge/update.hpp"
 #include "trefoil/hmc/hmc.hpp"
 #include "trefoil/hmc/terms.hpp"
-#include "trefoil/io/arrays.hpp"
+#include "trefoil/interop/arrays.hpp"
 #include "trefoil/io/gauge_file.hpp"
 #include "trefoil/io/npy.hpp"
 #include "trefoil/io/vector_file.hpp"
 #include "trefoil/lattice/lattice.hpp"
-#include "trefoil/multigrid/coarse_operator.hpp"
+#include "trefoil/measure/propagator.hpp"
 #include "trefoil/multigrid/multigrid.hpp"
 #include "trefoil/solver/history.hpp"
 #include "trefoil/solver/solve.hpp"

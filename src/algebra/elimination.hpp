@@ -46,15 +46,6 @@ TREFOIL_INLINE bool try_solve(ChiralMatrix<Real> a, HalfSpinor<Real>& h) {
   return safe;
 }
 
-/// 1 / x for x of order 1, to a rounding error or two.
-template <class Real>
-TREFOIL_INLINE Real quick_reciprocal(Real x) {
-#ifdef __CUDA_ARCH__
-  if constexpr (std::is_same_v<Real, float>) return __fdividef(1, x);
-#endif
-  return 1 / x;
-}
-
 /// `try_solve` at half the cost, for a Hermitian matrix. It succeeds if that is positive, where any multiplier is safe.
 template <class Real>
 TREFOIL_INLINE bool try_solve_positive(ChiralMatrix<Real> a, HalfSpinor<Real>& h) {

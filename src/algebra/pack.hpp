@@ -6,17 +6,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "core/portability.hpp"
+#include "exec/intrinsics.hpp"
 
 namespace trefoil::detail {
-
-template <class To, class From>
-TREFOIL_INLINE To same_bits(const From& from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  memcpy(static_cast<void*>(&to), &from, sizeof(To));
-  return to;
-}
 
 // What stands in for a branch, on a single site.
 TREFOIL_INLINE bool any(bool condition) { return condition; }

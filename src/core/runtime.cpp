@@ -1,7 +1,8 @@
 #include "trefoil/core/runtime.hpp"
 
+#include <Kokkos_Core.hpp>
+
 #include "core/collective.hpp"
-#include "core/kokkos.hpp"
 #include "trefoil/core/error.hpp"
 
 namespace trefoil {
@@ -51,6 +52,6 @@ Runtime::Runtime() : world_(start(nullptr, nullptr)) {}
 
 Runtime::Runtime(int& argc, char** argv) : world_(start(&argc, argv)) {}
 
-std::string backend_name() { return detail::ExecutionSpace::name(); }
+std::string backend_name() { return Kokkos::DefaultExecutionSpace::name(); }
 
 }  // namespace trefoil

@@ -1,20 +1,15 @@
 // The hop, fused with the site term. hop.cpp.in compiles it once for each precision and link format.
 #pragma once
 
+#include "dirac/hop_schedule.hpp"
 #include "dirac/kernels.hpp"
-#include "dirac/site_term.hpp"
+#include "dirac/site_blocks.hpp"
 #include "field/faces.hpp"
 
 namespace trefoil::detail {
 
-/// What a step may meet: the boundary phase in t, the faces in x too, or any faces and phases. A branch keeps the loads
-/// after it from starting early, so on a GPU only the last steps, in t, have one.
-enum class Steps { plain, x_faces, any };
 template <Steps steps>
 using Taking = std::integral_constant<Steps, steps>;
-
-/// Which steps a launch takes.
-enum class Share { all, but_x_faces, x_faces };
 
 /// factor H in
 template <class Links, Steps steps, class Stored = typename Links::Stored>
@@ -24,7 +19,7 @@ struct HopSum {
   Links u;
   Spinors<Stored> in;
   ProjectedFaces<Stored> faces;
-  BoundaryPhases<Real> phases;
+  Boundary::Phases<Real> phases;
   Real factor;
   Real gamma_sign;  ///< H^dagger is H with the signs of the gamma matrices reversed
   Share share;
@@ -86,7 +81,7 @@ template <class Links, Fused fused, bool turns, Steps steps, class Stored = type
 struct Hop {
   static constexpr LaunchShape shape = shapes::hop<Stored>;
   HopSum<Links, steps> hop;
-  SiteTerm<Stored> t;
+  SiteBlocks<Stored> t;
   Spinors<Stored> addend, out, turned;
 
   TREFOIL_INLINE void operator()(const WideSite& x, int part) const {
@@ -110,12 +105,11 @@ void launch_fused(const Sites& sites, const HopSum<Links, steps>& hop, bool inve
                   const Location& addend, const Location& out, const Location& turned) {
   const auto launch = [&]<Fused fused, bool turns>(Fusing<fused>, std::bool_constant<turns>) {
     for_sites("trefoil::dirac::hop", sites,
-              Hop<Links, fused, turns, steps>{hop, SiteTerm<Stored>(term), {addend}, {out}, {turned}});
+              Hop<Links, fused, turns, steps>{hop, SiteBlocks<Stored>(term), {addend}, {out}, {turned}});
   };
-  const auto is_given = [](const Location& field) { return field.even != nullptr || field.odd != nullptr; };
-  if (is_given(turned)) return launch(Fusing<Fused::inverse>(), std::true_type());
+  if (!turned.is_null()) return launch(Fusing<Fused::inverse>(), std::true_type());
   if (inverted) return launch(Fusing<Fused::inverse>(), std::false_type());
-  if (is_given(addend)) return launch(Fusing<Fused::site_term>(), std::false_type());
+  if (!addend.is_null()) return launch(Fusing<Fused::site_term>(), std::false_type());
   launch(Fusing<Fused::nothing>(), std::false_type());
 }
 
@@ -129,88 +123,42 @@ struct HopFaceSources {
   }
 };
 
-/// How many time slices are begun without the faces in x. Those go first, and get their share of the block's surface,
-/// or the time of an exchange's latency if that is more. Past 45%, the missing steps would cost more than the wait.
-inline int slices_before_x_faces(const Lattice& lattice, const FacePlan& plan, int site_bytes) {
-  const Coordinates& extents = lattice.local_extents();
-  const std::int64_t bytes = lattice.local_volume() * site_bytes;
-  const std::int64_t large = lattice.state().large_hop;
-  if (plan.count[0] == 0 || bytes < large) return extents[3];
-  double surface = 0;
-  for (const int extent : extents) surface += static_cast<double>(extents[0]) / extent;
-  const double latency = std::min(0.75 * static_cast<double>(large) / static_cast<double>(bytes), 0.45);
-  return static_cast<int>(std::ceil(extents[3] * std::max(1 / surface, latency)));
-}
-
-/// While the faces travel, all is done that needs none of them. Sites on the faces in y, z and t are whole rows, and
-/// wait. A site on a face in x is alone in its cache line, so it is always done with its row: on the first time slices
-/// it gets its missing step later, and for the others its faces have arrived.
 template <Item link, class Stored>
-void launch_hop(DiracState<Stored>& m, SpinorField<Stored>& out, const SpinorField<Stored>& in,
-                const HopStep<Stored>& step) {
+void launch_hop(const HopOperands& operands) {
   using Real = Computed<Stored>;
+  const HopStep& step = operands.step;
+  Field& out = operands.out;
   const Lattice& lattice = out.lattice();
-  const Location links = reading(m.links(), 1, "the hop");
-  const FacePlan& plan = lattice.state().face_plan(links.halo_directions);
-  const FacePlan& ends = lattice.state().face_plan(plan.directions & 1);
-  const FacePlan& rows = lattice.state().face_plan(plan.directions & ~1);
-  SiteTermData term{};  // T = 1
-  if (step.fused == Fused::site_term) term = m.site_term(step.adjoint);
-  if (step.fused == Fused::inverse) term = m.invertible_site_term(out.parity(), step.adjoint);
+  const HopSchedule schedule(out, operands.links.halo_directions);
+  const Boundary::Phases<Real> phases(lattice.state().boundary, operands.theta);
   const int sign = step.adjoint == Adjoint::yes ? -1 : 1;
-  const HopFaceSources sources{reading(in), static_cast<int>(opposite(out.parity())), sign};
-  const auto faces = send_faces<Item::half_spinor, Stored>(lattice, plan, Sides::both, out.batch(), sources);
-  Location addend = step.x != nullptr ? reading(*step.x) : Location{};
+
+  const HopFaceSources sources{reading(operands.in), static_cast<int>(opposite(out.parity())), sign};
+  const auto faces =
+      send_spinors<Item::half_spinor, Stored>(lattice, schedule.faces, Sides::both, batch_of(out), sources);
+  const Location addend = step.addend != nullptr ? reading(*step.addend) : Location{};
   const Location result = writing(out);
   const Location turned = step.turned != nullptr ? writing(*step.turned) : Location{};
 
-  Device& device = lattice.state().device;
-  const Slices all{0, lattice.local_extents()[3]};
-  const int early_count = slices_before_x_faces(lattice, plan, out.batch() * real_bytes(precision_of<Stored>));
-  const bool x_first = early_count < all.size();
-  // The early slices round differently. An operator's hops alternate in parity, and so still in direction.
-  const bool backwards = x_first ? device.turn(out.parity() == Parity::even) : device.turn_back();
-  const auto [early, late] = all.split(early_count, backwards);
-  const auto launch = [&]<Steps steps>(Taking<steps>, Share share, const FacePlan* shell, Slices slices, Queue queue) {
-    if (slices.size() == 0) return;
-    Sites sites{lattice, out.parity(), out.batch(), shell, shell == &rows ? 0 : rows.directions};
-    sites.weight = std::min(out.batch(), 8);  // members are neighbours in a block, and share their links in the cache
-    sites.queue = queue;
-    sites.slices = slices;
-    sites.backwards = on_gpu && backwards;
-    const HopSum<Accessor<link, Stored>, steps> hop{{links},
-                                                    {sources.in},
-                                                    share != Share::but_x_faces ? faces : decltype(faces){},
-                                                    m.phases(),
-                                                    static_cast<Real>(step.factor),
-                                                    static_cast<Real>(sign),
-                                                    share};
-    launch_fused(sites, hop, step.fused == Fused::inverse, term, addend, result, turned);
-  };
-  const auto launch_interior = [&](auto steps, Share share, Slices slices, Queue queue) {
-    if (m.phases().any_in_space()) return launch(Taking<Steps::any>(), share, nullptr, slices, queue);
-    launch(steps, share, nullptr, slices, queue);
-  };
-
-  const bool splits_x = ends.directions != 0;
-  if (x_first) device.fork(Queue::second);
-  launch_interior(Taking<Steps::plain>(), splits_x ? Share::but_x_faces : Share::all, early, Queue::main);
-  if (plan.directions == 0) return;
-  if (x_first) {
-    constexpr Steps with_x_faces = on_gpu ? Steps::x_faces : Steps::any;
-    lattice.state().exchange.finish(ends.directions);
-    launch_interior(Taking<with_x_faces>(), Share::all, late, Queue::second);
-  }
-  lattice.state().exchange.finish(x_first ? rows.directions : plan.directions);
-  if (rows.directions != 0) launch(Taking<Steps::any>(), Share::all, &rows, all, Queue::side);
-  if (splits_x) {
-    addend = result;
-    if (step.fused != Fused::inverse) term = {};
-    if (x_first) device.fork();
-    launch(Taking<Steps::any>(), Share::x_faces, &ends, early, x_first ? Queue::side : Queue::main);
-  }
-  if (x_first) device.join(Queue::second);
-  device.join();
+  schedule.run([&](const Sites& sites, Steps steps, Share share) {
+    // The steps across the faces in x are added to a result that has all else, T addend included.
+    const bool adds = share == Share::x_faces;
+    const bool inverted = step.fused == Fused::inverse;
+    const auto launch = [&]<Steps taken>(Taking<taken>) {
+      const HopSum<Accessor<link, Stored>, taken> hop{{operands.links},
+                                                      {sources.in},
+                                                      share != Share::but_x_faces ? faces : decltype(faces){},
+                                                      phases,
+                                                      static_cast<Real>(step.factor),
+                                                      static_cast<Real>(sign),
+                                                      share};
+      launch_fused(sites, hop, inverted, adds && !inverted ? SiteTermData{} : operands.term, adds ? result : addend,
+                   result, turned);
+    };
+    if (steps == Steps::any || phases.any_in_space()) return launch(Taking<Steps::any>());
+    if (steps == Steps::plain) return launch(Taking<Steps::plain>());
+    launch(Taking<(on_gpu ? Steps::x_faces : Steps::any)>());
+  });
 }
 
 }  // namespace trefoil::detail

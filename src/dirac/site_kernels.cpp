@@ -1,5 +1,5 @@
 #include "dirac/kernels.hpp"
-#include "dirac/site_term.hpp"
+#include "dirac/site_blocks.hpp"
 #include "field/launch.hpp"
 
 namespace trefoil::detail {
@@ -8,7 +8,7 @@ namespace {
 template <class Stored>
 struct ApplySiteTerm {
   static constexpr LaunchShape shape = shapes::hop<Stored>;
-  SiteTerm<Stored> t;
+  SiteBlocks<Stored> t;
   Spinors<Stored> in, out;
   bool invert;
 
@@ -21,7 +21,7 @@ struct ApplySiteTerm {
 template <class Stored>
 struct LogDet {
   static constexpr LaunchShape shape = shapes::site_term<Computed<Stored>>;
-  SiteTerm<Stored> t;
+  SiteBlocks<Stored> t;
 
   TREFOIL_INLINE Array<double, 1> operator()(const Site& x, int chirality) const {
     return {std::log(t.invert(x, chirality).determinant2) / 2};
@@ -42,7 +42,7 @@ struct SingularSite {
 template <class Stored>
 struct StoreInverse {
   static constexpr LaunchShape shape = shapes::site_term<Computed<Stored>>;
-  SiteTerm<Stored> t;
+  SiteBlocks<Stored> t;
   Accessor<Item::chiral_matrix, Computed<Stored>> inverse;
 
   TREFOIL_INLINE void operator()(const Site& x, int chirality) const {
@@ -50,39 +50,53 @@ struct StoreInverse {
   }
 };
 
+struct LogDetDensity {
+  static constexpr LaunchShape shape = shapes::site_term<double>;
+  SiteBlocks<double> t;
+  double coefficient;
+  double* density;
+
+  TREFOIL_INLINE void operator()(const Site& x, int) const {
+    TREFOIL_NO_UNROLL
+    for (int chirality = 0; chirality < 2; ++chirality) {
+      density[x.number] += coefficient * std::log(t.invert(x, chirality).determinant2) / 2;
+    }
+  }
+};
+
 }  // namespace
 
-template <class Stored>
-void apply_site_term(SpinorField<Stored>& out, const SpinorField<Stored>& in, const SiteTermData& term, bool invert) {
-  for_sites("trefoil::dirac::site_term", sites_of(out),
-            ApplySiteTerm<Stored>{SiteTerm<Stored>(term), {reading(in)}, {writing(out)}, invert});
+void launch_site_term(Field& out, const Field& in, const SiteTermData& term, bool invert) {
+  with_storage(out, [&]<class Stored>(Stored) {
+    for_sites("trefoil::dirac::site_term", sites_of(out),
+              ApplySiteTerm<Stored>{SiteBlocks<Stored>(term), {reading(in)}, {writing(out)}, invert});
+  });
 }
 
-template <class Stored>
 double sum_log_det(const Lattice& lattice, Parity parity, const SiteTermData& term) {
-  return reduce_sites("trefoil::dirac::log_det", {lattice, parity, 2}, LogDet<Stored>{SiteTerm<Stored>(term)})[0];
+  return with_stored(term.clover.format.precision, [&]<class Stored>(Stored) {
+    return reduce_sites("trefoil::dirac::log_det", {lattice, parity, 2}, LogDet<Stored>{SiteBlocks<Stored>(term)})[0];
+  });
 }
 
-template <class Stored>
+void add_log_det(double* density, double coefficient, const Lattice& lattice, Parity parity, const SiteTermData& term) {
+  for_sites("trefoil::dirac::log_det_density", {lattice, parity},
+            LogDetDensity{SiteBlocks<double>(term), coefficient, density});
+}
+
 std::int64_t singular_site(const Lattice& lattice, Parity parity, const SiteTermData& term) {
-  return static_cast<std::int64_t>(reduce_sites<Reduction::max>("trefoil::dirac::singular_site", {lattice, parity, 2},
-                                                                SingularSite<Stored>{{SiteTerm<Stored>(term)}})[0]);
+  return with_stored(term.clover.format.precision, [&]<class Stored>(Stored) {
+    const SingularSite<Stored> kernel{{SiteBlocks<Stored>(term)}};
+    return static_cast<std::int64_t>(
+        reduce_sites<Reduction::max>("trefoil::dirac::singular_site", {lattice, parity, 2}, kernel)[0]);
+  });
 }
 
-template <class Stored>
 void store_inverse(Field& inverse, const SiteTermData& term) {
-  for_sites("trefoil::dirac::store_inverse", sites_of(inverse),
-            StoreInverse<Stored>{SiteTerm<Stored>(term), {writing(inverse)}});
+  with_stored(term.clover.format.precision, [&]<class Stored>(Stored) {
+    for_sites("trefoil::dirac::store_inverse", sites_of(inverse),
+              StoreInverse<Stored>{SiteBlocks<Stored>(term), {writing(inverse)}});
+  });
 }
-
-#define TREFOIL_INSTANTIATE(Stored)                                                                           \
-  template void apply_site_term(SpinorField<Stored>&, const SpinorField<Stored>&, const SiteTermData&, bool); \
-  template double sum_log_det<Stored>(const Lattice&, Parity, const SiteTermData&);                           \
-  template std::int64_t singular_site<Stored>(const Lattice&, Parity, const SiteTermData&);                   \
-  template void store_inverse<Stored>(Field&, const SiteTermData&);
-TREFOIL_INSTANTIATE(double)
-TREFOIL_INSTANTIATE(float)
-TREFOIL_INSTANTIATE(Fixed16)
-#undef TREFOIL_INSTANTIATE
 
 }  // namespace trefoil::detail

@@ -1,130 +1,47 @@
 #pragma once
 
-#include "algebra/elimination.hpp"
-#include "dirac/state.hpp"
-#include "field/accessor.hpp"
+#include <complex>
+#include <memory>
+
+#include "field/storage.hpp"
+#include "trefoil/dirac/parameters.hpp"
+#include "trefoil/solver/linear_operator.hpp"
 
 namespace trefoil::detail {
 
-/// The site term T inside a kernel: all that operators and forces know of it.
-template <class Stored, class Real = Computed<Stored>>
+/// What a kernel needs to form T = 1 + i twist gamma_5 + scale K, or its adjoint. See SiteBlocks.
+struct SiteTermData {
+  Location clover;   ///< K; null without a clover term
+  Location inverse;  ///< of T itself; null unless stored
+  double scale;
+  double twist;
+  bool adjoint;
+};
+
+/// The site term T of a Dirac operator: all that the hop, the forces, multigrid and HMC know of it. It depends on the
+/// links through K = sum_{mu<nu} gamma_mu gamma_nu F_mu,nu, and follows their changes.
 class SiteTerm {
  public:
-  explicit SiteTerm(const SiteTermData& data)
-      : clover_{data.clover},
-        stored_{data.inverse},
-        scale_(static_cast<Real>(data.scale)),
-        twist_(static_cast<Real>(data.adjoint ? -data.twist : data.twist)),
-        adjoint_(data.adjoint) {}
+  virtual ~SiteTerm() = default;
 
-  [[nodiscard]] TREFOIL_INLINE SiteTerm adjoint() const {
-    SiteTerm other = *this;
-    other.twist_ = -twist_;
-    other.adjoint_ = !adjoint_;
-    return other;
-  }
+  /// For a kernel that applies T.
+  virtual SiteTermData blocks(Adjoint adjoint) = 0;
+  /// For one that inverts it on the given sites. Throws if it is singular there.
+  virtual SiteTermData invertible_blocks(Parity sites, Adjoint adjoint) = 0;
 
-  /// T psi
-  template <class Int, class R>
-  [[nodiscard]] TREFOIL_FLAT Spinor<R> apply(const PointOf<Int>& x, const Spinor<R>& psi) const {
-    if (!has_clover()) return stack(diagonal<R>(0) * chiral_half(psi, 0), diagonal<R>(1) * chiral_half(psi, 1));
-    return stack(multiply(block(x, 0), chiral_half(psi, 0)), multiply(block(x, 1), chiral_half(psi, 1)));
-  }
+  /// sum ln abs(det T)
+  virtual double log_det(Parity sites) = 0;
+  /// dT = weight dK. It is 0 if T does not depend on the links.
+  [[nodiscard]] virtual double weight() const = 0;
 
-  /// T^-1 psi
-  template <class Int, class R>
-  [[nodiscard]] TREFOIL_INLINE Spinor<R> solve(const PointOf<Int>& x, const Spinor<R>& psi) const {
-    if (has_clover() && !is_stored(x.parity) &&
-        twist_ == 0) {  // no branch parts the chiralities, so they load together
-      HalfSpinor<R> upper = chiral_half(psi, 0);
-      HalfSpinor<R> lower = chiral_half(psi, 1);
-      const bool upper_solved = solve_if_positive(x, 0, upper);
-      const bool lower_solved = solve_if_positive(x, 1, lower);
-      if (upper_solved && lower_solved) return stack(upper, lower);
-    }
-    const HalfSpinor<R> upper = solve(x, 0, chiral_half(psi, 0));
-    return stack(upper, solve(x, 1, chiral_half(psi, 1)));
-  }
-
-  /// One chirality of T^-1, eliminated anew. It needs a clover term.
-  [[nodiscard]] TREFOIL_INLINE Inverse<Real> invert(const Point& x, int chirality) const {
-    Inverse<Real> result{block(x, chirality)};
-    const auto note = [&](const Complex<Real>& pivot) { result.determinant2 *= norm2(pivot); };
-    if (!try_invert(result.matrix, note)) result = invert_carefully(x, chirality);
-    return result;
-  }
-
-  /// The same matrix, read if it is stored.
-  template <class Int>
-  [[nodiscard]] TREFOIL_INLINE ChiralMatrix<Like<Real, Int>> inverse(const PointOf<Int>& x, int chirality) const {
-    if (is_stored(x.parity)) return adjoint_ ? dagger(stored_(x, chirality)) : stored_(x, chirality);
-    auto m = block(x, chirality);
-    if (!try_invert(m, [](const auto&) {})) m = careful_inverse(x, chirality);
-    return m;
-  }
-
-  /// One chirality of T, or of T^-1, with or without a clover term.
-  [[nodiscard]] TREFOIL_INLINE ChiralMatrix<Real> matrix(const Point& x, int chirality, bool inverted) const {
-    if (has_clover()) return inverted ? inverse(x, chirality) : block(x, chirality);
-    return (inverted ? reciprocal(diagonal(chirality)) : diagonal(chirality)) * identity<Real, 6>();
-  }
-
- private:
-  using Blocks = Slab<Item::clover, Stored>;
-
-  [[nodiscard]] TREFOIL_INLINE bool has_clover() const { return clover_.location.even != nullptr; }
-  [[nodiscard]] TREFOIL_INLINE bool is_stored(int parity) const { return stored_.location.begin(parity, 0) != nullptr; }
-  template <class R = Real>
-  [[nodiscard]] TREFOIL_INLINE Complex<R> diagonal(int chirality) const {
-    return {1, chirality == 0 ? twist_ : -twist_};
-  }
-  template <class Int>
-  [[nodiscard]] TREFOIL_INLINE auto block(const PointOf<Int>& x, int chirality) const {
-    return expand(clover_.once(x, chirality), scale_, diagonal<Like<Real, Int>>(chirality));
-  }
-
-  template <class Int, class R>
-  TREFOIL_FLAT bool solve_if_positive(const PointOf<Int>& x, int chirality, HalfSpinor<R>& h) const {
-    return try_solve_positive(block(x, chirality), h);
-  }
-
-  template <class Int, class R>
-  [[nodiscard]] TREFOIL_INLINE HalfSpinor<R> solve(const PointOf<Int>& x, int chirality, const HalfSpinor<R>& h) const {
-    if (!has_clover()) return reciprocal(diagonal<R>(chirality)) * h;
-    if (is_stored(x.parity)) {
-      const ChiralMatrix<R> stored = stored_(x, chirality);
-      return adjoint_ ? multiply(dagger(stored), h) : multiply(stored, h);
-    }
-    HalfSpinor<R> solution = h;
-    if (try_solve(block(x, chirality), solution)) return solution;
-    return multiply(careful_inverse(x, chirality), h);
-  }
-
-  [[nodiscard]] TREFOIL_INLINE ChiralMatrix<Real> careful_inverse(const Point& x, int chirality) const {
-    return invert_carefully(x, chirality).matrix;
-  }
-#ifdef TREFOIL_SIMD
-  [[nodiscard]] ChiralMatrix<Pack<Real>> careful_inverse(const WidePoint& x, int chirality) const {
-    return from_lanes<ChiralMatrix<Pack<Real>>, Real>([&](int lane) {
-      return careful_inverse(Point{x.number[lane], 0, 0, x.parity}, chirality);
-    });
-  }
-#endif
-
-  [[nodiscard]] TREFOIL_INLINE Inverse<Real> invert_carefully(const Point& x, int chirality) const {
-    return load_and_invert(clover_.slab(x.parity, chirality), x.index(), scale_, diagonal(chirality));
-  }
-
-  /// Not inlined, and given the address rather than the block, so that this rare path costs the usual one no registers.
-  static TREFOIL_COLD Inverse<Real> load_and_invert(Blocks blocks, int index, Real scale, Complex<Real> shift) {
-    return invert_with_pivoting(expand(blocks[index], scale, shift));
-  }
-
-  Accessor<Item::clover, Stored> clover_;
-  Accessor<Item::chiral_matrix, Real> stored_;
-  Real scale_;
-  Real twist_;
-  bool adjoint_;
+  /// Whether the T of `other`, times the ratio of this kappa to its, differs from this one by a `shift`.
+  [[nodiscard]] virtual bool is_shifted_to(const DiracParameters& other) const = 0;
+  /// That difference for the given mass: the real part, plus i gamma_5 times the imaginary one.
+  [[nodiscard]] virtual std::complex<double> shift(double kappa, double mu) const = 0;
 };
+
+/// T = 1 + 2 i kappa mu gamma_5 - kappa csw K
+std::unique_ptr<SiteTerm> standard_site_term(const Field& links, Precision precision,
+                                             const DiracParameters& parameters);
 
 }  // namespace trefoil::detail

@@ -9,16 +9,16 @@
 #include <string>
 
 #include "core/collective.hpp"
-#include "core/device.hpp"
 #include "core/fail.hpp"
 #include "ensemble/checkpoint.hpp"
 #include "ensemble/run_file.hpp"
 #include "ensemble/table.hpp"
+#include "exec/device.hpp"
+#include "field/checks.hpp"
 #include "gauge/stout.hpp"
 #include "io/input_file.hpp"
 #include "io/text.hpp"
 #include "lattice/rank_grid.hpp"
-#include "multigrid/matrices.hpp"
 
 namespace trefoil::detail {
 namespace {

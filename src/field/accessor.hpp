@@ -6,13 +6,30 @@
 
 namespace trefoil::detail {
 
+struct FormatKnown {};
+
 /// A field whose format is known at compile time.
 template <Item item, class StoredAs, class ComputedAs = Computed<StoredAs>>
 struct Accessor {
   using Stored = StoredAs;
   using Real = ComputedAs;
   using Value = typename Codec<item, Real>::Value;
+  using Piece = Point;                   ///< what a vector kernel takes at a time
+  using Widened = Accessor<item, Real>;  ///< for a field that is stored as this one is computed
   Location location;
+
+  Accessor() = default;
+  /// On the host. It checks the format, unless the location is null.
+  Accessor(const Location& field) : location(field) {  // NOLINT(google-explicit-constructor)
+    if (!field.is_null()) check_type(field.format, {item, precision_of<Stored>});
+  }
+  /// In a kernel, which has looked at the format.
+  TREFOIL_INLINE Accessor(const Location& field, FormatKnown) : location(field) {}
+
+  /// Whether x is the first of the field's sites.
+  [[nodiscard]] TREFOIL_INLINE bool is_first(const Point& x) const {
+    return x.index() == 0 && (x.parity == 0 || location.even == nullptr);
+  }
 
   [[nodiscard]] TREFOIL_INLINE Slab<item, Stored, Real> slab(int parity, int part) const {
     return Slab<item, Stored, Real>(location.begin(parity, part));
@@ -55,18 +72,13 @@ auto with_links(const Field& u, std::string_view user, const Launch& launch) {
   return launch(Accessor<Item::link12, Real>{location});
 }
 
-/// Calls `use` with a value of the type that a field is stored as.
-template <class Use>
-auto with_storage(const Field& field, const Use& use) {
-  return with_stored(field.data().format.precision, use);
-}
-
 /// A field of any precision and of any of the given items. It branches on the format at each access, so that a
 /// kernel that is not bound by instructions is compiled once.
 template <class ComputedAs, Item first, Item... others>
 struct AnyAccessor {
   using Real = ComputedAs;
   using Value = typename Codec<first, Real>::Value;
+  using Piece = Point;
   Location location;
 
   TREFOIL_INLINE Value operator()(const Point& x, int part = 0) const {
@@ -84,10 +96,10 @@ struct AnyAccessor {
       if (location.format.item != first) return AnyAccessor<Real, others...>{location}.visit(use);
     }
     if constexpr (first != Item::momentum && first != Item::tensor) {
-      if (location.format.precision == Precision::fixed16) return use(Accessor<first, Fixed16, Real>{location});
+      if (location.format.precision == Precision::fixed16) return use(Accessor<first, Fixed16, Real>(location, {}));
     }
-    if (location.format.precision == Precision::f64) return use(Accessor<first, double, Real>{location});
-    use(Accessor<first, float, Real>{location});
+    if (location.format.precision == Precision::f64) return use(Accessor<first, double, Real>(location, {}));
+    use(Accessor<first, float, Real>(location, {}));
   }
 };
 

@@ -78,7 +78,7 @@ struct Export {
 
 template <template <class> class Kernel, class Any>
 void for_items(const char* label, const FieldData& f, const PlainArray& array, const Any& field) {
-  for_range(label, f.lattice, Queue::main, std::int64_t{array.sites} * f.parts,
+  for_range(label, device_of(f.lattice), Queue::main, std::int64_t{array.sites} * f.parts,
             Kernel<Any>{{f.lattice.state().geometry, array, Divisor(f.parts)}, field});
 }
 

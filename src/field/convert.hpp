@@ -5,8 +5,10 @@
 
 namespace trefoil::detail {
 
-/// to = from, for fields of one kind on the same sites.
+/// to = from, for tiled fields of one kind on the same sites.
 void convert(Field& to, const Field& from);
+/// The same for site-major ones on all sites, of which one is single and the other 16-bit.
+void convert_matrices(Field& to, const Field& from);
 
 void set_unit_links(Field& links);
 

@@ -1,24 +1,67 @@
-// Faces: what a stencil that reaches one site along the axes needs from other ranks. They lie outside any field.
+// Faces: what ranks send each other. One kernel packs them for every stencil, fine or coarse, and for halos.
 #pragma once
 
 #include "field/launch.hpp"
 
 namespace trefoil::detail {
 
-/// Where the faces of one exchange lie in its buffers. For each direction and side there is one face for each slot;
-/// what the slots mean is up to the stencil.
-template <Item item, class Stored>
-struct Faces {
-  std::byte* buffer;
-  int directions;
-  int first_side;
-  int slots;
-  Array<std::int64_t, 4> offset;
-  Array<std::int64_t, 4> face_bytes;
+template <class Move>
+struct ForFaces {
+  static constexpr LaunchShape shape = shapes::streaming;
+  Messages messages;
+  Move move;
+  Array<int, 4> count;
+  Divisor items, slots;  // `items` counts those of all directions
 
-  [[nodiscard]] TREFOIL_INLINE Slab<item, Stored> face(int mu, int side, int slot) const {
-    return Slab<item, Stored>(buffer + pick(offset, mu) + ((side - first_side) * slots + slot) * pick(face_bytes, mu));
+  TREFOIL_INLINE void operator()(std::int64_t thread) const {
+    auto rest = static_cast<int>(thread);
+    int n = items.split(rest);
+    const int slot = slots.split(rest);
+    const int side = messages.first_side + rest;
+    int mu = 0;
+    for (; n >= pick(count, mu); ++mu) n -= pick(count, mu);
+    move(messages.begin(mu, side, slot), mu, side, slot, n);
   }
+};
+
+/// What one exchange sends. A face in direction mu has `count[mu]` items, each for a thread, and `bytes[mu]` in all.
+struct FaceShape {
+  Sides sides;
+  int slots;
+  Array<int, 4> count{};
+  Array<std::int64_t, 4> bytes{};
+
+  [[nodiscard]] int items() const { return count[0] + count[1] + count[2] + count[3]; }
+};
+
+/// Runs `move(face, mu, side, slot, n)` for item n of each face of the messages.
+template <class Move>
+void for_faces(const char* label, const Lattice& lattice, Queue queue, const FaceShape& shape, const Messages& messages,
+               const Move& move) {
+  const std::int64_t threads = std::int64_t{shape.items()} * shape.slots * (shape.sides == Sides::both ? 2 : 1);
+  for_range(label, device_of(lattice), queue, threads,
+            ForFaces<Move>{messages, move, shape.count, Divisor(shape.items()), Divisor(shape.slots)});
+}
+
+/// Begins an exchange of the faces that `pack` fills, if there are any. Returns where those of the neighbours will
+/// lie, once the lattice's exchange is finished.
+template <class Pack>
+Messages send_faces(const Lattice& lattice, const FaceShape& shape, const Pack& pack) {
+  if (shape.items() == 0) return {};
+  Exchange& exchange = lattice.state().exchange;
+  Messages messages = exchange.begin(shape.sides, shape.slots, shape.bytes);
+  for_faces("trefoil::faces::pack", lattice, Queue::side, shape, messages, pack);
+  messages.buffer = exchange.incoming();
+  return messages;
+}
+
+/// The faces of spinors, for a stencil that reaches one site along the axes. They lie outside any field.
+template <Item item, class Stored>
+struct Faces : Messages {
+  [[nodiscard]] TREFOIL_INLINE Slab<item, Stored> face(int mu, int side, int slot) const {
+    return Slab<item, Stored>(begin(mu, side, slot));
+  }
+
   /// Whether the neighbour `y` of a site must be read from here.
   template <class Int>
   [[nodiscard]] TREFOIL_INLINE auto holds(const PointOf<Int>& y) const {
@@ -68,67 +111,37 @@ struct FaceSource {
 };
 
 template <Item item, class Stored, class Sources>
-struct PackFaces {
-  static constexpr LaunchShape shape = shapes::streaming;
-  Faces<item, Stored> faces;
+struct PackSpinors {
   Sources sources;
   Array<const int*, 4> tables;
   Array<int, 4> count;
-  Divisor sites, slots;  // `sites` counts those of all directions
 
-  TREFOIL_INLINE void operator()(std::int64_t thread) const {
-    auto rest = static_cast<int>(thread);
-    int site = sites.split(rest);
-    const int slot = slots.split(rest);
-    const int side = faces.first_side + rest;
-    int mu = 0;
-    for (; site >= pick(count, mu); ++mu) site -= pick(count, mu);
+  TREFOIL_INLINE void operator()(std::byte* face, int mu, int side, int slot, int site) const {
     const FaceSource source = sources(side, slot);
     const int index = pick(tables, mu)[(2 * source.parity + side) * pick(count, mu) + site];
     const auto psi = Slab<Item::spinor, Stored>(source.spinors)[index];
     if constexpr (item == Item::spinor) {
-      faces.face(mu, side, slot).store(site, psi);
+      Slab<item, Stored>(face).store(site, psi);
     } else {
       with_direction(mu, [&](auto direction) {
-        faces.face(mu, side, slot).store(site, project<decltype(direction)::value>(psi, source.sign));
+        Slab<item, Stored>(face).store(site, project<decltype(direction)::value>(psi, source.sign));
       });
     }
   }
 };
 
-enum class Sides { both, lower, upper };
-
-/// Begins an exchange of the faces that `sources(side, slot)` describes, if the plan has any. The result can be read
-/// once the lattice's exchange is finished.
+/// `send_faces` for the spinors that `sources(side, slot)` describes.
 template <Item item, class Stored, class Sources>
-Faces<item, Stored> send_faces(const Lattice& lattice, const FacePlan& plan, Sides sides, int slots,
-                               const Sources& sources) {
-  Faces<item, Stored> faces{nullptr, plan.directions, sides == Sides::upper ? 1 : 0, slots, {}, {}};
-  if (plan.directions == 0) return faces;
-  const int side_count = sides == Sides::both ? 2 : 1;
+Faces<item, Stored> send_spinors(const Lattice& lattice, const FacePlan& plan, Sides sides, int slots,
+                                 const Sources& sources) {
+  FaceShape shape{sides, slots};
   Array<const int*, 4> tables{};
-  Array<int, 4> count{};
-  std::vector<Message> messages;
-  std::size_t end = 0;
-  int sites = 0;
   for (int mu = 0; mu < 4; ++mu) {
     tables[mu] = plan.sources[mu].get();
-    count[mu] = plan.count[mu];
-    sites += count[mu];
-    faces.offset[mu] = static_cast<std::int64_t>(end);
-    faces.face_bytes[mu] = std::int64_t{aligned_sites(count[mu])} * Format{item, precision_of<Stored>}.bytes();
-    for (int k = 0; k < side_count && count[mu] > 0; ++k) {
-      messages.push_back({mu, faces.first_side + k, end, static_cast<std::size_t>(slots * faces.face_bytes[mu])});
-      end += messages.back().bytes;
-    }
+    shape.count[mu] = plan.count[mu];
+    shape.bytes[mu] = std::int64_t{aligned_sites(plan.count[mu])} * Format{item, precision_of<Stored>}.bytes();
   }
-  Exchange& exchange = lattice.state().exchange;
-  exchange.begin(std::move(messages));
-  faces.buffer = exchange.outgoing();
-  for_range("trefoil::faces::pack", lattice, Queue::side, std::int64_t{sites} * slots * side_count,
-            PackFaces<item, Stored, Sources>{faces, sources, tables, count, Divisor(sites), Divisor(slots)});
-  faces.buffer = exchange.incoming();
-  return faces;
+  return {send_faces(lattice, shape, PackSpinors<item, Stored, Sources>{sources, tables, shape.count})};
 }
 
 }  // namespace trefoil::detail

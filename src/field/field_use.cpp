@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "field/checks.hpp"
 
 namespace trefoil::detail {
 

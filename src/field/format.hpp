@@ -3,41 +3,25 @@
 
 #include "algebra/clover.hpp"
 #include "algebra/eight_reals.hpp"
-#include "trefoil/field/field.hpp"
+#include "algebra/precision.hpp"
 
 namespace trefoil::detail {
 
-enum class Item { link18, link12, link8, momentum, spinor, half_spinor, tensor, clover, chiral_matrix };
-enum class Precision { f64, f32, fixed16 };
-
-template <class Stored>
-inline constexpr Precision precision_of = std::is_same_v<Stored, double>  ? Precision::f64
-                                          : std::is_same_v<Stored, float> ? Precision::f32
-                                                                          : Precision::fixed16;
-
-/// What kernels compute in.
-template <class Stored>
-using Computed = std::conditional_t<std::is_same_v<Stored, double>, double, float>;
-
-TREFOIL_INLINE constexpr int real_bytes(Precision precision) { return 8 >> static_cast<int>(precision); }
-
-constexpr Precision computed(Precision stored) { return stored == Precision::f64 ? stored : Precision::f32; }
-
-/// Calls `use` with a value of the type that has this precision.
-template <class Use>
-auto with_stored(Precision precision, const Use& use) {
-  switch (precision) {
-    case Precision::f64: return use(double{});
-    case Precision::f32: return use(float{});
-    default: return use(Fixed16{});
-  }
-}
-
-/// Calls `use` with a value of the type that is computed with.
-template <class Use>
-auto with_real(Precision precision, const Use& use) {
-  return precision == Precision::f64 ? use(double{}) : use(float{});
-}
+enum class Item {
+  link18,
+  link12,
+  link8,
+  momentum,
+  spinor,
+  half_spinor,
+  tensor,
+  clover,
+  chiral_matrix,
+  // The rest are dense matrices, whose size is known only at run time. They lie site by site.
+  coarse_vector,  ///< one row
+  coarse_matrix,  ///< a link or a site term, in panels
+  basis,          ///< a chirality of the prolongator, in rows
+};
 
 TREFOIL_INLINE constexpr int stored_reals(Item item) {
   switch (item) {
@@ -50,8 +34,8 @@ TREFOIL_INLINE constexpr int stored_reals(Item item) {
     case Item::tensor: return 9;
     case Item::clover: return 28;  // 27, padded to whole chunks
     case Item::chiral_matrix: return 72;
+    default: return 0;
   }
-  return 0;
 }
 
 struct Format {
@@ -74,6 +58,7 @@ struct Format {
     return chunk;
   }
   [[nodiscard]] constexpr bool is_link() const { return item == Item::link18 || is_compressed_link(); }
+  [[nodiscard]] constexpr bool is_site_major() const { return item >= Item::coarse_vector; }
   bool operator==(const Format&) const = default;
 };
 

@@ -1,37 +1,33 @@
 #include "field/halo.hpp"
 
-#include "field/launch.hpp"
+#include "field/faces.hpp"
+#include "field/matrices.hpp"
 
 namespace trefoil::detail {
 namespace {
 
 enum class Phase { pack, unpack };
 
-/// Moves the stored bytes of one direction's halo between a field and its messages, which hold a slab for each side,
+/// Moves the stored bytes of one direction's halo between a tiled field and its faces, of which there is one for each
 /// parity and part.
 template <int bytes>
 struct MoveHalo {
-  static constexpr LaunchShape shape = shapes::streaming;
   using Chunk = ChunkOf<int, bytes>;
   Phase phase;
   Location field;
-  std::byte* messages;
-  std::size_t slab_bytes;
   const int* sources;
+  int sites;
   int first_halo_site;
   int first_parity;
-  int mu;
-  Divisor sites, parts, parities;
+  Divisor parts;
 
-  TREFOIL_INLINE void operator()(std::int64_t thread) const {
-    auto rest = static_cast<int>(thread);
-    const int site = sites.split(rest);
-    const Place packed(messages + rest * slab_bytes, field.format, site);
-    int part = parts.split(rest);
+  TREFOIL_INLINE void operator()(std::byte* face, int mu, int side, int slot, int site) const {
+    int part = parts.split(slot);
     if (field.format.item == Item::tensor) part = plane_index(mu, (mu + 1 + part) % 4);
-    const int parity = first_parity + parities.split(rest);
-    const int slot = rest * sites.value() + site;
-    const int index = phase == Phase::pack ? sources[2 * parity * sites.value() + slot] : first_halo_site + slot;
+    const int parity = first_parity + slot;
+    const int n = side * sites + site;
+    const int index = phase == Phase::pack ? sources[2 * parity * sites + n] : first_halo_site + n;
+    const Place packed(face, field.format, site);
     const Place stored(field.begin(parity, part), field.format, index);
     const Place to = phase == Phase::pack ? packed : stored;
     const Place from = phase == Phase::pack ? stored : packed;
@@ -44,23 +40,34 @@ template <int bytes>
 void exchange_direction(const Field& field, Parity parity, int mu) {
   const FieldData& f = field.data();
   const HaloPlan::Direction& plan = f.plan->directions[mu];
-  const int parities = parity == Parity::both ? 2 : 1;
   const int parts = f.format.item == Item::tensor ? 3 : f.parts;  // a plane is read only by steps within it
-  const int slabs = parities * parts;
-  const std::size_t slab_bytes = static_cast<std::size_t>(aligned_sites(plan.count)) * f.format.bytes();
-  const std::size_t size = slabs * slab_bytes;
-  const auto move = [&](const char* label, Phase phase, std::byte* messages, Queue queue) {
-    for_range(
-        label, f.lattice, queue, std::int64_t{2} * slabs * plan.count,
-        MoveHalo<bytes>{phase, reading(field), messages, slab_bytes, plan.sources.get(), plan.first,
-                        parity == Parity::odd ? 1 : 0, mu, Divisor(plan.count), Divisor(parts), Divisor(parities)});
-  };
-  Exchange& exchange = f.lattice.state().exchange;
-  exchange.begin({{mu, 0, 0, size}, {mu, 1, size, size}});
-  move("trefoil::halo::pack", Phase::pack, exchange.outgoing(), Queue::side);
-  exchange.finish();
-  move("trefoil::halo::unpack", Phase::unpack, exchange.incoming(), Queue::main);
+  FaceShape shape{Sides::both, parity == Parity::both ? 2 * parts : parts};
+  shape.count[mu] = plan.count;
+  shape.bytes[mu] = std::int64_t{aligned_sites(plan.count)} * f.format.bytes();
+
+  MoveHalo<bytes> move{Phase::pack,   reading(field), plan.sources.get(),
+                       plan.count,    plan.first,     parity == Parity::odd ? 1 : 0,
+                       Divisor(parts)};
+  const Messages incoming = send_faces(f.lattice, shape, move);
+  f.lattice.state().exchange.finish();
+  move.phase = Phase::unpack;
+  for_faces("trefoil::halo::unpack", f.lattice, Queue::main, shape, incoming, move);
 }
+
+/// A thread copies one chunk of a site.
+struct PackMatrices {
+  using Chunk = ChunkOf<std::uint32_t, 16>;
+  MatrixArray from;
+  Box box;
+  Divisor chunks;
+
+  TREFOIL_INLINE void operator()(std::byte* face, int mu, int side, int, int n) const {
+    Chunk& to = reinterpret_cast<Chunk*>(face)[n];
+    const int chunk = chunks.split(n);
+    const int site = box.in_slice(mu, side == 1 ? 0 : pick(box.extent, mu) - 1, n);
+    to = reinterpret_cast<const Chunk*>(from.at(site, 0))[chunk];
+  }
+};
 
 }  // namespace
 
@@ -81,6 +88,29 @@ void refresh_halo(const Field& field) {
   for (const auto& half : f.half) {
     if (half) half->halo_version = half->version;
   }
+}
+
+MatrixHalo with_halo(const Field& m, int first, int count) {
+  const Box& box = grid_of(m).box;
+  const auto site_bytes = static_cast<std::int64_t>(m.data().site_bytes());
+  const auto chunks = static_cast<int>(site_bytes / sizeof(PackMatrices::Chunk));
+  FaceShape shape{count == ways ? Sides::both : is_forward(first) ? Sides::upper : Sides::lower, 1};
+  for (int way = first; way < first + count; ++way) {
+    const int mu = direction_of(way);
+    if (!m.lattice().state().grid.is_split(mu)) continue;
+    shape.count[mu] = box.volume / box.extent[mu] * chunks;
+    shape.bytes[mu] = box.volume / box.extent[mu] * site_bytes;
+  }
+  MatrixHalo halo{matrices(m), box, {}, site_bytes};
+  if (shape.items() == 0) return halo;
+
+  const Messages incoming = send_faces(m.lattice(), shape, PackMatrices{halo.own, box, Divisor(chunks)});
+  m.lattice().state().exchange.finish();
+  for (int way = first; way < first + count; ++way) {
+    if (shape.count[direction_of(way)] > 0)
+      halo.faces[way] = incoming.begin(direction_of(way), is_forward(way) ? 1 : 0, 0);
+  }
+  return halo;
 }
 
 }  // namespace trefoil::detail

@@ -1,19 +1,15 @@
-// This file alone knows how items lie in memory: [tile][chunk][lane], with a site to a lane, so that neighbouring
+// How the items of a tiled field lie in memory: [tile][chunk][lane], with a site to a lane, so that neighbouring
 // threads touch neighbouring chunks. Scales of 16-bit items follow the chunks of their tile.
 #pragma once
 
 #include <algorithm>
 
-#include "core/kokkos.hpp"
-#include "field/fixed_point.hpp"
+#include "algebra/fixed_point.hpp"
+#include "exec/backend.hpp"
 #include "field/format.hpp"
 #include "lattice/geometry.hpp"
 
 namespace trefoil::detail {
-
-/// Sites in a tile: a warp on a GPU, and one cache line of chunks on a CPU.
-inline constexpr int lanes = on_gpu ? 32 : 4;
-static_assert(site_alignment % lanes == 0);
 
 /// Where one item lies.
 class Place {
@@ -41,19 +37,6 @@ template <class Word, int bytes>
 struct alignas(bytes) ChunkOf {
   Array<Word, bytes / sizeof(Word)> words;
 };
-
-/// Whether what is loaded is worth its place in the caches.
-enum class Reuse { likely, none };
-
-template <Reuse reuse, class Chunk>
-TREFOIL_INLINE Chunk fetch(const Chunk& chunk) {
-#ifdef __CUDA_ARCH__
-  if constexpr (reuse == Reuse::none && sizeof(Chunk) == 16) {
-    return same_bits<Chunk>(__ldcs(reinterpret_cast<const uint4*>(&chunk)));
-  }
-#endif
-  return chunk;
-}
 
 /// One part of a field, or one message: items by index, stored as `Stored` and handed out as `Real`.
 template <Item item, class Stored, class Real = Computed<Stored>>

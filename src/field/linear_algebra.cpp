@@ -1,8 +1,9 @@
 #include "trefoil/field/linear_algebra.hpp"
 
-#include "field/blas.hpp"
 #include "field/launch.hpp"
+#include "field/vectors.hpp"
 #include "trefoil/core/error.hpp"
+#include "trefoil/field/coarse_field.hpp"
 
 namespace trefoil {
 namespace detail {
@@ -48,6 +49,18 @@ std::complex<double> inner_product(const SpinorField<Stored>& x, const SpinorFie
 }
 
 template <FieldReal Real>
+void axpby(CoarseField<Real>& y, std::complex<double> a, const CoarseField<Real>& x, std::complex<double> b) {
+  check_axpby(a, x, b, y);
+  combine(y, {{a, x}, {b, y}});
+}
+
+template <FieldReal Real>
+std::complex<double> inner_product(const CoarseField<Real>& x, const CoarseField<Real>& y) {
+  require_same_sites("inner_product", x, y);
+  return products(x, y).inner;
+}
+
+template <FieldReal Real>
 void axpby(MomentumField<Real>& q, double a, const MomentumField<Real>& p, double b) {
   check_axpby(a, p, b, q);
   for_sites("trefoil::field::combine_momenta", sites_of(q), CombineMomenta{{reading(p)}, {writing(q)}, a, b});
@@ -59,16 +72,18 @@ double inner_product(const MomentumField<Real>& p, const MomentumField<Real>& q)
   return reduce_sites("trefoil::field::momentum_product", sites_of(p), MomentumProduct{{reading(p)}, {reading(q)}})[0];
 }
 
-#define TREFOIL_INSTANTIATE(Stored)                                                                                  \
-  template void axpby(SpinorField<Stored>&, std::complex<double>, const SpinorField<Stored>&, std::complex<double>); \
-  template std::complex<double> inner_product(const SpinorField<Stored>&, const SpinorField<Stored>&);
-TREFOIL_INSTANTIATE(double)
-TREFOIL_INSTANTIATE(float)
-TREFOIL_INSTANTIATE(Fixed16)
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#define TREFOIL_INSTANTIATE(F, Number)               \
+  template void axpby(F&, Number, const F&, Number); \
+  template Number inner_product(const F&, const F&);
+// NOLINTEND(bugprone-macro-parentheses)
+TREFOIL_INSTANTIATE(SpinorField<double>, Scalar)
+TREFOIL_INSTANTIATE(SpinorField<float>, Scalar)
+TREFOIL_INSTANTIATE(SpinorField<Fixed16>, Scalar)
+TREFOIL_INSTANTIATE(CoarseField<double>, Scalar)
+TREFOIL_INSTANTIATE(CoarseField<float>, Scalar)
+TREFOIL_INSTANTIATE(MomentumField<double>, double)
+TREFOIL_INSTANTIATE(MomentumField<float>, double)
 #undef TREFOIL_INSTANTIATE
-template void axpby(MomentumField<double>&, double, const MomentumField<double>&, double);
-template void axpby(MomentumField<float>&, double, const MomentumField<float>&, double);
-template double inner_product(const MomentumField<double>&, const MomentumField<double>&);
-template double inner_product(const MomentumField<float>&, const MomentumField<float>&);
 
 }  // namespace trefoil

@@ -9,12 +9,13 @@ namespace {
 struct SurveyLinks {
   static constexpr LaunchShape shape = shapes::streaming;
   AnyLinks u;
+  Boundary boundary;
 
   TREFOIL_INLINE Array<double, 13> operator()(const Site& x, int mu) const {
     const ColourMatrix<double> link = u(x, mu);
     const Array<double, 2> distance = distance_from_su3(link);
     const double negated = std::sqrt(norm2(determinant(link) + Complex<double>{1, 0}));
-    const bool crosses = x.is_on_last_slice(mu);
+    const bool crosses = boundary.is_crossed_by(x, mu);
     Array<double, 13> off{distance[0]};
     TREFOIL_UNROLL
     for (int nu = 0; nu < 4; ++nu) {
@@ -31,12 +32,13 @@ struct SurveyLinks {
 struct RuleOut {
   static constexpr LaunchShape shape = shapes::streaming;
   AnyLinks u;
+  Boundary boundary;
 
   TREFOIL_INLINE Array<double, 3> operator()(const Site& x, int mu) const {
     const ColourMatrix<double> link = u(x, mu);
     const bool unitary = distance_from_su3(link)[0] <= far_from_su3;
-    const bool fits_open = mu == 3 && x.is_on_last_slice(3) ? norm2(link) == 0 : unitary;
-    const bool fits_sf = unitary || x.global_coordinate(3) == 0 || x.is_on_last_slice(3);
+    const bool fits_open = mu == 3 && boundary.is_crossed_by(x, 3) ? norm2(link) == 0 : unitary;
+    const bool fits_sf = unitary || x.global_coordinate(3) == 0 || boundary.is_crossed_by(x, 3);
     return {is_in_algebra(link) ? 0.0 : 1.0, fits_open ? 0.0 : 1.0, fits_sf ? 0.0 : 1.0};
   }
 };
@@ -44,11 +46,11 @@ struct RuleOut {
 }  // namespace
 
 LinkSurvey survey(const Field& links) {
-  Checkerboard& storage = *links.data().half[0];
+  Storage& storage = *links.data().half[0];
   const std::uint64_t version = links.data().version();
   if (storage.survey_version == version) return storage.survey;
-  const auto off =
-      reduce_sites<Reduction::max>("trefoil::field::survey_links", sites_of(links), SurveyLinks{{reading(links)}});
+  const auto off = reduce_sites<Reduction::max>("trefoil::field::survey_links", sites_of(links),
+                                                SurveyLinks{{reading(links)}, links.lattice().state().boundary});
   storage.survey.unitarity = off[0];
   for (int mu = 0; mu < 4; ++mu) storage.survey.along[mu] = {off[1 + 3 * mu], off[2 + 3 * mu], off[3 + 3 * mu]};
   storage.survey_version = version;
@@ -57,8 +59,8 @@ LinkSurvey survey(const Field& links) {
 
 const char* likely_nature(const Field& links) {
   if (!std::isfinite(survey(links).unitarity)) return "They hold a NaN or an infinity";
-  const auto ruled_out =
-      reduce_sites<Reduction::max>("trefoil::field::diagnose_links", sites_of(links), RuleOut{{reading(links)}});
+  const auto ruled_out = reduce_sites<Reduction::max>("trefoil::field::diagnose_links", sites_of(links),
+                                                      RuleOut{{reading(links)}, links.lattice().state().boundary});
   if (ruled_out[0] == 0) return "They are traceless and anti-Hermitian, so this is a force or a momentum";
   if (ruled_out[1] == 0) {
     return "The time links of the last slice are zero, so the field has open boundaries; Trefoil's are periodic";

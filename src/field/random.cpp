@@ -1,7 +1,9 @@
 #include "trefoil/field/random.hpp"
 
-#include "field/blas.hpp"
 #include "field/launch.hpp"
+#include "field/matrices.hpp"
+#include "field/vectors.hpp"
+#include "trefoil/field/coarse_field.hpp"
 
 #include "algebra/random.hpp"
 
@@ -44,10 +46,34 @@ struct DrawLinks {
   }
 };
 
+template <class Real>
+struct DrawCoarseVectors {
+  static constexpr LaunchShape shape = shapes::streaming;
+  MatrixArray x;
+  Box box;
+  SiteList sites;
+  int colours;
+  std::uint64_t seed;
+
+  TREFOIL_INLINE void operator()(std::int64_t thread) const {
+    const int site = sites[static_cast<int>(thread % sites.count)];
+    const auto member = static_cast<int>(thread / sites.count);
+    RandomStream stream(seed, Purpose::spinor, box.global_number(site), member);
+    for (int k = 0; k < x.columns; ++k) {
+      const Complex<double> z = k % (x.columns / 2) < colours ? stream.gaussian() : Complex<double>{};
+      Rows<Real>(x, site, member).store(0, k, {static_cast<Real>(z.re), static_cast<Real>(z.im)});
+    }
+  }
+};
+
 }  // namespace
 
-void draw_spinor(Field& x, std::uint64_t seed) {
-  for_sites("trefoil::random::spinor", sites_of(x), DrawSpinor{{writing(x)}, seed});
+void draw_vectors(Field& x, std::uint64_t seed) {
+  if (!x.data().grid) return for_sites("trefoil::random::spinor", sites_of(x), DrawSpinor{{writing(x)}, seed});
+  with_real(stored_precision(x), [&]<class Real>(Real) {
+    for_range("trefoil::random::coarse", device_of(x), Queue::main, std::int64_t{site_list(x).count} * batch_of(x),
+              DrawCoarseVectors<Real>{matrices(x), grid_of(x).box, site_list(x), colours_of(x), seed});
+  });
 }
 
 }  // namespace detail
@@ -56,7 +82,12 @@ using namespace detail;
 
 template <FieldStorage Stored>
 void draw_gaussian(SpinorField<Stored>& psi, std::uint64_t seed) {
-  draw_spinor(psi, seed);
+  draw_vectors(psi, seed);
+}
+
+template <FieldReal Real>
+void draw_gaussian(CoarseField<Real>& x, std::uint64_t seed) {
+  draw_vectors(x, seed);
 }
 
 template <FieldReal Real>
@@ -72,6 +103,7 @@ void draw_links(GaugeField<Real>& u, const RandomLinks& options) {
 
 #define TREFOIL_INSTANTIATE(Real)                                   \
   template void draw_gaussian(SpinorField<Real>&, std::uint64_t);   \
+  template void draw_gaussian(CoarseField<Real>&, std::uint64_t);   \
   template void draw_gaussian(MomentumField<Real>&, std::uint64_t); \
   template void draw_links(GaugeField<Real>&, const RandomLinks&);
 TREFOIL_INSTANTIATE(double)

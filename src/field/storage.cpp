@@ -2,27 +2,14 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "core/fail.hpp"
+#include "field/checks.hpp"
 #include "field/halo.hpp"
 
 namespace trefoil::detail {
 namespace {
-
-const char* item_kind_name(Item item) {
-  switch (item) {
-    case Item::link18:
-    case Item::link8:
-    case Item::link12: return "gauge field";
-    case Item::momentum: return "momentum field";
-    case Item::spinor:
-    case Item::half_spinor: return "spinor field";
-    case Item::tensor: return "tensor field";
-    case Item::clover: return "clover field";
-    case Item::chiral_matrix: return "clover inverse";
-  }
-  return "field";
-}
 
 void require_valid_radius(const Lattice& lattice, const Coordinates& radius) {
   for (int mu = 0; mu < 4; ++mu) {
@@ -36,13 +23,16 @@ void require_valid_radius(const Lattice& lattice, const Coordinates& radius) {
   }
 }
 
-void require_same_batch(std::string_view user, const Field& a, const Field& b) {
-  if (a.data().parts == b.data().parts || a.data().format.item != b.data().format.item) return;
-  fail("{}: the batches differ in size, {} and {}", user, a.data().parts, b.data().parts);
-}
-
+/// Takes account of what may have happened to the field, or to those that it is made from, behind the library's back.
 void catch_up(const FieldData& f) {
-  if (f.half[0] && f.half[0]->follow) f.half[0]->follow(f);
+  const std::uint64_t call = f.lattice.state().call;
+  for (const auto& half : f.half) {
+    if (half && half->silent_writers > 0 && (std::exchange(half->last_call, call) != call || call == 0))
+      ++half->version;
+  }
+  if (!f.half[0] || !f.half[0]->follow) return;
+  const Call one(f.lattice);
+  f.half[0]->follow(f);
 }
 
 /// A copy of a field takes its padding and its stale halo along, which compute-sanitizer reports if nothing wrote them.
@@ -56,51 +46,97 @@ void fill_beyond_own_sites(const FieldData& f, std::byte* buffer) {
   }
 }
 
+Field scratch_of(const Lattice& lattice, const Shape& shape) {
+  return Field(make_storage(lattice, shape, Lifetime::scratch));
+}
+
 }  // namespace
+
+ViewShape FieldData::view_shape() const {
+  using Extents = std::array<std::size_t, 5>;
+  const auto extents = [](auto... n) { return Extents{static_cast<std::size_t>(n)...}; };
+  const int lanes = Device::tile_sites();
+  const int size = real_bytes(format.precision);
+  const Word word = size == 8 ? Word::f64 : Word::f32;
+  if (format.is_site_major()) {
+    const int sites = grid->box.volume;
+    if (size == 2) return {Word::u32, extents(sites, parts, 1, 1, matrix_bytes() / 4)};
+    if (format.item == Item::coarse_matrix) return {word, extents(sites, parts, matrix.columns / 4, matrix.rows, 8)};
+    return {word, extents(sites, parts, matrix.rows, matrix.columns, 2)};
+  }
+  const int tiles = plan->sites / lanes;
+  if (size == 2) return {Word::u32, extents(parts, tiles, 1, 1, lanes * format.bytes() / 4)};
+  return {word, extents(parts, tiles, format.data_bytes() / format.chunk_bytes(), lanes, format.chunk_bytes() / size)};
+}
 
 std::uint64_t FieldData::version() const {
   catch_up(*this);
   return (half[0] ? half[0]->version : 0) + (half[1] ? half[1]->version : 0);
 }
 
-FieldData make_storage(const Lattice& lattice, const Shape& shape, Lifetime lifetime) {
+void check_type(Format held, Format type) {
+  if (held == type) return;
+  throw std::logic_error(fmt::format("a {} of {}-byte reals was taken for a {} of {}-byte reals", kind_name(held.item),
+                                     real_bytes(held.precision), kind_name(type.item), real_bytes(type.precision)));
+}
+
+FieldData describe_field(const Lattice& lattice, const Shape& shape) {
   require_valid_radius(lattice, shape.radius);
   if (shape.parts < 1 || shape.parts > max_batch) {
     fail("the batch size {} is not between 1 and {}", shape.parts, max_batch);
   }
-  if (shape.parts * lattice.local_volume() > std::numeric_limits<int>::max()) {
+  const std::int64_t sites = shape.grid ? shape.grid->box.volume : lattice.local_volume();
+  if (shape.parts * sites > std::numeric_limits<int>::max()) {
     fail("a {} of {} parts on {} sites has 2^31 or more on a rank: use more ranks or a smaller batch",
-         item_kind_name(shape.format.item), shape.parts, lattice.local_volume());
+         kind_name(shape.format.item), shape.parts, sites);
   }
-  Device& device = lattice.state().device;
-  FieldData field{shape, lattice, &lattice.state().halo_plan(shape.radius), {}};
-  const std::size_t bytes = shape.parts * field.part_bytes();
-  const char* label = item_kind_name(shape.format.item);
+  return {shape, lattice, &lattice.state().halo_plan(shape.radius)};
+}
+
+FieldData make_storage(const Lattice& lattice, const Shape& shape, Lifetime lifetime) {
+  FieldData field = describe_field(lattice, shape);
+  Device& device = device_of(lattice);
+  const char* label = kind_name(shape.format.item);
+  std::shared_ptr<Storage> storage;
   for (int parity = 0; parity < 2; ++parity) {
     if (!holds(shape.parity, parity)) continue;
-    field.half[parity] = std::make_shared<Checkerboard>();
-    Buffer& buffer = field.half[parity]->buffer;
-    const auto allocations = device.memory_use().allocations;
-    buffer = lifetime == Lifetime::own ? device.allocate(label, bytes) : device.borrow(label, bytes);
-    if (device.memory_use().allocations > allocations) fill_beyond_own_sites(field, buffer.get());
+    if (!storage || !shape.grid) {
+      const auto allocations = device.memory_use().allocations;
+      storage = std::make_shared<Storage>();
+      storage->view = lifetime == Lifetime::own ? device.allocate(label, field.view_shape())
+                                                : device.borrow(label, field.view_shape());
+      if (!shape.grid && device.memory_use().allocations > allocations)
+        fill_beyond_own_sites(field, storage->view->data);
+    }
+    field.half[parity] = storage;
   }
   return field;
 }
 
+bool is_whole(const Field& x) {
+  const FieldData& f = x.data();
+  return f.parts == f.stored_parts && (!f.grid || f.parity == Parity::both);
+}
+
 Field scratch_like(const Field& like, const Coordinates& radius) {
   const FieldData& f = like.data();
-  return Field(make_storage(f.lattice, {f.format, f.parts, f.parity, radius}, Lifetime::scratch));
+  return scratch_of(f.lattice, {f.format, f.parts, f.parity, radius, f.matrix, f.grid});
 }
 
 Field scratch_like(const Field& like, Precision precision) {
   const FieldData& f = like.data();
-  return Field(make_storage(f.lattice, {{f.format.item, precision}, f.parts, f.parity}, Lifetime::scratch));
+  return scratch_of(f.lattice, {{f.format.item, precision}, f.parts, f.parity, {}, f.matrix, f.grid});
+}
+
+Field scratch_on(const Field& like, Parity parity) {
+  const FieldData& f = like.data();
+  return scratch_of(f.lattice, {f.format, f.parts, parity, {}, f.matrix, f.grid});
 }
 
 Field in_format(const Field& field, Format format) {
   const FieldData& f = field.data();
   if (f.format == format) return share(field);
-  Field converted(make_storage(f.lattice, {format, f.parts, f.parity, f.radius}, Lifetime::scratch));
+  Field converted = scratch_of(f.lattice, {format, f.parts, f.parity, f.radius, f.matrix, f.grid});
   copy(converted, field);
   return converted;
 }
@@ -117,37 +153,37 @@ Coordinates thinnest_halo(const Field& field) {
   return radius;
 }
 
-FieldData member_of(const FieldData& batch, int i, int count) {
-  if (i < 0 || i >= batch.parts) fail("a batch of {} has no member {}", batch.parts, i);
-  FieldData member = batch;
-  member.first_part += i;
-  member.parts = count;
-  if (batch.parts > count) member.radius = {};  // a halo is refreshed for all members or for none
-  return member;
+Field members_of(const Field& batch, int first, int count) {
+  FieldData members = batch.data();
+  if (first < 0 || first >= members.parts) fail("a batch of {} has no member {}", members.parts, first);
+  if (members.parts > count) members.radius = {};  // a halo is refreshed for all members or for none
+  members.first_part += first;
+  members.parts = count;
+  return Field(members);
 }
 
-FieldData restricted(const FieldData& field, Parity parity) {
-  if (field.parity != Parity::both && field.parity != parity) {
-    fail("a {} on {} sites has no part on {} sites", item_kind_name(field.format.item), parity_name(field.parity),
-         parity_name(parity));
+Field part_of(const Field& field, Parity parity) {
+  FieldData part = field.data();
+  if (part.parity != Parity::both && part.parity != parity) {
+    fail("a {} on {} sites has no part on {} sites", kind_name(field), parity_name(part.parity), parity_name(parity));
   }
-  FieldData part = field;
   part.parity = parity;
   if (parity != Parity::both) part.half[static_cast<int>(opposite(parity))] = nullptr;
-  return part;
+  return Field(part);
 }
 
 Location reading(const Field& field) {
   const FieldData& f = field.data();
   catch_up(f);
   const auto address = [&](int parity) {
-    return f.half[parity] ? f.half[parity]->buffer.get() + f.first_part * f.part_bytes() : nullptr;
+    return f.half[parity] ? f.half[parity]->view->data + f.first_part * f.part_bytes() : nullptr;
   };
-  return {address(0), address(1), static_cast<std::int64_t>(f.part_bytes()), nullptr, 0, f.format};
+  return {address(0), address(1), static_cast<std::int64_t>(f.part_bytes()), nullptr, 0, f.format, f.stored_parts};
 }
 
 Location reading(const Field& field, int depth, std::string_view user) {
   const FieldData& f = field.data();
+  const Call one(f.lattice);
   for (int mu = 0; mu < 4; ++mu) {
     if (f.lattice.state().grid.is_split(mu) && f.radius[mu] < depth) {
       fail("{} needs a halo radius of {} in direction {}, which is split over ranks, but the {} has {}", user, depth,
@@ -169,55 +205,11 @@ Location writing(Field& field) {
   for (int parity = 0; parity < 2; ++parity) {
     if (!f.half[parity]) continue;
     ++f.half[parity]->version;
-    for (int part = 0; part < f.parts; ++part) {
+    for (int part = 0; part < f.parts && !f.grid; ++part) {
       lattice.device.poison(location.begin(parity, part) + own, f.part_bytes() - own);
     }
   }
   return location;
-}
-
-const char* kind_name(const Field& field) { return item_kind_name(field.data().format.item); }
-
-bool overlap(const Field& a, const Field& b) {
-  const FieldData& f = a.data();
-  const FieldData& g = b.data();
-  const auto same = [&](int parity) { return f.half[parity] && f.half[parity] == g.half[parity]; };
-  return (same(0) || same(1)) && f.first_part < g.first_part + g.parts && g.first_part < f.first_part + f.parts;
-}
-
-void require_same_lattice(std::string_view user, const Field& a, const Field& b) {
-  if (a.lattice() == b.lattice()) return;
-  fail("{}: the {} and the {} belong to different lattices, {} and {}", user, kind_name(a), kind_name(b),
-       to_text(a.lattice().extents()), to_text(b.lattice().extents()));
-}
-
-void require_same_sites(std::string_view user, const Field& a, const Field& b) {
-  require_same_lattice(user, a, b);
-  require_same_batch(user, a, b);
-  if (a.parity() == b.parity()) return;
-  fail("{}: the fields differ in parity: one is on {} sites, the other on {} sites", user, parity_name(a.parity()),
-       parity_name(b.parity()));
-}
-
-void require_stencil_fields(std::string_view user, const Field& out, const Field& links, const Field& in) {
-  require_same_lattice(user, links, out);
-  require_same_lattice(user, links, in);
-  require_same_batch(user, out, in);
-  if (overlap(out, in)) fail("{}: the output shares storage with the input", user);
-}
-
-void require_parity(std::string_view user, std::string_view name, const Field& field, Parity parity) {
-  if (field.parity() == parity) return;
-  fail("{}: {} has the wrong parity: it is on {} sites and must be on {} sites", user, name,
-       parity_name(field.parity()), parity_name(parity));
-}
-
-void require_compressible(Format format, double distance) {
-  const double limit = su3_limit(format.precision);
-  if (distance <= limit) return;
-  fail(
-      "links are off SU(3) by {:.1e}, more than the {:.0e} that storing {} reals allows: keep 18, or project_su3 first",
-      distance, limit, stored_reals(format.item));
 }
 
 }  // namespace trefoil::detail

@@ -1,29 +1,32 @@
-// The inside of a Field, for code that launches kernels on it.
+// The inside of a Field, fine or coarse, for code that launches kernels on it.
 #pragma once
 
 #include <cstdint>
 #include <functional>
-#include <limits>
 #include <map>
 #include <memory>
 #include <string_view>
 
 #include "field/format.hpp"
 #include "field/link_survey.hpp"
+#include "lattice/grid.hpp"
 #include "lattice/state.hpp"
 #include "trefoil/field/fields.hpp"
 
 namespace trefoil::detail {
 
-/// The sites of one parity: part after part, each with its halo.
-struct Checkerboard {
-  Buffer buffer;
+/// A View, and what tells whether it has changed. It holds one parity of a tiled field, or all of a site-major one.
+struct Storage {
+  ViewPtr view;
   std::uint64_t version = 1;
   std::uint64_t halo_version = 0;
+  /// While there are any, the user may write the View without notice. It then gets a new version in each `Call`.
+  int silent_writers = 0;
+  std::uint64_t last_call = 0;
   /// Of links: the fields that operators have derived from them, for as long as any is in use.
-  std::map<std::pair<Item, Precision>, std::weak_ptr<void>> derived;
+  std::map<std::pair<Item, Precision>, std::weak_ptr<void>> derived{};
   /// Of links that are made from others: it brings them up to date, before they or their version are read.
-  std::function<void(const FieldData&)> follow;
+  std::function<void(const FieldData&)> follow{};
   /// Of links: the last result of `survey`, and the version of the field that it belongs to.
   LinkSurvey survey{};
   std::uint64_t survey_version = 0;
@@ -31,27 +34,49 @@ struct Checkerboard {
 
 inline constexpr int max_batch = 1024;
 
+/// The size of a site-major item.
+struct MatrixShape {
+  int rows = 0;
+  int columns = 0;
+  int colours = 0;  ///< of a chirality's columns, without the padding
+};
+
 /// What a field is made of.
 struct Shape {
   Format format;
   int parts;
   Parity parity = Parity::both;
   Coordinates radius{};
+  MatrixShape matrix{};
+  GridPtr grid{};  ///< the sites of a site-major field
+
+  /// A 16-bit matrix is followed by its scale.
+  [[nodiscard]] std::size_t matrix_bytes() const {
+    const std::size_t reals = std::size_t{2} * matrix.rows * matrix.columns;
+    return reals * real_bytes(format.precision) + (format.precision == Precision::fixed16 ? 32 : 0);
+  }
+  [[nodiscard]] std::size_t site_bytes() const { return parts * matrix_bytes(); }
 };
 
 /// A copy of this shares the storage.
 struct FieldData : Shape {
   Lattice lattice;
   const HaloPlan* plan;
-  std::array<std::shared_ptr<Checkerboard>, 2> half;
-  int first_part = 0;  ///< of the storage, if this is a member of a batch
+  std::array<std::shared_ptr<Storage>, 2> half{};  ///< by parity; null where the field has no sites
+  int first_part = 0;                              ///< of the storage, if this is a member of a batch
+  int stored_parts = parts;
 
-  [[nodiscard]] std::size_t part_bytes() const { return static_cast<std::size_t>(plan->sites) * format.bytes(); }
+  /// From one part to the next.
+  [[nodiscard]] std::size_t part_bytes() const {
+    return format.is_site_major() ? matrix_bytes() : static_cast<std::size_t>(plan->sites) * format.bytes();
+  }
+  /// That of a View for these parts.
+  [[nodiscard]] ViewShape view_shape() const;
   /// Grows with every write.
   [[nodiscard]] std::uint64_t version() const;
 };
 
-/// Where a kernel finds a field. The accessors give it a type.
+/// Where a kernel finds a field. An accessor checks the format, and gives it a type.
 struct Location {
   std::byte* even;
   std::byte* odd;
@@ -59,6 +84,7 @@ struct Location {
   const int* halo_index;
   int halo_directions;
   Format format;
+  int stored_parts;
 
   [[nodiscard]] TREFOIL_INLINE std::byte* begin(int parity, int part) const {
     return (parity == 0 ? even : odd) + part * part_bytes;
@@ -72,23 +98,32 @@ struct Location {
     return Pack<int>::of([&](int lane) { return index(Point{x.number[lane], x.padded[lane], x.crossed[lane], 0}); });
   }
 #endif
+  [[nodiscard]] bool is_null() const { return even == nullptr && odd == nullptr; }
 };
+
+/// Throws std::logic_error unless the format is the one that a type stands for.
+void check_type(Format held, Format type);
+
+/// A field without storage. Refuses a shape that the lattice cannot have.
+FieldData describe_field(const Lattice& lattice, const Shape& shape);
 
 enum class Lifetime { own, scratch };
 
-/// Uninitialised storage.
+/// Uninitialised.
 FieldData make_storage(const Lattice& lattice, const Shape& shape, Lifetime lifetime);
 
+inline int batch_of(const Field& x) { return x.data().parts; }
+inline Precision stored_precision(const Field& x) { return x.data().format.precision; }
+inline Device& device_of(const Field& x) { return device_of(x.lattice()); }
+/// Whether the field is all that its Views hold.
+bool is_whole(const Field& x);
+
+///@{
 /// Uninitialised temporaries from the lattice's pool, of the shape of `like`. They have no halo unless it is given.
 Field scratch_like(const Field& like, const Coordinates& radius = {});
 Field scratch_like(const Field& like, Precision precision);
-
-template <class Stored>
-SpinorField<Stored> scratch_spinor(const SpinorField<Stored>& like, Parity parity) {
-  const Shape shape{like.data().format, like.data().parts, parity};
-  return SpinorField<Stored>(make_storage(like.lattice(), shape, Lifetime::scratch));
-}
-
+Field scratch_on(const Field& like, Parity parity);
+///@}
 /// The field itself if it has that format, or else a temporary copy with the same radius.
 Field in_format(const Field& field, Format format);
 
@@ -102,12 +137,10 @@ template <class F>
 F share(const F& field) {
   return F(field.data());
 }
-
-/// The same storage, on the given sites alone.
-FieldData restricted(const FieldData& field, Parity parity);
-
-/// `count` members of a batch, from member i on.
-FieldData member_of(const FieldData& batch, int i, int count = 1);
+/// The same, on the given sites alone.
+Field part_of(const Field& field, Parity parity);
+/// The same, for `count` members of a batch from `first` on.
+Field members_of(const Field& batch, int first, int count = 1);
 
 /// For a kernel that reads each site by itself.
 Location reading(const Field& field);
@@ -116,27 +149,10 @@ Location reading(const Field& field, int depth, std::string_view user);
 /// For a kernel that writes. The halo, and all that was derived from the field, is stale from here on.
 Location writing(Field& field);
 
-/// "links", "spinor" and so on.
-const char* kind_name(const Field& field);
-bool overlap(const Field& a, const Field& b);
-
-// `user` names the public function in the message.
-void require_same_lattice(std::string_view user, const Field& a, const Field& b);
-void require_same_sites(std::string_view user, const Field& a, const Field& b);
-/// Input and output are on the lattice of the links, have one batch size, and do not share storage.
-void require_stencil_fields(std::string_view user, const Field& out, const Field& links, const Field& in);
-void require_parity(std::string_view user, std::string_view name, const Field& field, Parity parity);
-inline double largest_value(Precision precision) {
-  if (precision == Precision::fixed16) return 1e36;  // see short_scale
-  return precision == Precision::f64 ? std::numeric_limits<double>::max() : double{std::numeric_limits<float>::max()};
+/// Calls `use` with a value of the type that a field is stored as.
+template <class Use>
+auto with_storage(const Field& field, const Use& use) {
+  return with_stored(stored_precision(field), use);
 }
-inline constexpr const char* not_in_algebra =
-    "the matrix is not traceless and anti-Hermitian (multiply a Hermitian momentum by i)";
-/// How far from SU(3) links may be to be compressed.
-inline double su3_limit(Precision precision) {
-  return precision == Precision::f64 ? 1e-12 : precision == Precision::f32 ? 1e-5 : 1e-3;
-}
-/// Refuses links that are too far from SU(3) for `format` to hold them.
-void require_compressible(Format format, double distance);
 
 }  // namespace trefoil::detail

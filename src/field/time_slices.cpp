@@ -48,8 +48,8 @@ std::vector<std::vector<double>> squared_slice_norms(const Field& x) {
   const int shares = on_gpu ? std::clamp((1 << 15) / (members * slices), 1, slice_sites) : 1;
   const std::int64_t threads = std::int64_t{members} * slices * shares;
   const Location location = reading(x);
-  auto* shared = reinterpret_cast<double*>(device.mailbox(threads * sizeof(double)));
-  for_range("trefoil::field::slice_norms", lattice, Queue::main, threads,
+  auto* shared = device.mailbox<double>(threads);
+  for_range("trefoil::field::slice_norms", device, Queue::main, threads,
             SumShares{{location}, slices, slice_sites, shares, shared});
   device.fence();
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
-#include "field/storage.hpp"
+#include "field/checks.hpp"
 #include "trefoil/field/linear_algebra.hpp"
 #include "trefoil/field/random.hpp"
 #include "trefoil/gauge/update.hpp"

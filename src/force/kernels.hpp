@@ -1,9 +1,9 @@
-// The kernels of the force. They check nothing.
+// The kernels of the force. All their fields but the links have one precision. They check nothing.
 #pragma once
 
 #include <vector>
 
-#include "dirac/state.hpp"
+#include "dirac/site_term.hpp"
 #include "trefoil/force/pseudofermion.hpp"
 
 namespace trefoil::detail {
@@ -17,7 +17,7 @@ struct Halves {
 };
 
 inline Halves halves(const Field& spinor, int member) {
-  const Location location = reading(Field(member_of(spinor.data(), member)));
+  const Location location = reading(members_of(spinor, member));
   return {location.even, location.odd};
 }
 
@@ -33,11 +33,11 @@ class PairTable {
  public:
   PairTable(const Lattice& lattice, const std::vector<Pair>& pairs);
 
-  [[nodiscard]] const Pair* begin() const { return reinterpret_cast<const Pair*>(buffer_.get()); }
+  [[nodiscard]] const Pair* begin() const { return buffer_.get(); }
   [[nodiscard]] int size() const { return size_; }
 
  private:
-  Buffer buffer_;
+  Buffer<Pair> buffer_;
   int size_;
 };
 
@@ -51,26 +51,21 @@ struct SigmaTrace {
 };
 
 /// W = the sigma trace + the sigma outer products, or W += those.
-template <class Real>
-void launch_site_force(TensorField<Real>& w, Update update, const SigmaTrace& trace, const PairTable& pairs);
+void launch_site_force(Field& w, Update update, const SigmaTrace& trace, const PairTable& pairs);
 
-template <class Real>
 struct LinkForceTerms {
-  const GaugeField<Real>& links;
+  const Field& links;
   Location tensor;         ///< on both parities, with a fresh halo; null for none
   double scale;            ///< of the whole force
   const PairTable& pairs;  ///< on both parities
-  BoundaryPhases<Real> phases;
+  Theta theta;
 };
 
 /// P = the clover derivative + the hop outer products, or P += those.
-template <class Real>
-void launch_link_force(MomentumField<Real>& p, Update update, const LinkForceTerms<Real>& terms);
+void launch_link_force(Field& p, Update update, const LinkForceTerms& terms);
 
 /// W = the sigma outer products, and P = the hop outer products or P += those. The two tables agree in their y, and
 /// `hop` has no tensor and the scale 1.
-template <class Real>
-void launch_pair_force(MomentumField<Real>& p, Update update, const LinkForceTerms<Real>& hop, TensorField<Real>& w,
-                       const PairTable& sigma);
+void launch_pair_force(Field& p, Update update, const LinkForceTerms& hop, Field& w, const PairTable& sigma);
 
 }  // namespace trefoil::detail

@@ -74,21 +74,19 @@ struct LinkForce {
 
 }  // namespace
 
-template <class Real>
-void launch_link_force(MomentumField<Real>& p, Update update, const LinkForceTerms<Real>& terms) {
-  with_links<Real>(terms.links, "the force", [&]<class Links>(const Links& u) {
-    const HopOuterProduct<Real> outer(terms);
-    const auto launch = [&]<bool has_pairs>(std::bool_constant<has_pairs>) {
-      for_sites(
-          "trefoil::force::links", links_of(p, terms.pairs),
-          LinkForce<Links, has_pairs>{u, {terms.tensor}, static_cast<Real>(terms.scale), outer, {writing(p)}, update});
-    };
-    if (terms.pairs.size() > 0) return launch(std::true_type());
-    launch(std::false_type());
+void launch_link_force(Field& p, Update update, const LinkForceTerms& terms) {
+  with_real(stored_precision(p), [&]<class Real>(Real) {
+    with_links<Real>(terms.links, "the force", [&]<class Links>(const Links& u) {
+      const HopOuterProduct<Real> outer(terms);
+      const auto launch = [&]<bool has_pairs>(std::bool_constant<has_pairs>) {
+        for_sites("trefoil::force::links", links_of(p, terms.pairs),
+                  LinkForce<Links, has_pairs>{
+                      u, {terms.tensor}, static_cast<Real>(terms.scale), outer, {writing(p)}, update});
+      };
+      if (terms.pairs.size() > 0) return launch(std::true_type());
+      launch(std::false_type());
+    });
   });
 }
-
-template void launch_link_force(MomentumField<double>&, Update, const LinkForceTerms<double>&);
-template void launch_link_force(MomentumField<float>&, Update, const LinkForceTerms<float>&);
 
 }  // namespace trefoil::detail

@@ -41,19 +41,14 @@ struct PairForce {
 
 }  // namespace
 
-template <class Real>
-void launch_pair_force(MomentumField<Real>& p, Update update, const LinkForceTerms<Real>& hop, TensorField<Real>& w,
-                       const PairTable& sigma) {
-  with_links<Real>(hop.links, "the force", [&]<class Links>(const Links& u) {
-    const HopOuterProduct<Real> outer(hop);
-    for_sites("trefoil::force::pairs", links_of(p, hop.pairs),
-              PairForce<Links>{u, {writing(w)}, sigma.begin(), outer, {writing(p)}, update});
+void launch_pair_force(Field& p, Update update, const LinkForceTerms& hop, Field& w, const PairTable& sigma) {
+  with_real(stored_precision(p), [&]<class Real>(Real) {
+    with_links<Real>(hop.links, "the force", [&]<class Links>(const Links& u) {
+      const HopOuterProduct<Real> outer(hop);
+      for_sites("trefoil::force::pairs", links_of(p, hop.pairs),
+                PairForce<Links>{u, {writing(w)}, sigma.begin(), outer, {writing(p)}, update});
+    });
   });
 }
-
-template void launch_pair_force(MomentumField<double>&, Update, const LinkForceTerms<double>&, TensorField<double>&,
-                                const PairTable&);
-template void launch_pair_force(MomentumField<float>&, Update, const LinkForceTerms<float>&, TensorField<float>&,
-                                const PairTable&);
 
 }  // namespace trefoil::detail

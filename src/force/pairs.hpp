@@ -32,12 +32,14 @@ template <class Real>
 class HopOuterProduct {
  public:
   /// Exchanges the faces of the pairs. They last until the next exchange.
-  explicit HopOuterProduct(const LinkForceTerms<Real>& terms)
-      : pairs_(terms.pairs.begin()), count_(terms.pairs.size()), phases_(terms.phases) {
+  explicit HopOuterProduct(const LinkForceTerms& terms)
+      : pairs_(terms.pairs.begin()),
+        count_(terms.pairs.size()),
+        phases_(terms.links.lattice().state().boundary, terms.theta) {
     const Lattice& lattice = terms.links.lattice();
     const FacePlan& plan = lattice.state().face_plan(halo_directions(terms.links.radius()));
     if (plan.directions == 0 || count_ == 0) return;
-    faces_ = send_faces<Item::half_spinor, Real>(lattice, plan, Sides::upper, 4 * count_, PairFaceSources{pairs_});
+    faces_ = send_spinors<Item::half_spinor, Real>(lattice, plan, Sides::upper, 4 * count_, PairFaceSources{pairs_});
     lattice.state().exchange.finish();
   }
 
@@ -68,11 +70,10 @@ class HopOuterProduct {
   const Pair* pairs_;
   int count_;
   ProjectedFaces<Real> faces_{};
-  BoundaryPhases<Real> phases_;
+  Boundary::Phases<Real> phases_;
 };
 
-template <class Real>
-Sites links_of(const MomentumField<Real>& p, const PairTable& pairs) {
+inline Sites links_of(const Field& p, const PairTable& pairs) {
   Sites sites = sites_of(p);
   sites.weight = 1 + pairs.size() / 8;
   return sites;

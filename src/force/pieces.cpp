@@ -2,6 +2,7 @@
 
 #include "core/collective.hpp"
 #include "core/fail.hpp"
+#include "field/checks.hpp"
 #include "force/force_sum.hpp"
 
 namespace trefoil {
@@ -27,11 +28,11 @@ std::vector<Pair> checked_pairs(std::string_view user, const Field& out, const s
 }
 
 /// Zeros that stand in for a parity that a field lacks, which keeps a branch out of the kernel.
-Buffer zeros_like(const Field& field) {
-  Device& device = field.lattice().state().device;
-  const std::size_t bytes = field.data().parts * field.data().part_bytes();
-  Buffer zeros = device.borrow(kind_name(field), bytes);
-  device.zero(zeros.get(), bytes);
+Field zeros_like(const Field& field) {
+  Shape shape = field.data();
+  shape.parity = Parity::even;
+  Field zeros(make_storage(field.lattice(), shape, Lifetime::scratch));
+  set_zero(zeros);
   return zeros;
 }
 
@@ -44,9 +45,10 @@ void check_output(std::string_view user, const Field& out, const Field& links, d
 
 template <FieldReal Real>
 void add_sigma_trace(TensorField<Real>& w, double coefficient, const CloverDirac<Real>& m, Parity parity) {
+  const Call call(w.lattice());
   check_output("add_sigma_trace", w, m.links(), coefficient);
-  TensorField<Real> part(restricted(w.data(), parity));
-  launch_site_force(part, Update::add, sigma_trace(m, coefficient, parity), PairTable(w.lattice(), {}));
+  Field part = part_of(w, parity);
+  launch_site_force(part, Update::add, sigma_trace(m.state(), coefficient, parity), PairTable(w.lattice(), {}));
 }
 
 template <FieldReal Real>
@@ -60,40 +62,43 @@ void add_clover_derivative(MomentumField<Real>& p, double coefficient, const Gau
   check_output("add_clover_derivative", p, u, coefficient);
   require_same_lattice("add_clover_derivative", u, w);
   const Parity sites = parity == Parity::both ? w.parity() : parity;
-  Location tensor = reading(Field(restricted(w.data(), sites)), 1, "the clover derivative");
-  const Buffer zeros = sites == Parity::both ? nullptr : zeros_like(w);
-  if (zeros) (sites == Parity::even ? tensor.odd : tensor.even) = zeros.get();
-  launch_link_force<Real>(p, Update::add, {u, tensor, coefficient, PairTable(u.lattice(), {}), {}});
+  Location tensor = reading(part_of(w, sites), 1, "the clover derivative");
+  std::optional<Field> zeros;
+  if (sites != Parity::both)
+    (sites == Parity::even ? tensor.odd : tensor.even) = reading(zeros.emplace(zeros_like(w))).even;
+  launch_link_force(p, Update::add, {u, tensor, coefficient, PairTable(u.lattice(), {}), {}});
 }
 
 template <FieldReal Real>
 void add_hop_outer_product(MomentumField<Real>& p, const CloverDirac<Real>& m,
                            const std::vector<VectorPair<Real>>& pairs) {
+  const Call call(p.lattice());
   require_same_lattice("add_hop_outer_product", p, m.links());
   std::vector<Pair> table = checked_pairs("add_hop_outer_product", p, pairs);
-  Buffer zeros;
+  std::optional<Field> zeros;
   for (Pair& pair : table) {
     for (std::byte** half : {&pair.x.even, &pair.x.odd, &pair.y.even, &pair.y.odd}) {
       if (*half != nullptr) continue;
-      if (!zeros) zeros = zeros_like(pairs[0].x->member(0));
-      *half = zeros.get();
+      if (!zeros) zeros.emplace(zeros_like(pairs[0].x->member(0)));
+      *half = reading(*zeros).even;
     }
   }
-  launch_link_force<Real>(p, Update::add, {m.links(), {}, 1, PairTable(p.lattice(), table), m.state().phases()});
+  launch_link_force(p, Update::add, {m.links(), {}, 1, PairTable(p.lattice(), table), m.state().theta()});
 }
 
 template <FieldReal Real>
 void add_bilinear_force(MomentumField<Real>& p, const CloverDirac<Real>& m, const std::vector<VectorPair<Real>>& pairs,
                         const LogDetTerm& log_det) {
+  const Call call(p.lattice());
   check_output("add_bilinear_force", p, m.links(), log_det.coefficient);
   checked_pairs("add_bilinear_force", p, pairs);
-  ForceSum<Real> sum(m);
+  ForceSum sum(m.state());
   for (const auto& [coefficient, y, x] : pairs) {
     require_parity("add_bilinear_force", "x", *x, m.domain());
     require_parity("add_bilinear_force", "y", *y, m.domain());
-    sum.add_bilinear(coefficient, m, *y, *x);
+    sum.add_bilinear(coefficient, m.state(), *y, *x);
   }
-  sum.add_log_det(m, log_det);
+  sum.add_log_det(m.state(), log_det);
   sum.apply(p, Update::add);
 }
 

@@ -6,139 +6,140 @@
 #include "core/fail.hpp"
 #include "force/force_sum.hpp"
 #include "force/pseudofermion_action.hpp"
-#include "trefoil/field/linear_algebra.hpp"
-#include "trefoil/field/random.hpp"
+#include "solver/system.hpp"
 
 namespace trefoil {
-namespace {
 
 using namespace detail;
 
-template <class Real>
-void check_spinor(std::string_view name, const CloverDirac<Real>& m, const SpinorField<Real>& spinor) {
-  require_same_lattice("pseudofermion", m.links(), spinor);
-  require_parity("pseudofermion", name, spinor, m.domain());
+void detail::require_ratio(Dirac& light, Dirac& heavy) {
+  if (!overlap(light.links(), heavy.links())) fail("ratio: the two operators are built on different gauge fields");
+  if (light.parameters.theta != heavy.parameters.theta) fail("ratio: the two operators differ in theta");
+  if (light.schur().domain() != heavy.schur().domain()) {
+    fail("ratio: the light operator acts on {} sites, the heavy one on {} sites", parity_name(light.schur().domain()),
+         parity_name(heavy.schur().domain()));
+  }
 }
 
-template <class Real>
-void check_momentum(const MomentumField<Real>& p, const CloverDirac<Real>& m, const ForceOptions& options) {
-  require_same_lattice("force", p, m.links());
+namespace {
+
+void check_spinor(std::string_view name, Dirac& m, const Field& spinor) {
+  require_same_lattice("pseudofermion", m.source, spinor);
+  require_parity("pseudofermion", name, spinor, m.schur().domain());
+}
+
+void check_momentum(const Field& p, Dirac& m, const ForceOptions& options) {
+  require_same_lattice("force", p, m.source);
   require_finite(p.lattice().communicator(), "the coefficient", options.coefficient);
 }
 
-template <class Real>
-void check_ratio(const CloverDirac<Real>& light, const CloverDirac<Real>& heavy, const SpinorField<Real>& phi) {
-  require_ratio(light, heavy);
-  check_spinor("phi", light, phi);
-}
-
-template <class Real>
-struct Solution {
-  SpinorField<Real> x;
-  ActionReport report;
-};
-
-/// x = (M^dagger M)^-1 source, and the action source^dagger x.
-template <class Real>
-Solution<Real> solve_for_action(const CloverDirac<Real>& m, const SpinorField<Real>& source, SolverOptions options) {
-  options.stop = Stop::whole_lattice;
-  if (options.start == Start::guess) {
-    fail("to start from a guess, call solve_normal and take the force from its solution");
+/// Two flavours, or with a `heavy` operator a ratio, which has no log-determinant. It lasts for one public call.
+class Pseudofermion {
+ public:
+  Pseudofermion(Dirac& m, Dirac* heavy, const Field& phi, std::string_view name = "phi")
+      : call_(m.source.lattice()), m_(m), heavy_(heavy), phi_(phi) {
+    if (heavy != nullptr) require_ratio(m, *heavy);
+    check_spinor(name, m, phi);
   }
-  Solution<Real> solution{scratch_spinor(source, source.parity()), {}};
-  solution.report.solver = solve_normal(solution.x, m, source, options);
-  action_products(m, source, solution.x, [&](double coefficient, const auto& y, const auto& z) {
-    solution.report.action += coefficient * inner_product(y, z).real();
-  });
-  return solution;
-}
 
-template <class Real>
-Solution<Real> solve_two_flavours(const CloverDirac<Real>& m, const SpinorField<Real>& phi,
-                                  const SolverOptions& options) {
-  check_spinor("phi", m, phi);
-  const LogDetTerm term = eliminated_determinant(m.parameters(), 1);
-  const double log_det = term.coefficient != 0 ? m.log_det_action(term.parity) : 0;
-  Solution<Real> solution = solve_for_action(m, phi, options);
-  solution.report.action += log_det;
-  return solution;
-}
+  /// `iterated` is M as the caller's class applies it. With a momentum, it adds the force too.
+  ActionReport solve(const OperatorPtr& iterated, SolverOptions options, Field* p = nullptr,
+                     const ForceOptions& force = {}) const {
+    if (p != nullptr) check_momentum(*p, m_, force);
+    if (options.start == Start::guess) {
+      fail("to start from a guess, call solve_normal and take the force from its solution");
+    }
+    options.stop = Stop::whole_lattice;
+    const LogDetTerm term = log_det(1);
+    const double determinant = term.coefficient != 0 ? -2 * m_.site_term().log_det(term.parity) : 0;
 
-template <class Real>
-Solution<Real> solve_ratio(const CloverDirac<Real>& light, const CloverDirac<Real>& heavy, const SpinorField<Real>& phi,
-                           const SolverOptions& options) {
-  check_ratio(light, heavy, phi);
-  return solve_for_action(light, action_source(&heavy, phi), options);
-}
+    ActionReport report;
+    Field x = scratch_like(phi_);
+    {
+      const Field b = action_source(heavy_, phi_);
+      report.solver = solve_system(x, {iterated, Equation::normal}, b, options);
+      action_products(m_, b, x, [&](double coefficient, const Field& y, const Field& z) {
+        report.action += coefficient * products(y, z).inner.real();
+      });
+    }
+    report.action += determinant;
+    if (p != nullptr) add_force(*p, x, force);
+    return report;
+  }
+
+  void add_force(Field& p, const Field& x, const ForceOptions& options) const {
+    check_momentum(p, m_, options);
+    require_same_sites("ratio", phi_, x);
+    std::optional<ForceSum> sum(m_);
+    Update update = options.update;
+    if (heavy_ != nullptr) {
+      sum->add_bilinear(source_weight * options.coefficient, *heavy_, phi_, x);
+      if (m_.schur().needs_many_temporaries()) {  // two passes halve them
+        m_.schur().require_invertible();          // fails before P is written
+        sum->apply(p, std::exchange(update, Update::add));
+        sum.emplace(m_);
+      }
+    }
+    sum->add_pseudofermion(options.coefficient, m_, x);
+    sum->add_log_det(m_, log_det(options.coefficient));
+    sum->apply(p, update);
+  }
+
+ private:
+  [[nodiscard]] LogDetTerm log_det(double coefficient) const {
+    return heavy_ != nullptr ? LogDetTerm{} : eliminated_determinant(m_, coefficient);
+  }
+
+  Call call_;
+  Dirac& m_;
+  Dirac* heavy_;
+  const Field& phi_;
+};
 
 }  // namespace
 
 template <FieldReal Real>
 void draw_pseudofermion(SpinorField<Real>& phi, const CloverDirac<Real>& m, std::uint64_t seed) {
-  check_spinor("phi", m, phi);
-  auto eta = scratch_spinor(phi, phi.parity());
-  draw_gaussian(eta, seed);
+  check_spinor("phi", m.state(), phi);
+  SpinorField<Real> eta(scratch_like(phi).data());
+  draw_vectors(eta, seed);
   m.apply(phi, eta, Adjoint::yes);
 }
 
 template <FieldReal Real>
 ActionReport two_flavour_action(const CloverDirac<Real>& m, const SpinorField<Real>& phi,
                                 const SolverOptions& options) {
-  return solve_two_flavours(m, phi, options).report;
+  return Pseudofermion(m.state(), nullptr, phi).solve(operator_of(m), options);
 }
 
 template <FieldReal Real>
 ActionReport two_flavour_force(MomentumField<Real>& p, const CloverDirac<Real>& m, const SpinorField<Real>& phi,
                                const ForceOptions& options) {
-  check_momentum(p, m, options);
-  const Solution<Real> solution = solve_two_flavours(m, phi, options.solver);
-  two_flavour_force_from_solution(p, m, solution.x, options);
-  return solution.report;
+  return Pseudofermion(m.state(), nullptr, phi).solve(operator_of(m), options.solver, &p, options);
 }
 
 template <FieldReal Real>
 void two_flavour_force_from_solution(MomentumField<Real>& p, const CloverDirac<Real>& m, const SpinorField<Real>& x,
                                      const ForceOptions& options) {
-  check_momentum(p, m, options);
-  check_spinor("the solution", m, x);
-  ForceSum<Real> sum(m);
-  sum.add_pseudofermion(options.coefficient, m, x);
-  sum.add_log_det(m, eliminated_determinant(m.parameters(), options.coefficient));
-  sum.apply(p, options.update);
+  Pseudofermion(m.state(), nullptr, x, "the solution").add_force(p, x, options);  // phi itself does not enter
 }
 
 template <FieldReal Real>
 ActionReport ratio_action(const CloverDirac<Real>& light, const CloverDirac<Real>& heavy, const SpinorField<Real>& phi,
                           const SolverOptions& options) {
-  return solve_ratio(light, heavy, phi, options).report;
+  return Pseudofermion(light.state(), &heavy.state(), phi).solve(operator_of(light), options);
 }
 
 template <FieldReal Real>
 ActionReport ratio_force(MomentumField<Real>& p, const CloverDirac<Real>& light, const CloverDirac<Real>& heavy,
                          const SpinorField<Real>& phi, const ForceOptions& options) {
-  check_momentum(p, light, options);
-  const Solution<Real> solution = solve_ratio(light, heavy, phi, options.solver);
-  ratio_force_from_solution(p, light, heavy, phi, solution.x, options);
-  return solution.report;
+  return Pseudofermion(light.state(), &heavy.state(), phi).solve(operator_of(light), options.solver, &p, options);
 }
 
 template <FieldReal Real>
 void ratio_force_from_solution(MomentumField<Real>& p, const CloverDirac<Real>& light, const CloverDirac<Real>& heavy,
                                const SpinorField<Real>& phi, const SpinorField<Real>& x, const ForceOptions& options) {
-  check_momentum(p, light, options);
-  check_ratio(light, heavy, phi);
-  require_same_sites("ratio", phi, x);
-  std::optional<ForceSum<Real>> sum(light);
-  const VectorPair<Real> pair = source_pair(phi, x);
-  sum->add_bilinear(options.coefficient * pair.coefficient, heavy, *pair.y, *pair.x);
-  Update update = options.update;
-  if (light.parameters().even_odd == EvenOdd::symmetric) {  // two passes, which hold four temporaries rather than eight
-    light.state().invertible_site_term(Parity::both);       // fails before P is written
-    sum->apply(p, std::exchange(update, Update::add));
-    sum.emplace(light);
-  }
-  sum->add_pseudofermion(options.coefficient, light, x);
-  sum->apply(p, update);
+  Pseudofermion(light.state(), &heavy.state(), phi).add_force(p, x, options);
 }
 
 #define TREFOIL_INSTANTIATE(Real)                                                                                     \

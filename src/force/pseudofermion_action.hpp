@@ -2,36 +2,33 @@
 //
 //     dS = 2 Re phi^dagger dW x - 2 Re (M x)^dagger dM x
 //
-// The first term is `source_pair`, and the second ForceSum::add_pseudofermion.
+// The first term is a bilinear with the coefficient `source_weight`, and the second ForceSum::add_pseudofermion.
 #pragma once
 
-#include "field/storage.hpp"
-#include "trefoil/force/pieces.hpp"
+#include "dirac/dirac.hpp"
 
 namespace trefoil::detail {
 
+inline constexpr double source_weight = 2;
+
+/// Refuses two operators that make no ratio.
+void require_ratio(Dirac& light, Dirac& heavy);
+
 /// b. A null `w` stands for 1.
-template <class Real>
-SpinorField<Real> action_source(const CloverDirac<Real>* w, const SpinorField<Real>& phi) {
+inline Field action_source(Dirac* w, const Field& phi) {
   if (w == nullptr) return share(phi);
-  auto b = scratch_spinor(phi, phi.parity());
+  Field b = scratch_like(phi);
   w->apply(b, phi, Adjoint::yes);
   return b;
 }
 
 /// Hands S to `add(coefficient, y, z)` as terms coefficient Re y^dagger z, whose error is the square of that of x.
-template <class Real, class Add>
-void action_products(const CloverDirac<Real>& m, const SpinorField<Real>& b, const SpinorField<Real>& x,
-                     const Add& add) {
-  auto mx = scratch_spinor(b, b.parity());
-  m.apply(mx, x);
+template <class Add>
+void action_products(Dirac& m, const Field& b, const Field& x, const Add& add) {
+  Field mx = scratch_like(b);
+  m.apply(mx, x, Adjoint::no);
   add(2, b, x);
   add(-1, mx, mx);
-}
-
-template <class Real>
-VectorPair<Real> source_pair(const SpinorField<Real>& phi, const SpinorField<Real>& x) {
-  return {2, phi, x};
 }
 
 }  // namespace trefoil::detail

@@ -1,5 +1,5 @@
 // On each site, everything that multiplies the field strength.
-#include "dirac/site_term.hpp"
+#include "dirac/site_blocks.hpp"
 #include "force/pairs.hpp"
 
 namespace trefoil::detail {
@@ -10,7 +10,7 @@ struct SiteForce {
   static constexpr LaunchShape shape = shapes::site_force<Real>;
   Tensors<Real> w;
   Update update;
-  SiteTerm<Real> t;
+  SiteBlocks<Real> t;
   Real trace_even, trace_odd;
   const Pair* pairs;
   int pair_count;
@@ -41,19 +41,17 @@ struct SiteForce {
 
 }  // namespace
 
-template <class Real>
-void launch_site_force(TensorField<Real>& w, Update update, const SigmaTrace& trace, const PairTable& pairs) {
-  for_sites("trefoil::force::sites", {w.lattice(), w.parity()},
-            SiteForce<Real>{{writing(w)},
-                            update,
-                            SiteTerm<Real>(trace.term),
-                            static_cast<Real>(trace.coefficient[0]),
-                            static_cast<Real>(trace.coefficient[1]),
-                            pairs.begin(),
-                            pairs.size()});
+void launch_site_force(Field& w, Update update, const SigmaTrace& trace, const PairTable& pairs) {
+  with_real(stored_precision(w), [&]<class Real>(Real) {
+    for_sites("trefoil::force::sites", {w.lattice(), w.parity()},
+              SiteForce<Real>{{writing(w)},
+                              update,
+                              SiteBlocks<Real>(trace.term),
+                              static_cast<Real>(trace.coefficient[0]),
+                              static_cast<Real>(trace.coefficient[1]),
+                              pairs.begin(),
+                              pairs.size()});
+  });
 }
-
-template void launch_site_force(TensorField<double>&, Update, const SigmaTrace&, const PairTable&);
-template void launch_site_force(TensorField<float>&, Update, const SigmaTrace&, const PairTable&);
 
 }  // namespace trefoil::detail

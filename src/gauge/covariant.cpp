@@ -2,7 +2,7 @@
 
 #include "core/collective.hpp"
 #include "core/fail.hpp"
-#include "field/storage.hpp"
+#include "field/checks.hpp"
 #include "gauge/covariant_sum.hpp"
 
 namespace trefoil::detail {
@@ -32,6 +32,7 @@ void laplacian(Field& out, const Field& u, const Field& in, Directions direction
 }
 
 void gaussian_smear(Field& psi, const Field& u, const GaussianSmearing& smearing) {
+  const Call call(u.lattice());
   const double width2 = smearing.width * smearing.width;
   require_parity("gaussian_smear", "the source", psi, Parity::both);
   agree(psi.lattice().communicator(), [&] {

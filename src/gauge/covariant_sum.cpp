@@ -2,7 +2,7 @@
 
 #include "field/faces.hpp"
 #include "gauge/folded_boundary.hpp"
-#include "lattice/phases.hpp"
+#include "lattice/boundary.hpp"
 
 namespace trefoil::detail {
 namespace {
@@ -28,12 +28,12 @@ struct ShiftSum {
   ShiftFaceSources sources;
   Spinors<Stored> out;
   RawFaces<Stored> faces;
-  BoundaryPhases<Real> phases;
+  Boundary::Phases<Real> phases;
   int first, end, first_by, last_by;
   Real forward, backward, centre;
 
   TREFOIL_INLINE void operator()(const Site& x, int part) const {
-    const Spinors<Stored> in{sources.in};
+    const Spinors<Stored> in(sources.in, {});
     Spinor<Real> sum{};
     if (centre != 0) sum = centre * in(x, part);
     TREFOIL_NO_UNROLL
@@ -57,6 +57,7 @@ struct ShiftSum {
 
 void launch_covariant_sum(Field& out, const Field& u, const Field& in, const CovariantSum& sum, const Theta& theta) {
   const Lattice& lattice = out.lattice();
+  const Call call(lattice);
   const Theta applied = theta_to_apply(u, theta);
   const Location links = reading(u, 1, "a covariant shift");
   const FacePlan& plan = lattice.state().face_plan(links.halo_directions & ((1 << sum.end) - (1 << sum.first)));
@@ -70,8 +71,8 @@ void launch_covariant_sum(Field& out, const Field& u, const Field& in, const Cov
         .u = typed_links,
         .sources = sources,
         .out = {result},
-        .faces = send_faces<Item::spinor, Stored>(lattice, plan, sides, slots, sources),
-        .phases = {lattice.state().grid, applied},
+        .faces = send_spinors<Item::spinor, Stored>(lattice, plan, sides, slots, sources),
+        .phases = {lattice.state().boundary, applied},
         .first = sum.first,
         .end = sum.end,
         .first_by = sides == Sides::upper ? 1 : -1,
@@ -89,7 +90,7 @@ void launch_covariant_sum(Field& out, const Field& u, const Field& in, const Cov
   with_storage(out, [&]<class Stored>(Stored stored) {
     // Without a branch on the format, links and spinors are loaded together. The usual case gets that.
     if (links.format == Format{Item::link12, precision_of<Stored>}) {
-      return launch(stored, Accessor<Item::link12, Stored>{links});
+      return launch(stored, Accessor<Item::link12, Stored>(links));
     }
     launch(stored, AnyLinksAs<Computed<Stored>>{links});
   });

@@ -59,10 +59,11 @@ void heatbath_sweep(GaugeField<Real>& u, int sweep, const HeatbathOptions& optio
     throw Error("heatbath: the links are off SU(3) by " + std::to_string(off));
   }
   const std::uint64_t seed = from_first_rank(u.lattice().communicator(), options.seed);
+  const Call call(u.lattice());
   const Field links = full_links(u);
   for (int pass = 0; pass <= options.over_relaxations; ++pass) {
     for (int step = 0; step < 8; ++step) {
-      Field updated(restricted(links.data(), static_cast<Parity>(step % 2)));
+      Field updated = part_of(links, static_cast<Parity>(step % 2));
       for_sites("trefoil::gauge::heatbath", {u.lattice(), updated.parity()},
                 Heatbath{{reading(links, 1, "the heatbath")},
                          step / 2,

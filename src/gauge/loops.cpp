@@ -69,6 +69,7 @@ double rectangle(const GaugeField<Real>& u) {
 
 template <FieldReal Real>
 std::complex<double> polyakov_loop(const GaugeField<Real>& u, int mu) {
+  const Call call(u.lattice());
   require_direction(mu);
   const Lattice& lattice = u.lattice();
   const Field links = full_links(u);
@@ -90,6 +91,7 @@ std::complex<double> polyakov_loop(const GaugeField<Real>& u, int mu) {
 
 template <FieldReal Real>
 CloverObservables clover_observables(const GaugeField<Real>& u) {
+  const Call call(u.lattice());
   TensorField<Real> f(make_storage(u.lattice(), {{Item::tensor, precision_of<Real>}, 6}, Lifetime::scratch));
   field_strength(f, u);
   const auto sums =

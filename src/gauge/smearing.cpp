@@ -1,5 +1,6 @@
 #include "trefoil/gauge/smearing.hpp"
 
+#include "field/convert.hpp"
 #include "field/launch.hpp"
 #include "gauge/staples.hpp"
 #include "gauge/stout.hpp"
@@ -95,6 +96,7 @@ using namespace detail;
 
 template <FieldReal Real>
 void fat_links(GaugeField<Real>& out, const GaugeField<Real>& u, const FatLinkWeights& weights) {
+  const Call call(u.lattice());
   require_same_lattice("fat_links", out, u);
   if (out.format() != LinkFormat::reals18) throw Error("fat_links: the result is not in SU(3), so it needs 18 reals");
   for (const double weight : {weights.link, weights.staple3, weights.staple5, weights.staple7, weights.lepage}) {
@@ -115,6 +117,7 @@ void long_links(GaugeField<Real>& out, const GaugeField<Real>& u) {
 
 template <FieldReal Real>
 void stout_smear(GaugeField<Real>& out, const GaugeField<Real>& u, const StoutSmearing& smearing) {
+  const Call call(u.lattice());
   require_same_lattice("stout_smear", out, u);
   require_valid(u.lattice().communicator(), smearing);
   std::optional<Field> links(full_links(u));
@@ -124,7 +127,8 @@ void stout_smear(GaugeField<Real>& out, const GaugeField<Real>& u, const StoutSm
               Stout{{reading(*links, 1, "stout_smear")}, {writing(next)}, smearing.rho});
     links.emplace(std::move(next));
   }
-  copy(out, *links);
+  // A copy of the bytes would overwrite the halo of smeared links, which a kernel may be about to read.
+  out.data().format == links->data().format ? convert(out, *links) : copy(out, *links);
 }
 
 #define TREFOIL_INSTANTIATE(Real)                                                             \

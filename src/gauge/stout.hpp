@@ -24,4 +24,7 @@ inline void require_valid(const Communicator& comm, const StoutSmearing& smearin
   });
 }
 
+/// Turns a force on the links after one step of stout smearing into that on the links `u` before it.
+void pull_back_stout(MomentumField<double>& force, const GaugeField<double>& u, double rho);
+
 }  // namespace trefoil::detail

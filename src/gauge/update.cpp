@@ -27,6 +27,17 @@ struct ProjectLinks {
   TREFOIL_INLINE void operator()(const Site& x, int mu) const { u.store(x, mu, project_su3(u(x, mu))); }
 };
 
+struct RemoveSigns {
+  static constexpr LaunchShape shape = shapes::streaming;
+  AnyLinks u;
+  Boundary boundary;
+  int directions;
+
+  TREFOIL_INLINE void operator()(const Site& x, int mu) const {
+    if ((directions >> mu & 1) != 0 && boundary.is_crossed_by(x, mu)) u.store(x, mu, -u(x, mu));
+  }
+};
+
 }  // namespace
 }  // namespace detail
 
@@ -48,9 +59,26 @@ void project_su3(GaugeField<Real>& u) {
   for_sites("trefoil::gauge::project_su3", sites_of(u), ProjectLinks{{writing(u)}});
 }
 
+template <FieldReal Real>
+Theta remove_boundary_signs(GaugeField<Real>& u) {
+  const LinkSurvey found = survey(u);
+  Theta folded{};
+  int directions = 0;
+  for (int mu = 0; mu < 4; ++mu) {
+    if (!found.along[mu].show_sign()) continue;
+    folded[mu] = 1;
+    directions |= 1 << mu;
+  }
+  if (directions == 0) return folded;
+  for_sites("trefoil::gauge::remove_signs", sites_of(u),
+            RemoveSigns{{writing(u)}, u.lattice().state().boundary, directions});
+  return folded;
+}
+
 #define TREFOIL_INSTANTIATE(Real)                                                    \
   template void update_links(GaugeField<Real>&, double, const MomentumField<Real>&); \
-  template void project_su3(GaugeField<Real>&);
+  template void project_su3(GaugeField<Real>&);                                      \
+  template Theta remove_boundary_signs(GaugeField<Real>&);
 TREFOIL_INSTANTIATE(double)
 TREFOIL_INSTANTIATE(float)
 #undef TREFOIL_INSTANTIATE

@@ -1,7 +1,8 @@
-#include "dirac/site_term.hpp"
+#include "dirac/dirac.hpp"
+#include "dirac/kernels.hpp"
 #include "field/launch.hpp"
-#include "hmc/kernels.hpp"
 #include "trefoil/core/error.hpp"
+#include "trefoil/hmc/action_term.hpp"
 
 namespace trefoil {
 namespace detail {
@@ -18,20 +19,6 @@ struct SpinorDensity {
     double sum = 0;
     for (int i = 0; i < batch; ++i) sum += inner_product(y(site, i), x(site, i)).re;
     density[site.number] += coefficient * sum;
-  }
-};
-
-struct LogDetDensity {
-  static constexpr LaunchShape shape = shapes::site_term<double>;
-  SiteTerm<double> t;
-  double coefficient;
-  double* density;
-
-  TREFOIL_INLINE void operator()(const Site& x, int) const {
-    TREFOIL_NO_UNROLL
-    for (int chirality = 0; chirality < 2; ++chirality) {
-      density[x.number] -= coefficient * std::log(t.invert(x, chirality).determinant2);
-    }
   }
 };
 
@@ -60,13 +47,13 @@ struct DensityDifference {
 using namespace detail;
 
 ActionSum::ActionSum(const Lattice& lattice)
-    : lattice_(lattice), density_(lattice.state().device.borrow("density", lattice.local_volume() * sizeof(double))) {
+    : lattice_(lattice), density_(device_of(lattice).borrow<double>("density", lattice.local_volume())) {
   lattice.state().device.zero(density_.get(), lattice.local_volume() * sizeof(double));
 }
 
 double* detail::density_of(const ActionSum& sum, const Field& field) {
   if (field.lattice() != sum.lattice_) throw Error("ActionSum: the field is on another lattice");
-  return reinterpret_cast<double*>(sum.density_.get());
+  return sum.density_.get();
 }
 
 void ActionSum::add(double coefficient, const SpinorField<double>& y, const SpinorField<double>& x) {
@@ -77,10 +64,11 @@ void ActionSum::add(double coefficient, const SpinorField<double>& y, const Spin
 
 void ActionSum::add_log_det(const CloverDirac<double>& m, const LogDetTerm& term) {
   if (term.coefficient == 0) return;
-  if (m.parameters().csw == 0) return add(term.coefficient * m.log_det_action(term.parity));
-  const SiteTerm<double> t(m.state().invertible_site_term(term.parity));
-  for_sites("trefoil::hmc::log_det_density", {lattice_, term.parity},
-            LogDetDensity{t, term.coefficient, density_of(*this, m.links())});
+  const Call call(lattice_);
+  SiteTerm& t = m.state().site_term();
+  if (t.weight() == 0) return add(term.coefficient * m.log_det_action(term.parity));
+  detail::add_log_det(density_of(*this, m.links()), -2 * term.coefficient, lattice_, term.parity,
+                      t.invertible_blocks(term.parity, Adjoint::no));
 }
 
 void ActionSum::add_kinetic(const MomentumField<double>& p) {
@@ -91,8 +79,7 @@ double ActionSum::value() const { return minus(ActionSum(lattice_)); }
 
 double ActionSum::minus(const ActionSum& other) const {
   if (other.lattice_ != lattice_) throw Error("ActionSum: the two sums are on different lattices");
-  const DensityDifference difference{reinterpret_cast<const double*>(density_.get()),
-                                     reinterpret_cast<const double*>(other.density_.get())};
+  const DensityDifference difference{density_.get(), other.density_.get()};
   return reduce_sites("trefoil::hmc::delta_h", {lattice_}, difference)[0] + (lump_ - other.lump_);
 }
 

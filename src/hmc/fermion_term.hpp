@@ -2,14 +2,16 @@
 
 #include "core/collective.hpp"
 #include "core/fail.hpp"
+#include "field/checks.hpp"
 #include "force/force_sum.hpp"
+#include "hmc/library_term.hpp"
 #include "trefoil/hmc/terms.hpp"
 #include "trefoil/multigrid/multigrid.hpp"
 
 namespace trefoil::detail {
 
 /// What the fermion terms share: an operator, a pseudofermion and a solver.
-class FermionTerm : public ActionTerm {
+class FermionTerm : public LibraryTerm {
  public:
   FermionTerm(std::string name, const SmearedLinks& links, const DiracParameters& quarks, const FermionOptions& options)
       : links_(links),
@@ -34,7 +36,7 @@ class FermionTerm : public ActionTerm {
   [[nodiscard]] std::int64_t iterations() const override { return iterations_; }
 
  protected:
-  [[nodiscard]] SpinorField<double> temporary() const { return scratch_spinor(phi_, phi_.parity()); }
+  [[nodiscard]] SpinorField<double> temporary() const { return SpinorField<double>(scratch_like(phi_).data()); }
 
   [[nodiscard]] SolverOptions solver(double tolerance, Start start = Start::zero) const {
     SolverOptions solver = options_.solver;

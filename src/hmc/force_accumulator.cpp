@@ -1,29 +1,29 @@
-#include <list>
 #include <utility>
 
 #include "core/fail.hpp"
+#include "field/checks.hpp"
 #include "force/force_sum.hpp"
 #include "hmc/kernels.hpp"
 #include "trefoil/field/linear_algebra.hpp"
+#include "trefoil/hmc/action_term.hpp"
 
 namespace trefoil {
 
 using namespace detail;
 
+namespace {
+
+void check_vector(const CloverDirac<double>& m, const SpinorField<double>& x) {
+  require_same_lattice("ForceAccumulator", m.state().source, x);
+  require_parity("ForceAccumulator", "a vector", x, m.domain());
+}
+
+}  // namespace
+
 struct ForceAccumulator::Group {
-  Group(const SmearedLinks& on, const CloverDirac<double>& m) : links(on), first(m) {}
-
-  /// Keeps the storage of a vector from going back to the pool.
-  const SpinorField<double>& keep(const SpinorField<double>& x, const CloverDirac<double>& m) {
-    require_same_lattice("ForceAccumulator", m.links(), x);
-    require_parity("ForceAccumulator", "a vector", x, m.domain());
-    return vectors.emplace_back(x.data());
-  }
-
   SmearedLinks links;
-  CloverDirac<double> first;
-  ForceSum<double> sum{first};
-  std::list<SpinorField<double>> vectors;
+  Theta theta;
+  ForceSum sum;
 };
 
 ForceAccumulator::ForceAccumulator(MomentumField<double>& p) : p_(p) {}
@@ -34,10 +34,10 @@ ForceAccumulator::Group& ForceAccumulator::group(const SmearedLinks& links, cons
   if (!overlap(m.state().source, links.smeared())) fail("ForceAccumulator: the operator is not built on these links");
   for (const auto& known : groups_) {
     const bool same_links =
-        overlap(known->first.state().source, m.state().source) && overlap(known->links.thin(), links.thin());
-    if (same_links && known->first.parameters().theta == m.parameters().theta) return *known;
+        overlap(known->links.smeared(), links.smeared()) && overlap(known->links.thin(), links.thin());
+    if (same_links && known->theta == m.parameters().theta) return *known;
   }
-  return *groups_.emplace_back(std::make_unique<Group>(links, m));
+  return *groups_.emplace_back(std::make_unique<Group>(Group{links, m.parameters().theta, ForceSum(m.state())}));
 }
 
 void ForceAccumulator::add(ActionTerm& term, double coefficient) {
@@ -54,21 +54,25 @@ void ForceAccumulator::add(ActionTerm& term, double coefficient) {
 void ForceAccumulator::add_bilinear(const SmearedLinks& links, const CloverDirac<double>& m,
                                     const VectorPair<double>& pair) {
   require_same_sites("ForceAccumulator", *pair.y, *pair.x);
-  Group& to = group(links, m);
-  to.sum.add_bilinear(coefficient_ * pair.coefficient, m, to.keep(*pair.y, m), to.keep(*pair.x, m));
+  check_vector(m, *pair.x);
+  const Call call(p_.lattice());
+  group(links, m).sum.add_bilinear(coefficient_ * pair.coefficient, m.state(), *pair.y, *pair.x);
 }
 
 void ForceAccumulator::add_pseudofermion(const SmearedLinks& links, const CloverDirac<double>& m,
                                          const SpinorField<double>& x) {
-  Group& to = group(links, m);
-  to.sum.add_pseudofermion(coefficient_, m, to.keep(x, m));
+  check_vector(m, x);
+  const Call call(p_.lattice());
+  group(links, m).sum.add_pseudofermion(coefficient_, m.state(), x);
 }
 
 void ForceAccumulator::add_log_det(const SmearedLinks& links, const CloverDirac<double>& m, const LogDetTerm& term) {
-  group(links, m).sum.add_log_det(m, {coefficient_ * term.coefficient, term.parity});
+  const Call call(p_.lattice());
+  group(links, m).sum.add_log_det(m.state(), {coefficient_ * term.coefficient, term.parity});
 }
 
 void ForceAccumulator::finish() {
+  const Call call(p_.lattice());
   const std::vector<std::unique_ptr<Group>> groups = std::move(groups_);
   groups_.clear();
   for (const auto& group : groups) {

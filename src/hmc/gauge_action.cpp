@@ -1,6 +1,7 @@
 #include "core/collective.hpp"
-#include "field/storage.hpp"
-#include "hmc/kernels.hpp"
+#include "field/checks.hpp"
+#include "gauge/action.hpp"
+#include "hmc/library_term.hpp"
 #include "trefoil/hmc/terms.hpp"
 
 namespace trefoil {
@@ -8,7 +9,7 @@ namespace {
 
 using namespace detail;
 
-class GaugeAction : public ActionTerm {
+class GaugeAction : public LibraryTerm {
  public:
   GaugeAction(const GaugeField<double>& u, double beta, double c1) : u_(share(u)), beta_(beta), c1_(c1) {
     require_finite(u.lattice().communicator(), "beta", beta);
@@ -18,7 +19,7 @@ class GaugeAction : public ActionTerm {
 
   [[nodiscard]] std::string name() const override { return "gauge"; }
 
-  void add_action(ActionSum& sum) override { add_gauge_action(sum, u_, weights(1)); }
+  void add_action(ActionSum& sum) override { add_gauge_action(density_of(sum, u_), u_, weights(1)); }
 
   void add_force(ForceAccumulator& force) override {
     require_same_lattice("the gauge force", force.momentum(), u_);

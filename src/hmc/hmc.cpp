@@ -5,11 +5,12 @@
 
 #include "core/collective.hpp"
 #include "core/fail.hpp"
-#include "core/region.hpp"
+#include "exec/region.hpp"
 #include "field/storage.hpp"
 #include "gauge/folded_boundary.hpp"
 #include "hmc/integrator.hpp"
 #include "hmc/kernels.hpp"
+#include "hmc/library_term.hpp"
 #include "trefoil/field/linear_algebra.hpp"
 #include "trefoil/field/random.hpp"
 #include "trefoil/gauge/observables.hpp"
@@ -110,6 +111,7 @@ class HmcState : Dynamics {
   void as_term(std::size_t i, const Work& work) {
     const Region region("hmc::" + names[i]);
     ActionTerm& term = terms_[i].term;
+    const Call call(u_.lattice(), dynamic_cast<LibraryTerm*>(&term) != nullptr ? Call::Of::library : Call::Of::user);
     const std::int64_t iterations = term.iterations();
     const double begun = now();
     running_ = names[i];
@@ -123,6 +125,7 @@ class HmcState : Dynamics {
   template <class Work>
   void attempt(int number, const Work& work) {
     const Region region("hmc::trajectory");
+    const Call call(u_.lattice());
     report_ = {};
     for (const std::string& name : names) report_.terms.push_back({name});
     measured_ = false;

@@ -1,6 +1,7 @@
-#include "field/blas.hpp"
+#include "field/vectors.hpp"
 #include "hmc/fermion_term.hpp"
 #include "hmc/rational.hpp"
+#include "solver/spectrum.hpp"
 #include "trefoil/field/random.hpp"
 
 namespace trefoil {
@@ -23,6 +24,7 @@ class OneFlavour : public FermionTerm {
   }
 
   void refresh(std::uint64_t seed) override {
+    const Call call(phi_.lattice());
     if (!fixed_) {  // with room for a trajectory, in powers of two so that rounding errors change nothing
       const SpectralRange found = spectrum();
       const auto poles = std::pair(action_.shifts.size(), heatbath_.shifts.size());
@@ -39,13 +41,15 @@ class OneFlavour : public FermionTerm {
   }
 
   void add_action(ActionSum& sum) override {
+    const Call call(phi_.lattice());
     if (action_.shifts.empty()) fail("one_flavour: its pseudofermion has not been drawn");
     check_spectrum();
-    sum.add_log_det(m_, eliminated_determinant(m_.parameters(), 0.5));
+    sum.add_log_det(m_, eliminated_determinant(m_.state(), 0.5));
     sum.add(1, phi_, apply(action_, phi_));
   }
 
   void add_force(ForceAccumulator& force) override {
+    const Call call(phi_.lattice());
     if (action_.shifts.empty()) fail("one_flavour: its pseudofermion has not been drawn");
     const auto x = solve(action_, phi_, options_.force_tolerance);
     for (int k = 0; k < x.batch(); ++k) {
@@ -53,7 +57,7 @@ class OneFlavour : public FermionTerm {
       combine(member, {{std::sqrt(action_.residues[k]), member}});
     }
     force.add_pseudofermion(links_, m_, x);
-    force.add_log_det(links_, m_, eliminated_determinant(m_.parameters(), 0.5));
+    force.add_log_det(links_, m_, eliminated_determinant(m_.state(), 0.5));
   }
 
  private:
@@ -104,6 +108,12 @@ class OneFlavour : public FermionTerm {
 };
 
 }  // namespace
+
+SpectralRange estimate_spectrum(const CloverDirac<double>& m, int max_iterations) {
+  Field r(make_storage(m.state().source.lattice(), {{Item::spinor, Precision::f64}, 1, m.domain()}, Lifetime::scratch));
+  const auto [least, largest] = spectrum_ends(*operator_of(m), r, max_iterations);
+  return {least, largest};
+}
 
 TermPtr one_flavour_term(const SmearedLinks& links, const DiracParameters& quarks, const FermionOptions& options,
                          const std::optional<SpectralRange>& range) {

@@ -1,8 +1,8 @@
 #include "hmc/rational.hpp"
 
+#include <Eigen/Jacobi>
 #include <algorithm>
 #include <numbers>
-#include <numeric>
 #include <tuple>
 
 #include "core/fail.hpp"
@@ -10,63 +10,57 @@
 namespace trefoil::detail {
 namespace {
 
-using Wide = long double;
-using Column = std::vector<Wide>;
-constexpr Wide pi = std::numbers::pi_v<Wide>;
+using Long = long double;
+using List = std::vector<Long>;
+using Column = Eigen::Vector<Long, Eigen::Dynamic>;
+using Columns = Eigen::Matrix<Long, Eigen::Dynamic, Eigen::Dynamic>;
+constexpr Long pi = std::numbers::pi_v<Long>;
 
 /// (cn / sn)^2 at `share` of the quarter period, for the modulus k^2 = 1 - epsilon, by the arithmetic-geometric mean.
-Wide cotangent2(Wide share, Wide epsilon) {
-  Column ratios;
-  for (Wide a = 1, b = std::sqrt(epsilon); a - b > 1e-18L * a;) {
+Long cotangent2(Long share, Long epsilon) {
+  List ratios;
+  for (Long a = 1, b = std::sqrt(epsilon); a - b > 1e-18L * a;) {
     ratios.push_back((a - b) / (a + b));
     std::tie(a, b) = std::pair((a + b) / 2, std::sqrt(a * b));
   }
-  Wide angle = std::ldexp(share * pi / 2, static_cast<int>(ratios.size()));
+  Long angle = std::ldexp(share * pi / 2, static_cast<int>(ratios.size()));
   for (auto ratio = ratios.rbegin(); ratio != ratios.rend(); ++ratio)
     angle = (angle + std::asin(*ratio * std::sin(angle))) / 2;
   return std::pow(std::tan(angle), -2);
 }
 
 /// On [epsilon, 1]: a multiple of the product of (z + a_{2i-1}) / (z + a_{2i}).
-Rational zolotarev(int n, Wide epsilon) {
-  Column zeros;
-  Column poles;
-  for (int r = 1; r <= 2 * n; ++r) (r % 2 == 1 ? zeros : poles).push_back(cotangent2(Wide(r) / (2 * n + 1), epsilon));
-  const auto product = [&](Wide z, int without_pole = -1) {
-    Wide result = 1;
+Rational zolotarev(int n, Long epsilon) {
+  List zeros;
+  List poles;
+  for (int r = 1; r <= 2 * n; ++r) (r % 2 == 1 ? zeros : poles).push_back(cotangent2(Long(r) / (2 * n + 1), epsilon));
+  const auto product = [&](Long z, int without_pole = -1) {
+    Long result = 1;
     for (int i = 0; i < n; ++i) result *= (z + zeros[i]) / (i == without_pole ? 1 : z + poles[i]);
     return result;
   };
-  const Wide scale = 2 / (product(1) + std::sqrt(epsilon) * product(epsilon));  // the error alternates between the ends
+  const Long scale = 2 / (product(1) + std::sqrt(epsilon) * product(epsilon));  // the error alternates between the ends
   Rational r{static_cast<double>(scale), {}, {poles.begin(), poles.end()}};
   for (int i = 0; i < n; ++i) r.residues.push_back(static_cast<double>(scale * product(-poles[i], i)));
   return r;
 }
 
-Wide dot(const Column& a, const Column& b) { return std::inner_product(a.begin(), a.end(), b.begin(), Wide(0)); }
-
-/// Rotates orthonormal columns until they are also orthogonal under the weights t: Jacobi's method.
-void diagonalise(std::vector<Column>& v, const Column& t) {
-  const auto weighted = [&](const Column& a, const Column& b) {
-    Wide sum = 0;
-    for (std::size_t k = 0; k < t.size(); ++k) sum += t[k] * a[k] * b[k];
-    return sum;
-  };
+/// Rotates orthonormal columns until they are also orthogonal under the weights t. Those span some 70 decades, and only
+/// Jacobi's method keeps the digits of the small results.
+void diagonalise(Columns& v, const Column& t) {
   for (int sweep = 0, rotations = 1; sweep < 40 && rotations > 0; ++sweep) {
     rotations = 0;
-    for (auto a = v.begin(); a != v.end(); ++a) {
-      for (auto b = v.begin(); b != a; ++b) {
-        const Wide aa = weighted(*a, *a);
-        const Wide ab = weighted(*a, *b);
-        const Wide bb = weighted(*b, *b);
+    for (int a = 0; a < v.cols(); ++a) {
+      for (int b = 0; b < a; ++b) {
+        const auto weighted = [&](int i, int j) { return v.col(i).dot(t.cwiseProduct(v.col(j))); };
+        const Long aa = weighted(a, a);
+        const Long ab = weighted(a, b);
+        const Long bb = weighted(b, b);
         if (ab * ab < 1e-32L * aa * bb) continue;
         ++rotations;
-        const Wide angle = std::atan(2 * ab / (aa - bb)) / 2;
-        const Wide c = std::cos(angle);
-        const Wide s = std::sin(angle);
-        for (std::size_t k = 0; k < t.size(); ++k) {
-          std::tie((*a)[k], (*b)[k]) = std::pair(c * (*a)[k] + s * (*b)[k], c * (*b)[k] - s * (*a)[k]);
-        }
+        Eigen::JacobiRotation<Long> rotation;
+        rotation.makeJacobi(aa, ab, bb);
+        v.applyOnTheRight(a, b, rotation);
       }
     }
   }
@@ -74,37 +68,26 @@ void diagonalise(std::vector<Column>& v, const Column& t) {
 
 /// z^-power is an integral over poles at -t, which the trapezoidal rule in ln t turns into w^T (t + z)^-1 w, with some
 /// hundred poles. Projecting that onto the vectors (t + s)^-1 w leaves n, and matches value and slope at each s.
-Rational projected(Wide power, int n, Wide epsilon) {
-  constexpr Wide step = 0.625;
-  Column t;
-  Column w;
-  for (int k = 0; k * step < 30 / (1 - power) + 30 / power - std::log(epsilon); ++k) {
-    t.push_back(std::exp(30 / power - k * step));
-    w.push_back(std::sqrt(step * std::sin(pi * power) / pi * std::pow(t.back(), 1 - power)));
-  }
-  std::vector<Column> basis;
+Rational projected(Long power, int n, Long epsilon) {
+  constexpr Long step = 0.625;
+  Column t(static_cast<int>(std::ceil((30 / (1 - power) + 30 / power - std::log(epsilon)) / step)));
+  for (int k = 0; k < t.size(); ++k) t[k] = std::exp(30 / power - k * step);
+  const Column w = (step * std::sin(pi * power) / pi * t.array().pow(1 - power)).sqrt();
+
+  Columns basis(t.size(), n);
   for (int j = 0; j < n; ++j) {
-    const Wide c2 = cotangent2((j + Wide(0.5)) / n, epsilon);
-    const Wide s = (c2 + epsilon) / (c2 + 1);  // dn^2: spaced like the zeros of Zolotarev's error
-    Column v = w;
-    for (std::size_t k = 0; k < t.size(); ++k) v[k] /= t[k] + s;
-    for (int pass = 0; pass < 2; ++pass) {
-      for (const Column& earlier : basis) {
-        const Wide overlap = dot(earlier, v);
-        for (std::size_t k = 0; k < t.size(); ++k) v[k] -= overlap * earlier[k];
-      }
-    }
-    const Wide norm = std::sqrt(dot(v, v));
-    for (Wide& entry : v) entry /= norm;
-    basis.push_back(v);
+    const Long c2 = cotangent2((j + Long(0.5)) / n, epsilon);
+    const Long s = (c2 + epsilon) / (c2 + 1);  // dn^2: spaced like the zeros of Zolotarev's error
+    Column v = w.array() / (t.array() + s);
+    for (int k = 0; k < 2 * j; ++k) v -= basis.col(k % j).dot(v) * basis.col(k % j);
+    basis.col(j) = v.normalized();
   }
   diagonalise(basis, t);
+
   Rational r;
-  for (const Column& v : basis) {
-    Wide shift = 0;
-    for (std::size_t k = 0; k < t.size(); ++k) shift += t[k] * v[k] * v[k];
-    r.shifts.push_back(static_cast<double>(shift));
-    r.residues.push_back(static_cast<double>(std::pow(dot(v, w), 2)));
+  for (const auto& v : basis.colwise()) {
+    r.shifts.push_back(static_cast<double>(t.dot(v.cwiseAbs2())));
+    r.residues.push_back(static_cast<double>(std::pow(v.dot(w), 2)));
   }
   return r;
 }

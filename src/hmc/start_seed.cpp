@@ -1,5 +1,6 @@
-#include "field/host_array.hpp"
+#include "interop/host_array.hpp"
 #include "io/checksum.hpp"
+#include "lattice/state.hpp"
 #include "trefoil/hmc/hmc.hpp"
 
 #include "algebra/random.hpp"
@@ -11,6 +12,7 @@ using namespace detail;
 // The checksum is a sum over the sites, so that ranks can take them in any order. SciDAC's would be zero for many a
 // field that repeats itself, so each site's CRC is first scrambled with its place.
 std::uint64_t seed_for_start(std::uint64_t seed, const GaugeField<double>& start) {
+  const Call call(start.lattice());
   const Lattice& lattice = start.lattice();
   const Layout big_endian;
   HostValues links = room_for_slices(start);

@@ -24,10 +24,11 @@ class TwoFlavours : public FermionTerm {
     if (operators.log_det) physical_.emplace(links.smeared(), *operators.log_det);
     if (!operators.w) return;
     w_.emplace(links.smeared(), *operators.w);
-    require_ratio(m_, *w_);
+    require_ratio(m_.state(), w_->state());
   }
 
   void refresh(std::uint64_t seed) override {
+    const Call call(phi_.lattice());
     if (history_) history_->clear();
     if (options_.solver.multigrid != nullptr) adaptive(*options_.solver.multigrid).forget();
     draw_pseudofermion(phi_, m_, seed);
@@ -38,14 +39,18 @@ class TwoFlavours : public FermionTerm {
   }
 
   void add_action(ActionSum& sum) override {
-    if (physical_) sum.add_log_det(*physical_, eliminated_determinant(physical_->parameters(), 1));
+    const Call call(phi_.lattice());
+    if (physical_) sum.add_log_det(*physical_, eliminated_determinant(physical_->state(), 1));
     const auto b = source();
     auto x = temporary();
     iterations_ += solve_normal(x, m_, b, solver(options_.action_tolerance)).iterations;
-    action_products(m_, b, x, [&](double coefficient, const auto& y, const auto& z) { sum.add(coefficient, y, z); });
+    action_products(m_.state(), b, x, [&](double coefficient, const Field& y, const Field& z) {
+      sum.add(coefficient, SpinorField<double>(y.data()), SpinorField<double>(z.data()));
+    });
   }
 
   void add_force(ForceAccumulator& force) override {
+    const Call call(phi_.lattice());
     const auto b = source();
     auto x = temporary();
     if (history_) history_->guess_normal(x, m_, b);
@@ -53,12 +58,14 @@ class TwoFlavours : public FermionTerm {
         solve_normal(x, m_, b, solver(options_.force_tolerance, history_ ? Start::guess : Start::zero)).iterations;
     if (history_) history_->add(x);
     force.add_pseudofermion(links_, m_, x);
-    if (w_) force.add_bilinear(links_, *w_, source_pair(phi_, x));
-    if (physical_) force.add_log_det(links_, *physical_, eliminated_determinant(physical_->parameters(), 1));
+    if (w_) force.add_bilinear(links_, *w_, {source_weight, phi_, x});
+    if (physical_) force.add_log_det(links_, *physical_, eliminated_determinant(physical_->state(), 1));
   }
 
  private:
-  [[nodiscard]] SpinorField<double> source() const { return action_source(w_ ? &*w_ : nullptr, phi_); }
+  [[nodiscard]] SpinorField<double> source() const {
+    return SpinorField<double>(action_source(w_ ? &w_->state() : nullptr, phi_).data());
+  }
 
   std::optional<CloverDirac<double>> w_;
   std::optional<CloverDirac<double>> physical_;

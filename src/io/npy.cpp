@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include "core/collective.hpp"
-#include "field/host_array.hpp"
+#include "interop/host_array.hpp"
 #include "io/block_io.hpp"
 #include "lattice/rank_grid.hpp"
+#include "lattice/state.hpp"
 
 namespace trefoil {
 namespace detail {
@@ -109,6 +110,7 @@ void read_npy(Field& field, const std::filesystem::path& path) {
 }
 
 void write_npy(const std::filesystem::path& path, const Field& field) {
+  const Call call(field.lattice());
   const std::string header = npy_header(field.lattice().extents(), field.site_shape(), 8);
   HostValues values = room_for_slices(field);
   const auto block = [&](int, int t) {

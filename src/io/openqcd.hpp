@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "field/host_array.hpp"
+#include "interop/host_array.hpp"
 #include "io/layout.hpp"
 
 namespace trefoil::detail {

@@ -1,6 +1,6 @@
 #include "io/block_io.hpp"
 
-#include "core/region.hpp"
+#include "exec/region.hpp"
 #include "io/openqcd.hpp"
 #include "io/shared_file.hpp"
 #include "lattice/rank_grid.hpp"

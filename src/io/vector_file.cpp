@@ -1,6 +1,6 @@
 // docs/files.md gives the format.
 #include "trefoil/io/vector_file.hpp"
-#include "field/host_array.hpp"
+#include "interop/host_array.hpp"
 
 #include "core/collective.hpp"
 #include "io/block_io.hpp"

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "core/region.hpp"
+#include "exec/region.hpp"
 #include "io/block_io.hpp"
 #include "io/shared_file.hpp"
 

@@ -2,6 +2,7 @@
 #include "gauge/exact_plaquette.hpp"
 #include "io/block_io.hpp"
 #include "io/openqcd.hpp"
+#include "lattice/state.hpp"
 #include "trefoil/gauge/observables.hpp"
 #include "trefoil/io/gauge_file.hpp"
 
@@ -80,6 +81,7 @@ std::string header_of(const Layout& layout, const GaugeWriteOptions& options, co
 }
 
 void write_links(const std::filesystem::path& path, const Field& u, const GaugeWriteOptions& options) {
+  const Call call(u.lattice());
   const Lattice& lattice = u.lattice();
   const Communicator& comm = lattice.communicator();
   Layout layout;

@@ -2,32 +2,41 @@
 
 #include <algorithm>
 
-#include "core/region.hpp"
+#include "exec/region.hpp"
 
 namespace trefoil::detail {
 
 void Exchange::Buffers::reserve(Device& device, std::size_t size, Memory memory) {
   if (size <= bytes) return;
   *this = {};
-  outgoing = device.allocate("outgoing halo", size, memory);
-  incoming = device.allocate("incoming halo", size, memory);
+  outgoing = device.allocate<std::byte>("outgoing halo", size, memory);
+  incoming = device.allocate<std::byte>("incoming halo", size, memory);
   if (memory == Memory::device) device.zero(outgoing.get(), size);  // the padding of messages travels too
   bytes = size;
 }
 
-void Exchange::begin(std::vector<Message> messages) {
-  packed_ = std::move(messages);
+Messages Exchange::begin(Sides sides, int slots, const Array<std::int64_t, 4>& face_bytes) {
+  Messages outgoing{nullptr, 0, sides == Sides::upper ? 1 : 0, slots, {}, face_bytes};
   std::size_t bytes = 0;
   std::size_t remote_bytes = 0;
-  for (const Message& m : packed_) {
-    bytes = std::max(bytes, m.offset + m.bytes);
-    if (grid_.is_split(m.mu)) remote_bytes = bytes;
+  packed_.clear();
+  for (int mu = 0; mu < 4; ++mu) {
+    if (face_bytes[mu] == 0) continue;
+    outgoing.directions |= 1 << mu;
+    outgoing.offset[mu] = static_cast<std::int64_t>(bytes);
+    for (int side = outgoing.first_side; side < (sides == Sides::lower ? 1 : 2); ++side) {
+      packed_.push_back({mu, side, bytes, static_cast<std::size_t>(slots * face_bytes[mu])});
+      bytes += packed_.back().bytes;
+    }
+    if (grid_.is_split(mu)) remote_bytes = bytes;
   }
   on_device_.reserve(device_, bytes, Memory::device);
   if (staged_) staging_.reserve(device_, remote_bytes, Memory::pinned);
-  device_.poison(outgoing(), bytes);
+  outgoing.buffer = on_device_.outgoing.get();
+  device_.poison(outgoing.buffer, bytes);
   device_.poison(incoming(), bytes);
   device_.fork();
+  return outgoing;
 }
 
 void Exchange::finish(int directions) {
@@ -43,7 +52,7 @@ void Exchange::finish(int directions) {
   device_.fence(Queue::side);
 }
 
-void Exchange::copy(const Buffer& to, const Buffer& from, Route route) const {
+void Exchange::copy(const Buffer<std::byte>& to, const Buffer<std::byte>& from, Route route) const {
   const auto takes = [&](const Message& m) { return grid_.is_split(m.mu) != (route == Route::on_device); };
   for (auto m = messages_.begin(); m != messages_.end();) {
     const std::size_t begin = m->offset;

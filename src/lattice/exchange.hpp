@@ -3,17 +3,27 @@
 #include <cstddef>
 #include <vector>
 
-#include "core/device.hpp"
+#include "exec/device.hpp"
 #include "lattice/rank_grid.hpp"
 
 namespace trefoil::detail {
 
-/// What lies beyond one side of a neighbour's block. It has the same place in both buffers of the exchange.
-struct Message {
-  int mu;
-  int side;
-  std::size_t offset;
-  std::size_t bytes;
+/// The sides of a block beyond which a stencil reads. Side 0 is the lower one, and side 1 the upper.
+enum class Sides { both, lower, upper };
+
+/// Where the messages of one exchange lie in a buffer. Each holds what lies beyond one side of the block in one
+/// direction, as a face for each slot. What the slots mean is up to the stencil.
+struct Messages {
+  std::byte* buffer;
+  int directions;  ///< a bit for each that has messages
+  int first_side;
+  int slots;
+  Array<std::int64_t, 4> offset;
+  Array<std::int64_t, 4> face_bytes;
+
+  [[nodiscard]] TREFOIL_INLINE std::byte* begin(int mu, int side, int slot) const {
+    return buffer + pick(offset, mu) + ((side - first_side) * slots + slot) * pick(face_bytes, mu);
+  }
 };
 
 /// The one way in which halos and faces travel. One exchange is under way at a time:
@@ -26,25 +36,32 @@ class Exchange {
         staged_(transport == Transport::automatic ? !Device::is_host() : transport == Transport::staged) {}
 
   /// Makes room, and has the side queue wait for the main one, which may still write the data or read the last
-  /// messages.
-  void begin(std::vector<Message> messages);
+  /// messages. Returns the place of the outgoing ones. Directions without bytes have none.
+  Messages begin(Sides sides, int slots, const Array<std::int64_t, 4>& face_bytes);
   /// Sends what was packed for the directions whose bits are set, and returns when it has arrived on the device.
   void finish(int directions = 15);
 
-  [[nodiscard]] std::byte* outgoing() const { return on_device_.outgoing.get(); }
+  /// They have the same places here as the outgoing ones in their buffer.
   [[nodiscard]] std::byte* incoming() const { return on_device_.incoming.get(); }
 
  private:
+  struct Message {
+    int mu;
+    int side;
+    std::size_t offset;
+    std::size_t bytes;
+  };
+
   struct Buffers {
     void reserve(Device& device, std::size_t size, Memory memory);
 
-    Buffer outgoing;
-    Buffer incoming;
+    Buffer<std::byte> outgoing;
+    Buffer<std::byte> incoming;
     std::size_t bytes = 0;
   };
 
   /// On the device, the messages to this rank itself; to or from the host, the others. Neighbours go in one piece.
-  void copy(const Buffer& to, const Buffer& from, Route route) const;
+  void copy(const Buffer<std::byte>& to, const Buffer<std::byte>& from, Route route) const;
   void communicate(const Buffers& buffers);
 
   const RankGrid& grid_;

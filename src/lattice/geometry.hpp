@@ -96,11 +96,6 @@ class SiteOf : public PointOf<Int> {
   [[nodiscard]] TREFOIL_INLINE Int global_coordinate(int mu) const {
     return pick(geometry_.origin, mu) + coordinate(mu);
   }
-  /// Of the whole lattice, in direction mu.
-  [[nodiscard]] TREFOIL_INLINE auto is_on_last_slice(int mu) const {
-    return global_coordinate(mu) + 1 == pick(geometry_.global_extent, mu);
-  }
-
   /// The step to x + by mu. `by` is at most the local extent in size.
   [[nodiscard]] TREFOIL_INLINE PointOf<Int> step(int mu, int by) const {
     const int extent = pick(geometry_.extent, mu);

@@ -4,7 +4,7 @@
 #include <array>
 #include <memory>
 
-#include "core/device.hpp"
+#include "exec/device.hpp"
 #include "lattice/rank_grid.hpp"
 
 namespace trefoil::detail {

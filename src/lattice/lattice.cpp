@@ -29,7 +29,7 @@ detail::RankGrid agreed_grid(const Communicator& comm, const LatticeOptions& opt
 }  // namespace
 
 Lattice::Lattice(const Communicator& comm, const LatticeOptions& options)
-    : state_(std::make_shared<detail::LatticeState>(comm, agreed_grid(comm, options), options.transport)) {}
+    : state_(std::make_shared<detail::LatticeState>(comm, agreed_grid(comm, options), options)) {}
 
 const Communicator& Lattice::communicator() const { return state_->device.communicator(); }
 const Coordinates& Lattice::extents() const { return state_->grid.extents; }

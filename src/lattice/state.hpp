@@ -2,7 +2,8 @@
 
 #include <map>
 
-#include "core/device.hpp"
+#include "exec/device.hpp"
+#include "lattice/boundary.hpp"
 #include "lattice/exchange.hpp"
 #include "lattice/halo_plan.hpp"
 #include "lattice/rank_grid.hpp"
@@ -11,8 +12,8 @@ namespace trefoil::detail {
 
 /// What the copies of a Lattice share.
 struct LatticeState {
-  LatticeState(const Communicator& comm, const RankGrid& rank_grid, Transport transport)
-      : grid(rank_grid), device(comm), exchange(grid, device, transport) {}
+  LatticeState(const Communicator& comm, const RankGrid& rank_grid, const LatticeOptions& options)
+      : grid(rank_grid), device(comm, options.execution_space), exchange(grid, device, options.transport) {}
 
   /// Plans are made on first use, collectively, and kept.
   const HaloPlan& halo_plan(const Coordinates& radius);
@@ -20,6 +21,7 @@ struct LatticeState {
 
   RankGrid grid;
   Geometry geometry = grid.geometry();
+  Boundary boundary{grid};
   Device device;
   Exchange exchange;
   std::map<Coordinates, HaloPlan> halo_plans;
@@ -27,6 +29,30 @@ struct LatticeState {
   /// A hop sends its faces in x ahead of the others from this many sites times members times bytes of a real on. With
   /// less, it is over before a second exchange would be. Tests lower it.
   std::int64_t large_hop = 1 << 21;
+
+  std::uint64_t calls = 0;  ///< how many have begun; see `Call`
+  std::uint64_t call = 0;   ///< the number of the one that is running, or 0
+};
+
+inline Device& device_of(const Lattice& lattice) { return lattice.state().device; }
+
+/// A call of the library by the user. Views that the user can write count as changed once in each. Outside any, they do
+/// so at every use, which is right but slow. So a public function that reads links more than once begins with this.
+class Call {
+ public:
+  enum class Of { library, user };
+
+  /// `Of::user` is for the time in which the library runs the user's code, whose calls are new ones.
+  explicit Call(const Lattice& lattice, Of whose = Of::library) : state_(lattice.state()), outer_(state_.call) {
+    state_.call = whose == Of::user ? 0 : outer_ != 0 ? outer_ : ++state_.calls;
+  }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call() { state_.call = outer_; }
+
+ private:
+  LatticeState& state_;
+  std::uint64_t outer_;
 };
 
 const char* parity_name(Parity parity);

@@ -1,8 +1,9 @@
 #include "multigrid/hierarchy.hpp"
 
 #include "core/collective.hpp"
-#include "core/region.hpp"
-#include "dirac/kernels.hpp"
+#include "exec/region.hpp"
+#include "field/vectors.hpp"
+#include "interop/coarse_array.hpp"
 
 namespace trefoil::detail {
 namespace {
@@ -10,71 +11,33 @@ namespace {
 constexpr int coarse_smoothing_steps = 4;
 constexpr double coarse_tolerance = 0.25;
 
-template <class Stored>
-Stage<Field> stage_of(const CloverDirac<Stored>& m, Adjoint adjoint, int smoothing_steps) {
-  using Spinors = SpinorField<Stored>;
-  const auto on_sites = [&m, adjoint](auto apply) {
-    return [&m, adjoint, apply](Field& out, const Field& in) {
-      Spinors result(out.data());
-      (m.*apply)(result, Spinors(in.data()), adjoint);
-    };
-  };
-  const auto hop = [&m, adjoint](Field& out, const Field& in, double factor, const Field* addend) {
-    Spinors result(out.data());
-    const Spinors x((addend != nullptr ? *addend : in).data());
-    hop_step(m.state(), result, Spinors(in.data()),
-             {Fused::inverse, factor * m.parameters().kappa, adjoint, addend != nullptr ? &x : nullptr});
-  };
-  return {m.domain() == Parity::both ? Parity::even : m.domain(),
-          smoothing_steps,
-          hop,
-          on_sites(&CloverDirac<Stored>::apply_site_term),
-          on_sites(&CloverDirac<Stored>::apply_site_inverse),
-          {}};
-}
-
-Stage<Matrices>::Map on_sites(const Matrices& x, TileProduct product) {
-  return [&x, product](Matrices& out, const Matrices& in) { apply_stencil(out, in, {&x}, product); };
-}
-
-/// Enough for a level without a coarser one. `inverted` is X^-1 and X^-1 Y.
-Stage<Matrices> stage_of(const Stencil& inverted, TileProduct product) {
-  const auto hop = [&inverted, product](Matrices& out, const Matrices& in, double factor, const Matrices* addend) {
-    apply_stencil(out, in, {nullptr, &inverted.links, -factor, addend}, product);
-  };
-  return {inverted.site.grid->is_checkerboard() ? Parity::even : Parity::both,
-          coarse_smoothing_steps,
-          hop,
-          {},
-          on_sites(inverted.site, product),
-          {}};
-}
-
 }  // namespace
 
-Hierarchy::Hierarchy(const CloverDirac<float>& m, const MultigridPlan& plan, const MultigridOptions& options)
-    : reference(m), product_(options.product), smoothing_steps_(options.smoothing_steps) {
-  GridPtr grid = std::make_shared<Grid>(m.state().source.lattice(), Coordinates{1, 1, 1, 1});
+Hierarchy::Hierarchy(std::shared_ptr<Dirac> m, const MultigridPlan& plan, const MultigridOptions& options)
+    : reference(std::move(m)), product_(options.product), smoothing_steps_(options.smoothing_steps) {
+  GridPtr grid = std::make_shared<Grid>(reference->source.lattice(), Coordinates{1, 1, 1, 1});
   int colours = 0;
   for (const MultigridLevel& level : plan.levels) {
     const Blocking blocking(grid, level.block);
     grid = blocking.coarse;
-    const int n = level.vectors;
-    levels_.push_back({Basis(blocking, colours, n, colours == 0 ? cycle_precision() : Precision::f32),
-                       Stencil(grid, n, Precision::f32), level.mu_factor,
-                       Matrices(grid, operator_shape(n, 1, Precision::f32), "coarse site term", Lifetime::own),
-                       Stencil(grid, n, cycle_precision())});
-    colours = n;
+    Stencil stencil = Stencil::on(grid, level.vectors, Precision::f32);
+    Stencil shifted{make_matrices(grid, stencil.site.data(), Lifetime::own), share(stencil.links)};
+    levels_.push_back({Basis(blocking, colours, level.vectors, colours == 0 ? cycle_precision() : Precision::f32),
+                       std::move(stencil), level.mu_factor,
+                       CoarseDirac(std::move(shifted), cycle_precision(), product_)});
+    colours = level.vectors;
   }
-  if (!Replica::pays(*grid, levels_.back().inverted.links)) return;
+  if (!Replica::pays(*grid, operator_shape(colours, ways, cycle_precision()))) return;
   const Replica replica(*grid);
   agree(grid->lattice.communicator(), [&] {
-    replicated_.emplace(Replicated{replica, Stencil(replica.grid(), colours, cycle_precision())});
+    replicated_.emplace(Replicated{
+        replica, CoarseDirac(Stencil::on(replica.grid(), colours, Precision::f32), cycle_precision(), product_)});
   });
 }
 
-Matrices Hierarchy::coarse_vectors(int l, int batch, Lifetime lifetime) const {
-  return {basis(l).coarse, vector_shape(basis(l).v.colours, batch, Precision::f32), "coarse vectors", lifetime};
+Field Hierarchy::coarse_vectors(int l, int batch, Lifetime lifetime) const {
+  const Basis& p = levels_[l].p;
+  return make_matrices(p.coarse, vector_shape(colours_of(p.v), batch, Precision::f32), lifetime);
 }
 
 void Hierarchy::coarsen(int l) {
@@ -82,103 +45,90 @@ void Hierarchy::coarsen(int l) {
   CoarseLevel& level = levels_[l];
   level.shift.reset();
   if (l > 0) return coarsen_stencil(level.m, levels_[l - 1].m, level.p, {.product = product_});
-  coarsen_dirac(level.m, reference.state(), level.p, {.product = product_});
-  version_ = reference.state().source.data().version();
+  coarsen_dirac(level.m, *reference, level.p, {.product = product_});
+  version_ = reference->source.data().version();
 }
 
-Precision Hierarchy::spinor_precision(const CloverDirac<float>& m) {
-  return cycle_precision() == Precision::fixed16 && m.in_fixed16() != nullptr ? Precision::fixed16 : Precision::f32;
+Dirac& Hierarchy::in_cycle_precision(Dirac& m) {
+  Dirac* narrow = cycle_precision() == Precision::fixed16 ? m.in_less_precision(Precision::fixed16).get() : nullptr;
+  return narrow != nullptr ? *narrow : m;
 }
 
-Stage<Field> Hierarchy::fine_stage(const CloverDirac<float>& m, Adjoint adjoint) {
-  Stage<Field> stage = spinor_precision(m) == Precision::f32
-                           ? stage_of(m, adjoint, smoothing_steps_)
-                           : stage_of(*m.state().lowered<Fixed16>(), adjoint, smoothing_steps_);
+Stage Hierarchy::fine_stage(Dirac& m, Adjoint adjoint) {
   // M^dagger is gamma_5 M gamma_5 at the opposite mu.
   const double sign = adjoint == Adjoint::yes ? -1 : 1;
-  DiracParameters mass = m.parameters();
-  mass.mu *= sign;
-  const double ratio = reference.parameters().kappa / mass.kappa;
-  stage.coarse_correction = [this, mass, sign, ratio](Field& x, const Field& b) {
-    correct(0, x, b, mass, {1, sign}, {ratio, sign * ratio});
-  };
-  return stage;
+  const Mass mass{m.parameters.kappa, sign * m.parameters.mu};
+  const double ratio = reference->parameters.kappa / mass.kappa;
+  return {in_cycle_precision(m).schur().symmetric(adjoint), smoothing_steps_,
+          [this, mass, sign, ratio](Field& x, const Field& b) {
+            correct(0, x, b, mass, {1, sign}, {ratio, sign * ratio});
+          }};
 }
 
-Stage<Matrices> Hierarchy::coarse_stage(int l, const DiracParameters& mass) {
+Stage Hierarchy::coarse_stage(int l, const Mass& mass) {
   CoarseLevel& level = levels_[l];
-  const double kappa = reference.parameters().kappa;
-  const Scalar shift(kappa / mass.kappa - 1, 2 * kappa * (level.mu_factor * mass.mu - reference.parameters().mu));
+  const bool replicated = replicated_ && l + 1 == depth();
+  CoarseDirac& m = replicated ? replicated_->shifted : level.shifted;
+  const Scalar shift = reference->site_term().shift(mass.kappa, level.mu_factor * mass.mu);
   if (level.shift != shift) {
     level.shift.reset();
-    shift_site_term(level.shifted, level.m.site, shift);
-    detail::precondition(level.inverted, {level.shifted, level.m.links}, product_);
-    if (replicated_ && l + 1 == depth()) {
-      set_bytes(replicated_->inverted.site, replicated_->replica.gather(level.inverted.site));
-      set_bytes(replicated_->inverted.links, replicated_->replica.gather(level.inverted.links));
+    m.reset();
+    Stencil& spread = level.shifted.m;
+    copy(spread.site, level.m.site);
+    shift_site_term(spread.site, shift);
+    if (replicated) {
+      set_bytes(m.m.site, replicated_->replica.gather(spread.site));
+      set_bytes(m.m.links, replicated_->replica.gather(spread.links));
+      agree(spread.site.lattice().communicator(), [&] { m.inverted(Adjoint::no); });
     }
+    m.inverted(Adjoint::no);
     level.shift = shift;
   }
-  Stage<Matrices> stage = stage_of(level.inverted, product_);
-  stage.site_term = on_sites(level.shifted, product_);
-  stage.coarse_correction = [this, l, mass](Matrices& x, const Matrices& b) {
-    correct(l + 1, x, b, mass, {1, 1}, {1, 1});
-  };
-  return stage;
+  return {m.schur(level.p.coarse->is_checkerboard() ? Parity::even : Parity::both), coarse_smoothing_steps,
+          [this, l, mass](Field& x, const Field& b) {
+            correct(l + 1, x, b, mass, {1, 1}, {1, 1});
+          }};
 }
 
-void Hierarchy::solve_coarsest(Matrices& x, const Matrices& b, const Stage<Matrices>& stage) const {
-  const auto solve = [](const Stage<Matrices>& on, Matrices& solution, const Matrices& source) {
-    on.solve_on_all_sites(solution, source,
-                          [&](Matrices& out, const Matrices& in) { on.solve_directly(out, in, coarse_tolerance); });
-  };
-  if (!replicated_) return solve(stage, x, b);
+void Hierarchy::solve_coarsest(Field& x, const Field& b, const Stage& stage) const {
+  const auto solve = [&](Field& out, const Field& in) { stage.solve_directly(out, in, coarse_tolerance); };
+  if (!replicated_) return stage.d.solve_on_all_sites(x, b, solve);
+
   const Replica& replica = replicated_->replica;
   const std::span<const std::byte> gathered = replica.gather(b);
-  agree(b.grid->lattice.communicator(), [&] {  // one rank alone may run out of memory
-    const Matrices source(replica.grid(), b, "coarse vectors", Lifetime::scratch);
-    Matrices solution = scratch_on(source, Parity::both);
+  agree(b.lattice().communicator(), [&] {  // one rank alone may run out of memory
+    Field source = make_matrices(replica.grid(), b.data(), Lifetime::scratch);
+    Field solution = scratch_like(source);
     set_bytes(source, gathered);
-    solve(stage_of(replicated_->inverted, product_), solution, source);
+    stage.d.solve_on_all_sites(solution, source, solve);
     replica.take_own(x, solution);
   });
 }
 
-template <class Vector>
-void Hierarchy::correct(int l, Vector& x, const Vector& b, const DiracParameters& mass, const Chiral& before,
-                        const Chiral& after) {
-  const Matrices source = coarse_vectors(l, batch_of(b));
-  Matrices solution = coarse_vectors(l, batch_of(b));
+void Hierarchy::correct(int l, Field& x, const Field& b, const Mass& mass, const Chiral& before, const Chiral& after) {
+  Field source = coarse_vectors(l, batch_of(b));
+  Field solution = scratch_like(source);
   restrict_field(source, basis(l), b, before);
-  const Stage<Matrices> stage = coarse_stage(l, mass);
+  const Stage stage = coarse_stage(l, mass);
   if (l + 1 == depth()) {
     solve_coarsest(solution, source, stage);
   } else {
-    stage.solve_on_all_sites(
-        solution, source, [&](Matrices& out, const Matrices& in) { stage.solve_by_cycles(out, in, coarse_tolerance); });
+    stage.d.solve_on_all_sites(solution, source,
+                               [&](Field& out, const Field& in) { stage.solve_by_cycles(out, in, coarse_tolerance); });
   }
   prolong_field(x, basis(l), solution, after);
 }
 
-void Hierarchy::precondition(Field& out, const Field& in, const CloverDirac<float>& m, Adjoint adjoint) {
-  const Stage<Field> stage = fine_stage(m, adjoint);
+void Hierarchy::precondition(Field& out, const Field& in, Dirac& m, Adjoint adjoint) {
+  const Stage stage = fine_stage(m, adjoint);
+  Dirac& narrow = in_cycle_precision(m);
   const Region region("multigrid::cycle");
-  const auto cycle = [&](Field& x, const Field& b) { stage.cycle(x, b); };
-  const EvenOdd form = m.parameters().even_odd;
   for_groups(batch_of(in), [&](int first, int count) {
-    Field b = scratch_like(members_of(in, first, count), spinor_precision(m));
+    Field result = members_of(out, first, count);
+    Field b = scratch_like(result, narrow.precision());
     Field x = scratch_like(b);
     copy(b, members_of(in, first, count));
-    if (form == EvenOdd::none) {
-      stage.solve_on_all_sites(x, b, cycle);
-    } else {
-      // The asymmetric form is T D. The adjoint of the symmetric one is T D T^-1, in the terms of M^dagger.
-      const bool similar = form == EvenOdd::symmetric && adjoint == Adjoint::yes;
-      if (similar || form == EvenOdd::asymmetric) stage.site_inverse(b, b);
-      cycle(x, b);
-      if (similar) stage.site_term(x, x);
-    }
-    Field result = members_of(out, first, count);
+    narrow.schur().invert(x, b, adjoint, [&](Field& solution, const Field& source) { stage.cycle(solution, source); });
     copy(result, x);
   });
 }

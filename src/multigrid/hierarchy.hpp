@@ -4,7 +4,10 @@
 // of links; a mass then costs X^-1 and X^-1 Y.
 #pragma once
 
-#include "multigrid/coarsen.hpp"
+#include <deque>
+
+#include "coarse/coarse_dirac.hpp"
+#include "coarse/coarsen.hpp"
 #include "multigrid/cycle.hpp"
 #include "multigrid/replica.hpp"
 #include "trefoil/multigrid/multigrid.hpp"
@@ -16,55 +19,58 @@ inline Precision cycle_precision() { return Device::is_host() ? Precision::f32 :
 
 class Hierarchy {
  public:
-  /// Uninitialised.
-  Hierarchy(const CloverDirac<float>& m, const MultigridPlan& plan, const MultigridOptions& options);
+  /// Uninitialised. Operators are in single precision.
+  Hierarchy(std::shared_ptr<Dirac> m, const MultigridPlan& plan, const MultigridOptions& options);
 
   [[nodiscard]] int depth() const { return static_cast<int>(levels_.size()); }
   /// The prolongator from coarse level l to the one above.
-  [[nodiscard]] const Basis& basis(int l) const { return levels_[l].p; }
+  [[nodiscard]] Basis& basis(int l) { return levels_[l].p; }
   /// Uninitialised vectors on coarse level l.
-  [[nodiscard]] Matrices coarse_vectors(int l, int batch, Lifetime lifetime = Lifetime::scratch) const;
+  [[nodiscard]] Field coarse_vectors(int l, int batch, Lifetime lifetime = Lifetime::scratch) const;
 
   /// Computes level l from the one above and `basis(l)`.
   void coarsen(int l);
   /// Whether the links have changed since the first level was coarsened.
-  [[nodiscard]] bool is_stale() const { return version_ != reference.state().source.data().version(); }
+  [[nodiscard]] bool is_stale() const { return version_ != reference->source.data().version(); }
 
-  /// `m` has the links, csw and theta of the reference. The stage takes spinors in `spinor_precision(m)`.
-  Stage<Field> fine_stage(const CloverDirac<float>& m, Adjoint adjoint);
-  static Precision spinor_precision(const CloverDirac<float>& m);
+  /// The operator that the cycles apply in the place of `m`. They take spinors in its precision.
+  static Dirac& in_cycle_precision(Dirac& m);
+  /// `m` is the reference at any mass.
+  Stage fine_stage(Dirac& m, Adjoint adjoint);
   /// At the mass of the reference.
-  Stage<Matrices> coarse_stage(int l) { return coarse_stage(l, reference.parameters()); }
+  Stage coarse_stage(int l) { return coarse_stage(l, {reference->parameters.kappa, reference->parameters.mu}); }
 
   /// out = m^-1 in, or its adjoint, roughly.
-  void precondition(Field& out, const Field& in, const CloverDirac<float>& m, Adjoint adjoint);
+  void precondition(Field& out, const Field& in, Dirac& m, Adjoint adjoint);
 
   /// The operator that is coarsened.
-  CloverDirac<float> reference;
+  std::shared_ptr<Dirac> reference;
 
  private:
+  struct Mass {
+    double kappa;
+    double mu;
+  };
+
   struct CoarseLevel {
     Basis p;
     Stencil m;
     double mu_factor;
-    Matrices shifted;               ///< X at the mass that was last used
-    Stencil inverted;               ///< its X^-1 and X^-1 Y
-    std::optional<Scalar> shift{};  ///< of those two
+    CoarseDirac shifted;                          ///< at the mass that was last used. It shares the links of m.
+    std::optional<std::complex<double>> shift{};  ///< of that
   };
 
-  /// The coarsest level, if each rank has all of it.
+  /// The coarsest level at that mass, if each rank has all of it.
   struct Replicated {
     Replica replica;
-    Stencil inverted;
+    CoarseDirac shifted;
   };
 
-  Stage<Matrices> coarse_stage(int l, const DiracParameters& mass);
-  void solve_coarsest(Matrices& x, const Matrices& b, const Stage<Matrices>& stage) const;
-  template <class Vector>
-  void correct(int l, Vector& x, const Vector& b, const DiracParameters& mass, const Chiral& before,
-               const Chiral& after);
+  Stage coarse_stage(int l, const Mass& mass);
+  void solve_coarsest(Field& x, const Field& b, const Stage& stage) const;
+  void correct(int l, Field& x, const Field& b, const Mass& mass, const Chiral& before, const Chiral& after);
 
-  std::vector<CoarseLevel> levels_;
+  std::deque<CoarseLevel> levels_;
   std::optional<Replicated> replicated_;
   TileProduct product_;
   int smoothing_steps_;

@@ -1,12 +1,12 @@
 // Decides when to rebuild, to refresh and to set up anew.
 #include "trefoil/multigrid/multigrid.hpp"
-#include "core/region.hpp"
+#include "exec/region.hpp"
 
 #include <map>
 
 #include "core/collective.hpp"
 #include "core/fail.hpp"
-#include "multigrid/checks.hpp"
+#include "field/checks.hpp"
 #include "multigrid/null_vectors.hpp"
 #include "solver/adaptive.hpp"
 
@@ -15,12 +15,10 @@ namespace detail {
 namespace {
 
 /// The symmetric Schur form in single precision.
-template <class Real>
-CloverDirac<float> reference_of(const CloverDirac<Real>& m, double kappa, double mu) {
-  const Field& links = m.state().source;
-  DiracParameters parameters{kappa, m.parameters().csw, mu, m.parameters().theta, EvenOdd::symmetric};
+std::shared_ptr<Dirac> reference_of(const Dirac& m, double kappa, double mu) {
+  DiracParameters parameters{kappa, m.parameters.csw, mu, m.parameters.theta, EvenOdd::symmetric};
   parameters.link_check = LinkCheck::none;  // that is up to the operators that it serves
-  return CloverDirac<float>(std::make_shared<DiracState<float>>(links, parameters));
+  return std::make_shared<Dirac>(m.source, Precision::f32, parameters);
 }
 
 int ranks_on_node(const Lattice& lattice) {
@@ -32,13 +30,13 @@ int ranks_on_node(const Lattice& lattice) {
   return size;
 }
 
-MultigridPlan checked_plan(const CloverDirac<float>& m, const MultigridOptions& options) {
-  const Lattice& lattice = m.state().source.lattice();
+MultigridPlan checked_plan(const Dirac& m, const MultigridOptions& options) {
+  const Lattice& lattice = m.source.lattice();
   lattice.release_scratch();
-  const std::size_t available = Device::available_bytes() / (Device::is_host() ? ranks_on_node(lattice) : 1);
+  const std::size_t available = device_of(lattice).available_bytes() / (Device::is_host() ? ranks_on_node(lattice) : 1);
   MultigridPlan plan;
   agree(lattice.communicator(), [&] {
-    if (m.parameters().kappa == 0) fail("multigrid needs a kappa other than 0");
+    if (m.parameters.kappa == 0) fail("multigrid needs a kappa other than 0");
     plan = plan_multigrid(lattice, options);
     const std::size_t limit = options.memory_limit.value_or(available);
     if (plan.bytes <= limit) return;
@@ -54,8 +52,8 @@ MultigridPlan checked_plan(const CloverDirac<float>& m, const MultigridOptions& 
 
 class MultigridState : public Adaptive {
  public:
-  MultigridState(const CloverDirac<float>& m, const MultigridOptions& options)
-      : plan(checked_plan(m, options)),
+  MultigridState(const std::shared_ptr<Dirac>& m, const MultigridOptions& options)
+      : plan(checked_plan(*m, options)),
         options_(options),
         hierarchy_(m, plan, options),
         vectors_(hierarchy_, options) {}
@@ -86,12 +84,14 @@ class MultigridState : public Adaptive {
 
   void refresh() {
     const Region region("multigrid::refresh");
+    const Call call(lattice());
     if (broken_) return set_up();
     if (stale_ || hierarchy_.is_stale()) rebuild();
     renew(counts.refreshes, options_.refresh_rounds, [] {});
   }
 
   void rebuild() {
+    const Call call(lattice());
     if (broken_) return set_up();
     stale_ = true;
     for (int l = 0; l < hierarchy_.depth(); ++l) hierarchy_.coarsen(l);
@@ -102,16 +102,18 @@ class MultigridState : public Adaptive {
     ++counts.rebuilds;
   }
 
-  void prepare(const LinearOperator<float>* given) override {
-    target_ = dynamic_cast<const CloverDirac<float>*>(given);
+  OperatorPtr prepare(const OperatorPtr& m) override {
+    const bool fits = m->precision() == Precision::f32 && dynamic_cast<Dirac*>(m.get()) != nullptr;
+    OperatorPtr single = fits ? m : m->lowered(Precision::f32);
+    target_ = dynamic_cast<Dirac*>(single.get());
     if (target_ == nullptr) fail("multigrid needs a CloverDirac whose clover term is invertible in single precision");
-    const DiracParameters& wanted = target_->parameters();
-    const DiracParameters held = hierarchy_.reference.parameters();
-    const Field& links = hierarchy_.reference.state().source;
-    require_same_lattice("multigrid", links, target_->state().source);
+    const DiracParameters& wanted = target_->parameters;
+    Dirac& held = *hierarchy_.reference;
+    require_same_lattice("multigrid", held.source, target_->source);
     if (wanted.kappa == 0) fail("multigrid needs a kappa other than 0");
-    if (!overlap(links, target_->state().source) || wanted.csw != held.csw || wanted.theta != held.theta) {
-      hierarchy_.reference = reference_of(*target_, held.kappa, held.mu);
+    if (!share_storage(held.source, target_->source) || wanted.theta != held.parameters.theta ||
+        !held.site_term().is_shifted_to(wanted)) {
+      hierarchy_.reference = reference_of(*target_, held.parameters.kappa, held.parameters.mu);
       stale_ = true;
       rates_.clear();
     }
@@ -121,16 +123,17 @@ class MultigridState : public Adaptive {
     } catch (const Error&) {  // other vectors may give a coarse site term that has an inverse
       retry();
     }
+    return single;
   }
 
-  void apply(SpinorField<float>& out, const SpinorField<float>& in, Adjoint adjoint) const override {
+  void apply(Field& out, const Field& in, Adjoint adjoint) override {
     hierarchy_.precondition(out, in, *target_, adjoint);
   }
 
   void converged(int iterations, double reduction) override {
     const double digits = -std::log10(reduction);
     if (!(digits >= 3 && std::isfinite(digits))) return;  // too short a solve to judge by
-    const DiracParameters& p = target_->parameters();
+    const DiracParameters& p = target_->parameters;
     const std::tuple key{p.kappa, p.mu, p.even_odd};
     if (const auto fresh = rates_.find(key); fresh != rates_.end()) {
       aged_ = aged_ || (moved_ && iterations > options_.refresh_factor * fresh->second * digits + 1);
@@ -141,10 +144,12 @@ class MultigridState : public Adaptive {
 
   [[nodiscard]] SpinorField<float> vectors() {
     if (broken_) set_up();
-    SpinorField<float> v(hierarchy_.basis(0).fine->lattice, {.batch = plan.levels[0].vectors});
+    SpinorField<float> v(lattice(), {.batch = plan.levels[0].vectors});
     vectors_.get(v);
     return v;
   }
+
+  [[nodiscard]] const Lattice& lattice() const { return hierarchy_.reference->source.lattice(); }
 
   const MultigridPlan plan;
   MultigridCounts counts;
@@ -152,19 +157,20 @@ class MultigridState : public Adaptive {
  private:
   template <class Start>
   void renew(int& count, int rounds, const Start& start) {
+    const Call call(lattice());
     broken_ = true;
-    hierarchy_.basis(0).fine->lattice.release_scratch();
+    lattice().release_scratch();
     start();
     for (int round = 0; round < rounds; ++round) vectors_.improve();
-    hierarchy_.basis(0).fine->lattice.release_scratch();
+    lattice().release_scratch();
     broken_ = stale_ = moved_ = aged_ = pristine_ = false;
     ++count;
   }
 
   MultigridOptions options_;
-  mutable Hierarchy hierarchy_;
+  Hierarchy hierarchy_;
   NullVectors vectors_;
-  const CloverDirac<float>* target_ = nullptr;  ///< of the solve that is running
+  Dirac* target_ = nullptr;  ///< of the solve that is running
   /// For each operator, the iterations for a digit when the vectors last fitted the links.
   std::map<std::tuple<double, double, EvenOdd>, double> rates_;
   bool broken_ = true;  ///< an error has left the vectors half made
@@ -183,20 +189,21 @@ using namespace detail;
 
 template <FieldReal Real>
 Multigrid::Multigrid(const CloverDirac<Real>& m, const MultigridOptions& options)
-    : state_(std::make_shared<MultigridState>(reference_of(m, m.parameters().kappa, m.parameters().mu), options)) {
+    : state_(
+          std::make_shared<MultigridState>(reference_of(m.state(), m.parameters().kappa, m.parameters().mu), options)) {
   state_->set_up();
 }
 
 template <FieldReal Real>
 Multigrid::Multigrid(const CloverDirac<Real>& m, const SpinorField<float>& vectors, const MultigridOptions& options) {
   require_same_lattice("Multigrid", m.state().source, vectors);
-  require_all_sites("Multigrid", vectors.parity());
+  require_all_sites("Multigrid", vectors);
   MultigridOptions given = options;
   if (given.vectors.empty()) given.vectors = {vectors.batch()};
   if (given.vectors[0] != vectors.batch()) {
     fail("Multigrid: the options ask for {} vectors, but {} were given", given.vectors[0], vectors.batch());
   }
-  state_ = std::make_shared<MultigridState>(reference_of(m, m.parameters().kappa, m.parameters().mu), given);
+  state_ = std::make_shared<MultigridState>(reference_of(m.state(), m.parameters().kappa, m.parameters().mu), given);
   state_->start_from(vectors);
 }
 

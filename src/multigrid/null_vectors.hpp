@@ -20,13 +20,12 @@ class NullVectors {
 
  private:
   [[nodiscard]] Field spinors() const;
-  template <class Vector>
-  void build(int l, const Vector& v, const Matrices& restricted);
+  void build(int l, const Field& v, Field& restricted);
 
   Hierarchy& hierarchy_;
   TileProduct product_;
   /// The vectors lie in the span of P, so P^dagger v is all that is kept. Its members are orthonormal.
-  Matrices restricted_;
+  Field restricted_;
 };
 
 }  // namespace trefoil::detail

@@ -2,8 +2,10 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
-#include "multigrid/checks.hpp"
+#include "dense/dense.hpp"
+#include "field/checks.hpp"
 #include "multigrid/hierarchy.hpp"
+#include "solver/gmres.hpp"
 
 namespace trefoil {
 namespace {
@@ -40,8 +42,8 @@ void check_options(const MultigridOptions& options) {
   require_product(options.product);
   if (options.setup_rounds < 0 || options.refresh_rounds < 0) fail("setup_rounds or refresh_rounds is negative");
   if (!(options.refresh_factor >= 1)) fail("refresh_factor is {}, and must be at least 1", options.refresh_factor);
-  if (options.smoothing_steps < 1 || options.smoothing_steps >= max_spinor_span) {
-    fail("smoothing_steps is {}, not between 1 and {}", options.smoothing_steps, max_spinor_span - 1);
+  if (options.smoothing_steps < 1 || options.smoothing_steps > GmresCycle::max_steps) {
+    fail("smoothing_steps is {}, not between 1 and {}", options.smoothing_steps, GmresCycle::max_steps);
   }
   for (const double factor : options.mu_factors) require_finite("a mu factor", factor);
 }
@@ -56,22 +58,22 @@ std::size_t estimate_bytes(const Lattice& lattice, const std::vector<MultigridLe
   const std::size_t spinor = Format{Item::spinor, narrow}.bytes();
   constexpr std::size_t links_and_clover = 1200;  // in single and in 16 bits, and a clover term in double
   const std::size_t padded_sites = 2 * static_cast<std::size_t>(aligned_sites(static_cast<int>(sites / 2)));
-  std::size_t bytes = padded_sites * (links_and_clover + spinor * n + spinor * group * (max_spinor_span + 3) / 2);
+  std::size_t bytes = padded_sites * (links_and_clover + spinor * n + spinor * group * (max_span + 3) / 2);
   int rows = spinor_rows;
   Coordinates local = lattice.local_extents();
   for (const MultigridLevel& level : levels) {
     const bool first = &level == levels.data();
-    const MatrixShape basis = basis_shape(rows, level.vectors, Precision::f32);
-    bytes += basis.bytes(sites) + (first && rounded ? basis.in(narrow).bytes(sites) : 0);
+    const std::size_t basis = basis_shape(rows, level.vectors, Precision::f32).site_bytes();
+    bytes += sites * (basis + (first && rounded ? basis_shape(rows, level.vectors, narrow).site_bytes() : 0));
     for (int mu = 0; mu < 4; ++mu) {  // faces, out and in
       const std::size_t face = lattice.ranks()[mu] > 1 ? sites / local[mu] : 0;
-      bytes += 2 * (basis.bytes(face) + face * (first ? links_and_clover + 2 * spinor * group : 4 * basis.bytes(1)));
+      bytes += 2 * face * (basis + (first ? links_and_clover + 2 * spinor * group : 4 * basis));
       local[mu] /= level.block[mu];
     }
     sites /= product(level.block);
-    bytes += operator_shape(level.vectors, 3 + (rounded ? 2 : 1) * ways, Precision::f32).bytes(sites);
-    bytes += operator_shape(level.vectors, ways, narrow).bytes(sites);
-    bytes += vector_shape(level.vectors, 3 * level.vectors + 32 * group, Precision::f32).bytes(sites);
+    bytes += operator_shape(level.vectors, 3 + (rounded ? 2 : 1) * ways, Precision::f32).site_bytes() * sites;
+    bytes += operator_shape(level.vectors, ways, narrow).site_bytes() * sites;
+    bytes += vector_shape(level.vectors, 3 * level.vectors + 32 * group, Precision::f32).site_bytes() * sites;
     rows = padded(level.vectors);
   }
   return bytes;

@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "core/collective.hpp"
+#include "interop/coarse_array.hpp"
 
 namespace trefoil::detail {
 
-bool Replica::pays(const Grid& spread, const MatrixShape& links) {
+bool Replica::pays(const Grid& spread, const Shape& links) {
   const std::size_t limit = Device::is_host() ? 256 << 10 : 40 << 20;  // about 10 microseconds for one parity
-  return spread.lattice.communicator().size() > 1 && links.bytes(product(spread.extents)) <= limit;
+  return spread.lattice.communicator().size() > 1 && links.site_bytes() * product(spread.extents) <= limit;
 }
 
 Replica::Replica(const Grid& spread) : places_(product(spread.extents)) {
@@ -16,7 +17,9 @@ Replica::Replica(const Grid& spread) : places_(product(spread.extents)) {
   agree(comm, [&] {
     Coordinates doubled = spread.extents;  // a lattice has even extents
     for (int& extent : doubled) extent *= 2;
-    auto grid = std::make_shared<Grid>(Lattice(Communicator(MPI_COMM_SELF), {doubled}), Coordinates{2, 2, 2, 2});
+    const Lattice alone(Communicator(MPI_COMM_SELF),
+                        {.extents = doubled, .execution_space = spread.device().execution_space()});
+    auto grid = std::make_shared<Grid>(alone, Coordinates{2, 2, 2, 2});
     grid->list_parities();
     whole_ = grid;
   });
@@ -25,9 +28,9 @@ Replica::Replica(const Grid& spread) : places_(product(spread.extents)) {
   MPI_Allgather(own.data(), spread.box.volume, MPI_INT, places_.data(), spread.box.volume, MPI_INT, comm.handle());
 }
 
-std::span<const std::byte> Replica::gather(const Matrices& spread) const {
-  const Communicator& comm = spread.grid->lattice.communicator();
-  const std::size_t size = spread.site_bytes;
+std::span<const std::byte> Replica::gather(const Field& spread) const {
+  const Communicator& comm = spread.lattice().communicator();
+  const std::size_t size = spread.data().site_bytes();
   const std::size_t bytes = places_.size() * size;
   if (bytes > room_) {
     agree(comm, [&] { buffer_.resize(2 * bytes); });
@@ -42,12 +45,12 @@ std::span<const std::byte> Replica::gather(const Matrices& spread) const {
   return {in_order, bytes};
 }
 
-void Replica::take_own(const Matrices& spread, const Matrices& whole) const {
-  std::vector<std::byte> all(whole.bytes(places_.size()));
+void Replica::take_own(Field& spread, const Field& whole) const {
+  std::vector<std::byte> all(whole.data().site_bytes() * places_.size());
   get_bytes(all, whole);
-  const std::size_t size = spread.site_bytes;
-  const std::size_t sites = spread.grid->box.volume;
-  const int* places = &places_[spread.grid->lattice.communicator().rank() * sites];
+  const std::size_t size = spread.data().site_bytes();
+  const std::size_t sites = grid_of(spread).box.volume;
+  const int* places = &places_[spread.lattice().communicator().rank() * sites];
   std::vector<std::byte> own(sites * size);
   for (std::size_t k = 0; k < sites; ++k) std::copy_n(&all[places[k] * size], size, &own[k * size]);
   set_bytes(spread, own);

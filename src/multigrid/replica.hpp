@@ -2,14 +2,14 @@
 // every restart for a sum; on the copy, a solve takes one gather, and one agreement on errors.
 #pragma once
 
-#include "multigrid/matrices.hpp"
+#include "field/matrices.hpp"
 
 namespace trefoil::detail {
 
 class Replica {
  public:
   /// Whether links of this shape are so few that a rank applies all of them faster than it exchanges a halo.
-  static bool pays(const Grid& spread, const MatrixShape& links);
+  static bool pays(const Grid& spread, const Shape& links);
 
   /// Collective.
   explicit Replica(const Grid& spread);
@@ -17,11 +17,11 @@ class Replica {
   /// All sites, on a lattice of this rank alone.
   [[nodiscard]] const GridPtr& grid() const { return whole_; }
 
-  /// The bytes of all ranks' sites, in the order of `grid()`. They last until the next call. `spread` is not a view.
+  /// The bytes of all ranks' sites, in the order of `grid()`. They last until the next call. `spread` is a whole field.
   /// Collective.
-  [[nodiscard]] std::span<const std::byte> gather(const Matrices& spread) const;
+  [[nodiscard]] std::span<const std::byte> gather(const Field& spread) const;
   /// Takes this rank's sites back.
-  void take_own(const Matrices& spread, const Matrices& whole) const;
+  void take_own(Field& spread, const Field& whole) const;
 
  private:
   GridPtr whole_;

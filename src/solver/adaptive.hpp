@@ -1,14 +1,17 @@
 #pragma once
 
+#include "solver/operator.hpp"
 #include "trefoil/solver/solve.hpp"
 
 namespace trefoil::detail {
 
 /// A preconditioner that follows the operators it is used for, and learns from their solves.
-class Adaptive : public LinearOperator<float> {
+class Adaptive : public Operator {
  public:
-  /// Comes before each solve, with its operator in single precision, or null if there is none.
-  virtual void prepare(const LinearOperator<float>* m) = 0;
+  [[nodiscard]] Precision precision() const final { return Precision::f32; }
+
+  /// Comes before each solve, with its operator. The result must be kept until the solve ends.
+  [[nodiscard]] virtual OperatorPtr prepare(const OperatorPtr& m) = 0;
   /// The solve has reduced its residual by this factor.
   virtual void converged(int iterations, double reduction) = 0;
   /// Comes after a failure.

@@ -23,7 +23,7 @@ class BiCgStab : public Krylov {
  public:
   explicit BiCgStab(Iteration& iteration) : it_(iteration), members_(iteration.r2.size()) {
     // The usual choice, the first residual, breaks down at once on a point source of the Wilson operator.
-    draw_spinor(shadow_, 0x5ad0);
+    draw_vectors(shadow_, 0x5ad0);
   }
 
   bool step() override {
@@ -37,21 +37,21 @@ class BiCgStab : public Krylov {
         take_bicgstab_step(it_.correction[i], r[i], p_[i], t_[i], v_[i], {m.alpha, m.omega, m.beta()});
       }
     }
-    it_.level.apply(v_.all, p_.all, it_.system.adjoint());
+    it_.m.apply(v_.all, p_.all, it_.system.adjoint());
     for (const int i : it_.active) {
       Member& m = members_[i];
       if (alone_) {
-        begin_half_step(r[i], v_[i], shadow_, m.rho, sums(on_device_) + i, sums(on_host_) + i);
+        begin_half_step(r[i], v_[i], shadow_, m.rho, &on_device_[i], &on_host_[i]);
       } else {
         m.shadow_v = products(shadow_, v_[i]).inner;
         combine(r[i], {{1, r[i]}, {-m.rho / m.shadow_v, v_[i]}});
       }
     }
-    it_.level.apply(t_.all, r.all, it_.system.adjoint());
+    it_.m.apply(t_.all, r.all, it_.system.adjoint());
     for (const int i : it_.active) {
       Member& m = members_[i];
       const auto [ts, shadow_s, shadow_t] = stabiliser_sums(t_[i], r[i], shadow_);
-      if (alone_) m.shadow_v = {sums(on_host_)[i].re, sums(on_host_)[i].im};
+      if (alone_) m.shadow_v = {on_host_[i].re, on_host_[i].im};
       m.alpha = m.rho / m.shadow_v;
       m.omega = stabilised_omega(ts);
       m.rho = shadow_s - m.omega * shadow_t;
@@ -77,18 +77,16 @@ class BiCgStab : public Krylov {
     [[nodiscard]] Scalar beta() const { return omega == 0.0 ? 0 : rho / (shadow_v * omega); }
   };
 
-  static Complex<double>* sums(const Buffer& buffer) { return reinterpret_cast<Complex<double>*>(buffer.get()); }
-
   Iteration& it_;
   std::vector<Member> members_;
   Field shadow_ = scratch_like(it_.r[0]);
   Batch p_ = it_.vector();
   Batch v_ = it_.vector();
   Batch t_ = it_.vector();
-  Device& device_ = shadow_.lattice().state().device;
+  Device& device_ = device_of(shadow_);
   bool alone_ = device_.communicator().size() == 1;
-  Buffer on_host_ = device_.borrow("sums", members_.size() * sizeof(Scalar), Memory::pinned);
-  Buffer on_device_ = device_.borrow("sums", members_.size() * sizeof(Scalar));
+  Buffer<Complex<double>> on_host_ = device_.borrow<Complex<double>>("sums", members_.size(), Memory::pinned);
+  Buffer<Complex<double>> on_device_ = device_.borrow<Complex<double>>("sums", members_.size());
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 // The passes over vectors that end a step of BiCGStab. With s the residual after the step along p, v = M p and t = M s.
 #pragma once
 
-#include "field/blas.hpp"
+#include "field/vectors.hpp"
 
 namespace trefoil::detail {
 

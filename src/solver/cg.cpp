@@ -3,6 +3,9 @@
 //
 // On one rank the sums need no MPI and stay on the device. The host then runs a step ahead of it, and learns each
 // residual a step late.
+//
+// The correction is the widest vector, since it is never in 16 bits. So it is updated only every second step, by two
+// steps at a time.
 #include <algorithm>
 #include <utility>
 
@@ -20,20 +23,20 @@ class Cg : public Krylov {
 
   bool step() override {
     for (const int i : it_.active) it_.replaced ? resume(i) : turn(i);
-    owes_two_ = !it_.replaced && !owes_two_;
+    two_steps_pending_ = !it_.replaced && !two_steps_pending_;
     const int last = std::exchange(now_, now_ ^ 1);
     if (it_.system.equation != Equation::normal) {
       const Adjoint adjoint = it_.system.adjoint();
-      it_.level.apply(mp_[now_].all, p_[now_].all, adjoint == Adjoint::yes ? Adjoint::no : Adjoint::yes);
-      it_.level.apply(mmp_.all, mp_[now_].all, adjoint);
+      it_.m.apply(mp_[now_].all, p_[now_].all, adjoint == Adjoint::yes ? Adjoint::no : Adjoint::yes);
+      it_.m.apply(mmp_.all, mp_[now_].all, adjoint);
     } else {
-      it_.level.apply_normal(mmp_.all, mp_[now_].all, p_[now_].all);
+      it_.m.apply_normal(mmp_.all, mp_[now_].all, p_[now_].all);
     }
     if (ahead_ && !it_.replaced) {
       device_.wait_for([&] { return have_arrived(); });
       collect(last);
     }
-    for (const int i : it_.active) begin_cg_sums(sums(ahead_ ? on_device_ : on_host_) + i, vectors(i));
+    for (const int i : it_.active) begin_cg_sums(&(ahead_ ? on_device_ : on_host_)[i], vectors(i));
     if (!ahead_) {
       device_.fence();
       collect(now_);
@@ -43,8 +46,7 @@ class Cg : public Krylov {
 
   void flush() override {
     if (ahead_) {
-      for (const int i : it_.active)
-        device_.copy(sums(on_host_) + i, sums(on_device_) + i, sizeof(CgSums), Route::to_host);
+      for (const int i : it_.active) device_.copy(&on_host_[i], &on_device_[i], sizeof(CgSums), Route::to_host);
       device_.fence();
       collect(now_);
     }
@@ -52,7 +54,7 @@ class Cg : public Krylov {
       const std::array<double, 2>& alpha = members_[i].alpha;
       combine(it_.correction[i], {{1, it_.correction[i]},
                                   {alpha[now_], steps_[now_][i]},
-                                  {owes_two_ ? alpha[now_ ^ 1] : 0, steps_[now_ ^ 1][i]}});
+                                  {two_steps_pending_ ? alpha[now_ ^ 1] : 0, steps_[now_ ^ 1][i]}});
     }
   }
 
@@ -64,14 +66,12 @@ class Cg : public Krylov {
     std::array<double, 2> alpha{};  ///< along each of `steps_`
   };
 
-  static CgSums* sums(const Buffer& buffer) { return reinterpret_cast<CgSums*>(buffer.get()); }
-
   CgVectors vectors(int i) { return {it_.r[i], p_[now_][i], mp_[now_][i], mmp_[i], it_.system.shift}; }
 
   /// Whether the steps that were launched last have handed over their sums. If one is -1, the host just waits longer.
   [[nodiscard]] bool have_arrived() const {
     return std::all_of(it_.active.begin(), it_.active.end(), [&](int i) {
-      const volatile CgSums& s = sums(on_host_)[i];
+      const volatile CgSums& s = on_host_[i];
       return s.r2 != awaited && s.r_ap != awaited && s.ap2 != awaited && s.curvature != awaited;
     });
   }
@@ -79,7 +79,7 @@ class Cg : public Krylov {
   /// Takes the sums that have reached the host, which belong to the step along `p_[which]`.
   void collect(int which) {
     std::vector<CgSums> all(members_.size());
-    for (const int i : it_.active) all[i] = sums(on_host_)[i];
+    for (const int i : it_.active) all[i] = on_host_[i];
     sum_over_ranks(device_.communicator(), {reinterpret_cast<double*>(all.data()), 4 * all.size()});
     for (const int i : it_.active) {
       members_[i].sums = all[i];
@@ -88,17 +88,16 @@ class Cg : public Krylov {
     }
   }
 
-  /// Takes the last step, and finds the next direction. The correction is the widest vector, so it takes two steps at
-  /// a time.
+  /// Takes the last step, and finds the next direction.
   void turn(int i) {
     const Member& m = members_[i];
     const CgCorrection both{it_.correction[i], steps_[now_][i], steps_[now_ ^ 1][i], m.alpha[now_ ^ 1]};
     CgSumsSource source{m.sums};
     if (ahead_) {
-      source = {.known = {}, .on_device = sums(on_device_) + i, .on_host = sums(on_host_) + i};
+      source = {.known = {}, .on_device = &on_device_[i], .on_host = &on_host_[i]};
       *source.on_host = {awaited, awaited, awaited, awaited};
     }
-    take_cg_step(p_[now_ ^ 1][i], vectors(i), owes_two_ ? &both : nullptr, source);
+    take_cg_step(p_[now_ ^ 1][i], vectors(i), two_steps_pending_ ? &both : nullptr, source);
   }
 
   /// Finds the next direction after r was replaced.
@@ -117,13 +116,13 @@ class Cg : public Krylov {
 
   Iteration& it_;
   std::vector<Member> members_;
-  Device& device_ = it_.r.all.lattice().state().device;
+  Device& device_ = device_of(it_.r.all);
   bool ahead_ = device_.communicator().size() == 1;
-  bool in_double_ = it_.level.precision == Precision::f64;
-  bool owes_two_ = false;  // whether the correction lacks the step before the last, as well as the last
+  bool in_double_ = it_.m.precision() == Precision::f64;
+  bool two_steps_pending_ = false;  // whether the correction lacks the step before the last, as well as the last
   int now_ = 0;
-  Buffer on_host_ = device_.borrow("sums", members_.size() * sizeof(CgSums), Memory::pinned);
-  Buffer on_device_ = device_.borrow("sums", members_.size() * sizeof(CgSums));
+  Buffer<CgSums> on_host_ = device_.borrow<CgSums>("sums", members_.size(), Memory::pinned);
+  Buffer<CgSums> on_device_ = device_.borrow<CgSums>("sums", members_.size());
   std::array<Batch, 2> p_{it_.vector(), it_.vector()};
   Batch mmp_ = it_.vector();
   Batch first_mp_ = it_.vector();

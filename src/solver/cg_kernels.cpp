@@ -1,17 +1,17 @@
 #include "solver/cg_kernels.hpp"
 
-#include "field/launch.hpp"
+#include "field/vector_access.hpp"
 
 namespace trefoil::detail {
 namespace {
 
-template <class Stored>
+template <class V>
 struct SumStep {
   static constexpr LaunchShape shape = shapes::streaming;
-  Spinors<Stored> r, p, mp, mmp;
-  Computed<Stored> shift;
+  V r, p, mp, mmp;
+  typename V::Real shift;
 
-  TREFOIL_INLINE Array<double, 4> operator()(const Site& x, int) const {
+  TREFOIL_INLINE Array<double, 4> operator()(const typename V::Piece& x, int) const {
     const auto residual = r(x);
     auto ap = mmp(x);
     auto curvature = norm2(mp(x));
@@ -24,19 +24,19 @@ struct SumStep {
   }
 };
 
-template <class Stored>
+template <class V>
 struct TakeStep {
   static constexpr LaunchShape shape = shapes::streaming;
-  using Real = Computed<Stored>;
+  using Real = typename V::Real;
   CgSumsSource source;
-  Spinors<Stored> r, p, mmp, next_p;
+  V r, p, mmp, next_p;
   Real shift;
   bool corrects = false;
-  Spinors<Real> solution{};
-  Spinors<Stored> last{}, earlier{};
+  typename V::Widened solution{};
+  V last{}, earlier{};
   Real earlier_alpha = 0;
 
-  TREFOIL_INLINE void operator()(const Site& x, int) const {
+  TREFOIL_INLINE void operator()(const typename V::Piece& x, int) const {
     const CgSums sums = source.on_device != nullptr ? *source.on_device : source.known;
     const auto direction = p(x);
     const auto ap = mmp(x) + shift * direction;
@@ -46,26 +46,25 @@ struct TakeStep {
     if (corrects) solution.store(x, 0, solution(x) + alpha * last(x) + earlier_alpha * earlier(x));
     r.store(x, 0, residual);
     next_p.store(x, 0, residual + static_cast<Real>(sums.beta(std::is_same_v<Real, double>)) * direction);
-    if (source.on_host != nullptr && x.index() == 0 && (x.parity == 0 || r.location.even == nullptr))
-      *source.on_host = sums;
+    if (source.on_host != nullptr && r.is_first(x)) *source.on_host = sums;
   }
 };
 
 }  // namespace
 
 void begin_cg_sums(CgSums* result, const CgVectors& v) {
-  with_storage(v.r, [&]<class Stored>(Stored) {
-    const SumStep<Stored> kernel{
-        {reading(v.r)}, {reading(v.p)}, {reading(v.mp)}, {reading(v.mmp)}, static_cast<Computed<Stored>>(v.shift)};
-    begin_sum("trefoil::solver::cg_sums", sites_of(v.r), kernel, result);
+  with_vectors(v.r, [&]<class V>(const V&) {
+    const SumStep<V> kernel{
+        {reading(v.r)}, {reading(v.p)}, {reading(v.mp)}, {reading(v.mmp)}, static_cast<typename V::Real>(v.shift)};
+    begin_sum<V>("trefoil::solver::cg_sums", v.r, kernel, result);
   });
 }
 
 void take_cg_step(Field& next_p, const CgVectors& v, const CgCorrection* correction, const CgSumsSource& source) {
-  with_storage(v.r, [&]<class Stored>(Stored) {
-    using Real = Computed<Stored>;
-    TakeStep<Stored> kernel{source,           {writing(v.r)},    {reading(v.p)},
-                            {reading(v.mmp)}, {writing(next_p)}, static_cast<Real>(v.shift)};
+  with_vectors(v.r, [&]<class V>(const V&) {
+    using Real = typename V::Real;
+    TakeStep<V> kernel{source,           {writing(v.r)},    {reading(v.p)},
+                       {reading(v.mmp)}, {writing(next_p)}, static_cast<Real>(v.shift)};
     if (correction != nullptr) {
       kernel.corrects = true;
       kernel.solution = {writing(correction->x)};
@@ -73,7 +72,7 @@ void take_cg_step(Field& next_p, const CgVectors& v, const CgCorrection* correct
       kernel.earlier = {reading(correction->earlier)};
       kernel.earlier_alpha = static_cast<Real>(correction->earlier_alpha);
     }
-    for_sites("trefoil::solver::cg_step", sites_of(v.r), kernel);
+    for_pieces<V>("trefoil::solver::cg_step", v.r, kernel);
   });
 }
 

@@ -2,7 +2,7 @@
 // can read on the device, so that the host need not wait between them.
 #pragma once
 
-#include "core/portability.hpp"
+#include "exec/portability.hpp"
 #include "trefoil/field/field.hpp"
 
 namespace trefoil::detail {

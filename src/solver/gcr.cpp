@@ -1,95 +1,112 @@
-// Flexible GCR: the least residual over directions z_k = K r, whose images w_k = M z_k are made orthogonal.
-// Each reliable update is a restart.
-#include <algorithm>
+#include "solver/gcr.hpp"
 
 #include "solver/krylov.hpp"
 
 namespace trefoil::detail {
+
+Gcr::Gcr(const Field& like, int capacity, Search search)
+    : search_(std::move(search)), members_(batch_of(like)), old_r2_(batch_of(like)), r2_(batch_of(like)) {
+  for (int k = 0; k < capacity; ++k) {
+    z_.push_back(scratch_like(like));
+    w_.push_back(scratch_like(like));
+  }
+}
+
+/// Classical Gram-Schmidt of the new w against a group of earlier ones. Returns its products with r.
+std::vector<Products> Gcr::orthogonalise(int first, const Field& r, const std::vector<int>& active) {
+  Span group;
+  for (int j = first; j < std::min(count_, first + max_partners); ++j) group.push_back(&w_[j]);
+  const PerMember inner = inner_products(group, w_[count_]);
+  PerMember factors(members_.size(), std::vector<Scalar>(group.size()));
+  for (const int i : active) {
+    for (int j = 0; j < std::ssize(group); ++j) {
+      const double w2 = members_[i][first + j].w2;
+      if (w2 != 0) factors[i][j] = -inner[i][j] / w2;
+      members_[i].back().overlaps[first + j] = -factors[i][j];
+    }
+  }
+  return add_terms(w_[count_], group, factors, r);
+}
+
+void Gcr::step(Field& r, const Field& old_r, const std::vector<int>& active) {
+  Field& w = w_[count_];
+  search_(z_[count_], w, old_r);
+  for (std::vector<Direction>& directions : members_) directions.push_back({std::vector<Scalar>(count_), 0, 0});
+  std::vector<Products> sums = count_ == 0 ? member_products(old_r, w) : std::vector<Products>();
+  for (int first = 0; first < count_; first += max_partners) sums = orthogonalise(first, old_r, active);
+  ++count_;
+
+  std::ranges::transform(sums, old_r2_.begin(), &Products::x2);
+  r2_ = old_r2_;
+  PerMember factors(members_.size(), {1, 0});
+  bool foretold = true;
+  for (const int i : active) {
+    if (old_r2_[i] == 0) continue;
+    Direction& direction = members_[i].back();
+    direction.w2 = sums[i].y2;
+    direction.step = std::conj(sums[i].inner) / sums[i].y2;
+    factors[i][1] = -direction.step;
+    r2_[i] -= std::norm(direction.step) * direction.w2;
+    foretold = foretold && r2_[i] > 1e-4 * old_r2_[i];  // a larger fall is lost in the rounding of the sums
+  }
+  superpose(r, {&old_r, &w}, factors);
+  if (!foretold) r2_ = squared_norms(r);
+}
+
+// The z_k were not orthogonalised along with the w_k, so their coefficients come by back substitution.
+void Gcr::finish(Field& x, const Field* start) {
+  for (int i = 0; i < std::ssize(members_); ++i) {
+    std::vector<Direction>& directions = members_[i];
+    for (int k = count_ - 1; k >= 0; --k) {
+      for (int j = 0; j < k; ++j) directions[j].step -= directions[k].overlaps[j] * directions[k].step;
+    }
+    Field sum = members_of(x, i);
+    const auto z = [&](int k) { return members_of(z_[k], i); };
+    int k = 0;
+    if (start == nullptr) combine(sum, {{directions[k++].step, z(0)}});
+    for (; k + 1 < count_; k += 2)
+      combine(sum, {{1, sum}, {directions[k].step, z(k)}, {directions[k + 1].step, z(k + 1)}});
+    if (k < count_) combine(sum, {{1, sum}, {directions[k].step, z(k)}});
+    directions.clear();
+  }
+  count_ = 0;
+}
+
 namespace {
 
-class Gcr : public Krylov {
+/// Each reliable update is a restart.
+class RestartedGcr : public Krylov {
  public:
-  Gcr(Iteration& iteration, const SolverOptions& options)
-      : it_(iteration), members_(iteration.r2.size(), std::vector<Direction>(options.restart)) {
-    for (int k = 0; k < options.restart; ++k) {
-      z_.emplace_back(scratch_like(it_.r.all));  // a step writes all members, active or not
-      w_.emplace_back(scratch_like(it_.r.all));
-      for (auto& directions : members_) directions[k].overlaps.resize(k);
-    }
-    if (options.preconditioner != nullptr) preconditioner_ = level_of(*options.preconditioner);
-  }
+  RestartedGcr(Iteration& iteration, int restart)
+      : it_(iteration), gcr_(it_.r.all, restart, [this](Field& z, Field& w, const Field& r) {
+          precondition(z, r);
+          it_.m.apply(w, z, it_.system.adjoint());
+        }) {}
 
   bool step() override {
-    const int k = count_++;
-    precondition(z_[k].all);
-    it_.level.apply(w_[k].all, z_[k].all, it_.system.adjoint());
-    for (const int i : it_.active) {
-      Direction& direction = members_[i][k];
-      Field& w = w_[k][i];
-      Products next = k == 0 ? products(it_.r[i], w) : Products{};
-      for (int first = 0; first < k; first += max_partners) next = orthogonalise(i, k, first);
-      direction.w2 = next.y2;
-      direction.step = std::conj(next.inner) / next.y2;
-      it_.r2[i] = combine(it_.r[i], {{1, it_.r[i]}, {-direction.step, w}}, w).y2;
-    }
-    return count_ == static_cast<int>(z_.size());
+    gcr_.step(it_.r.all, it_.r.all, it_.active);
+    for (const int i : it_.active) it_.r2[i] = gcr_.r2()[i];
+    return gcr_.is_full();
   }
 
-  /// The z_k were not orthogonalised along with the w_k, so their coefficients come by back substitution.
-  void flush() override {
-    for (const int i : it_.active) {
-      std::vector<Direction>& directions = members_[i];
-      for (int k = count_ - 1; k >= 0; --k) {
-        for (int j = 0; j < k; ++j) directions[j].step -= directions[k].overlaps[j] * directions[k].step;
-      }
-      Field& x = it_.correction[i];
-      const auto term = [&](int k) { return Term{directions[k].step, z_[k][i]}; };
-      for (int k = 1; k < count_; k += 2) combine(x, {{1, x}, term(k - 1), term(k)});
-      if (count_ % 2 == 1) combine(x, {{1, x}, term(count_ - 1)});
-    }
-    count_ = 0;
-  }
+  void flush() override { gcr_.finish(it_.correction.all, &it_.correction.all); }
 
  private:
-  struct Direction {
-    std::vector<Scalar> overlaps;  ///< of M z with the earlier w
-    double w2 = 0;
-    Scalar step;
-  };
-
-  /// Classical Gram-Schmidt of member i of w_k against a group of earlier ones. Returns its products with r.
-  Products orthogonalise(int i, int k, int first) {
-    std::vector<const Field*> group;
-    for (int j = first; j < std::min(k, first + max_partners); ++j) group.push_back(&w_[j][i]);
-    std::vector<Scalar>& overlaps = members_[i][k].overlaps;
-    std::vector<Term> terms;
-    for (int j = first; const Scalar inner : inner_products(group, w_[k][i])) {
-      overlaps[j] = inner / members_[i][j].w2;
-      terms.push_back({-overlaps[j], w_[j][i]});
-      ++j;
-    }
-    return add_terms(w_[k][i], terms, it_.r[i]);
-  }
-
-  void precondition(Field& z) const {
-    if (!preconditioner_) return copy(z, it_.r.all);
-    Field result = it_.level.precision == Precision::f32 ? share(z) : scratch_like(z, Precision::f32);
-    preconditioner_->apply(result, in_format(it_.r.all, result.data().format), it_.system.adjoint());
+  void precondition(Field& z, const Field& r) const {
+    if (it_.preconditioner == nullptr) return copy(z, r);
+    Field result = stored_precision(z) == Precision::f32 ? share(z) : scratch_like(z, Precision::f32);
+    it_.preconditioner->apply(result, in_format(r, result.data().format), it_.system.adjoint());
     copy(z, result);
   }
 
   Iteration& it_;
-  std::vector<std::vector<Direction>> members_;
-  std::optional<Level> preconditioner_;
-  std::vector<Batch> z_;
-  std::vector<Batch> w_;
-  int count_ = 0;
+  Gcr gcr_;
 };
 
 }  // namespace
 
-std::unique_ptr<Krylov> make_gcr(Iteration& iteration, const SolverOptions& options) {
-  return std::make_unique<Gcr>(iteration, options);
+std::unique_ptr<Krylov> make_gcr(Iteration& iteration, int restart) {
+  return std::make_unique<RestartedGcr>(iteration, restart);
 }
 
 }  // namespace trefoil::detail

@@ -15,6 +15,8 @@ template <class Real>
 void extrapolate(Field& x, const std::list<SpinorField<Real>>& solutions, const LinearOperator<Real>& m, const Field& b,
                  Equation equation) {
   require_same_sites("guess", x, b);
+  const Call call(b.lattice());
+  const OperatorPtr op = operator_of(m);
   std::vector<Batch> v;
   std::vector<Batch> w;
   for (const SpinorField<Real>& solution : solutions) {
@@ -26,7 +28,7 @@ void extrapolate(Field& x, const std::list<SpinorField<Real>>& solutions, const 
       const double largest = largest_entry(member);
       combine(v.back()[i], {{largest > 0 ? 1 / largest : 0, member}});
     }
-    level_of(m).apply(w.back().all, v.back().all, Adjoint::no);
+    op->apply(w.back().all, v.back().all, Adjoint::no);
   }
   const Batch sources(b);
   Batch sum(scratch_like(b));
@@ -36,7 +38,7 @@ void extrapolate(Field& x, const std::list<SpinorField<Real>>& solutions, const 
     for (std::size_t k = 0; k < v.size(); ++k) {
       const double before = squared_norm(w[k][i]);
       for (std::size_t pass = 0; pass < 2 * k; ++pass) {
-        if (pass == k) level_of(m).apply(w[k][i], v[k][i], Adjoint::no);
+        if (pass == k) op->apply(w[k][i], v[k][i], Adjoint::no);
         const std::size_t j = pass % k;
         const Scalar overlap = products(w[j][i], w[k][i]).inner;
         for (std::vector<Batch>* basis : {&v, &w}) {

@@ -9,10 +9,11 @@ namespace trefoil::detail {
 
 struct Iteration {
   const System& system;
-  const Level& level;
-  Batch r;                 ///< the residual, in the precision of the level
-  Batch correction;        ///< to x since the last update, in at least single precision
-  std::vector<double> r2;  ///< |r|^2; a breakdown shows here as a NaN or an infinity
+  Operator& m;               ///< in the precision of the iterations
+  Operator* preconditioner;  ///< may be null
+  Batch r;                   ///< the residual, in that precision
+  Batch correction;          ///< to x since the last update, in at least single precision
+  std::vector<double> r2;    ///< |r|^2; a breakdown shows here as a NaN or an infinity
   std::vector<int> active{};
   bool replaced = true;  ///< whether r was recomputed since the last step
 
@@ -36,6 +37,6 @@ class Krylov {
 
 std::unique_ptr<Krylov> make_cg(Iteration& iteration);
 std::unique_ptr<Krylov> make_bicgstab(Iteration& iteration);
-std::unique_ptr<Krylov> make_gcr(Iteration& iteration, const SolverOptions& options);
+std::unique_ptr<Krylov> make_gcr(Iteration& iteration, int restart);
 
 }  // namespace trefoil::detail

@@ -16,13 +16,13 @@ struct ShiftedSystem {
   bool active = true;
 };
 
-/// Sets x, in the precision of the level. Returns the number of iterations.
-int multi_shift_cg(Field& solutions, const Level& level, const std::vector<double>& shifts, const Field& b,
+/// Sets x, in the precision of m. Returns the number of iterations.
+int multi_shift_cg(Field& solutions, Operator& m, const std::vector<double>& shifts, const Field& b,
                    const SolverOptions& options) {
   const auto base = static_cast<int>(std::min_element(shifts.begin(), shifts.end()) - shifts.begin());
   Batch x(solutions);
-  Batch p(solutions, level.precision);
-  Field r = scratch_like(b, level.precision);
+  Batch p(solutions, m.precision());
+  Field r = scratch_like(b, m.precision());
   Field mp = scratch_like(r);
   Field ap = scratch_like(r);
   set_zero(x.all);
@@ -33,13 +33,12 @@ int multi_shift_cg(Field& solutions, const Level& level, const std::vector<doubl
     copy(p[i], r);
   }
   const double b2 = squared_norm(r);
-  const double goal =
-      std::pow(std::max(options.tolerance / 2, level.precision == Precision::f64 ? 1e-16 : 1e-7), 2) * b2;
+  const double goal = std::pow(std::max(options.tolerance / 2, m.precision() == Precision::f64 ? 1e-16 : 1e-7), 2) * b2;
   double alpha = 1;
   double beta = 0;
   int iterations = 0;
   for (double r2 = b2; r2 > goal && iterations < options.max_iterations;) {
-    level.apply_normal(ap, mp, p[base]);
+    m.apply_normal(ap, mp, p[base]);
     const double curvature = combine(ap, {{1, ap}, {shifts[base], p[base]}}, p[base]).inner.real();
     if (!(curvature > 0)) break;  // the refinement reports it
     const double old_alpha = std::exchange(alpha, r2 / curvature);
@@ -66,8 +65,8 @@ Attempt iterate_shifted(Field& x, System system, const std::vector<double>& shif
                         const SolverOptions& options) {
   Attempt total;
   if (options.start == Start::zero) {
-    const auto single = options.inner == InnerPrecision::full ? std::nullopt : system.in_precision(Precision::f32);
-    total.iterations = multi_shift_cg(x, single.value_or(system.outer), shifts, b, options);
+    const OperatorPtr single = options.inner == InnerPrecision::full ? nullptr : system.in_precision(Precision::f32);
+    total.iterations = multi_shift_cg(x, single ? *single : *system.m, shifts, b, options);
   }
   const int shared = total.iterations;
   Batch solutions(x);

@@ -31,12 +31,12 @@ class ReliableUpdates {
   [[nodiscard]] SolverReport report() const { return {iterations_, worst_residual(true2_, b2_)}; }
 
   /// `patience` is the number of iterations without a new least residual that counts as a stall.
-  Outcome run(const Level& level, int patience) {
-    const Precision wide = level.precision == Precision::f64 ? Precision::f64 : Precision::f32;
-    const bool mixed = level.precision != system_.outer.precision;
-    Iteration it{system_, level, mixed ? Batch(b_, level.precision) : Batch(r_), Batch(b_, wide), true2_};
+  Outcome run(Operator& m, Operator* preconditioner, int patience) {
+    const Precision wide = m.precision() == Precision::f64 ? Precision::f64 : Precision::f32;
+    const bool mixed = m.precision() != system_.m->precision();
+    Iteration it{system_, m, preconditioner, mixed ? Batch(b_, m.precision()) : Batch(r_), Batch(b_, wide), true2_};
     const auto method = options_.method == Method::cg    ? make_cg(it)
-                        : options_.method == Method::gcr ? make_gcr(it, options_)
+                        : options_.method == Method::gcr ? make_gcr(it, options_.restart)
                                                          : make_bicgstab(it);
     std::vector<double> best2 = true2_;
     std::vector<int> setbacks(b2_.size());
@@ -95,7 +95,7 @@ class ReliableUpdates {
 
   /// Iterates until an update is due. Returns false on a breakdown.
   bool advance(Krylov& method, Iteration& it, Record& record) {
-    const double threshold = update_threshold(it.level.precision, system_.outer.precision, options_.method);
+    const double threshold = update_threshold(it.m.precision(), system_.m->precision(), options_.method);
     std::vector<double> peak2 = it.r2;
     for (bool due = false; !due;) {
       due = method.step();
@@ -125,18 +125,18 @@ class ReliableUpdates {
 };
 
 /// Runs the solver in the precision that the options ask for, and then in higher ones if they allow.
-Attempt in_rising_precision(ReliableUpdates& solver, const System& system, const Field& b,
+Attempt in_rising_precision(ReliableUpdates& solver, const System& system, Operator* preconditioner, const Field& b,
                             const SolverOptions& options) {
   const bool automatic = options.inner == InnerPrecision::automatic;
-  const bool in_16bit = options.inner == InnerPrecision::fixed16 ||
-                        (automatic && !Device::is_host() && options.preconditioner == nullptr);
+  const bool in_16bit =
+      options.inner == InnerPrecision::fixed16 || (automatic && !Device::is_host() && preconditioner == nullptr);
   for (const Precision precision : {Precision::fixed16, Precision::f32, Precision::f64}) {
-    const bool full = precision == system.outer.precision;
+    const bool full = precision == system.m->precision();
     if (!full && (options.inner == InnerPrecision::full || (precision == Precision::fixed16 && !in_16bit))) continue;
-    const std::optional<Level> level = system.in_precision(precision);
-    if (!level) continue;
+    const OperatorPtr m = system.in_precision(precision);
+    if (!m) continue;
     const bool last = full || !automatic;
-    const Outcome outcome = solver.run(*level, last ? options.max_iterations : 1000);
+    const Outcome outcome = solver.run(*m, preconditioner, last ? options.max_iterations : 1000);
     if (last || outcome == Outcome::converged || outcome == Outcome::limit) return {solver.report(), outcome};
     b.lattice().release_scratch();  // the next precision cannot use the vectors of this one
   }
@@ -146,19 +146,18 @@ Attempt in_rising_precision(ReliableUpdates& solver, const System& system, const
 }  // namespace
 
 Attempt iterate(Field& x, const System& system, const Field& b, const SolverOptions& options) {
-  Adaptive* preconditioner = options.multigrid != nullptr ? &adaptive(*options.multigrid) : nullptr;
+  Adaptive* multigrid = options.multigrid != nullptr ? &adaptive(*options.multigrid) : nullptr;
+  const OperatorPtr served = multigrid != nullptr ? multigrid->prepare(system.m) : nullptr;
+  const OperatorPtr given = options.preconditioner != nullptr ? operator_of(*options.preconditioner) : nullptr;
   SolverOptions used = options;
-  if (preconditioner != nullptr) {
-    used.method = Method::gcr;
-    used.preconditioner = preconditioner;
-    preconditioner->prepare(system.in_single());
-  }
+  if (multigrid != nullptr) used.method = Method::gcr;
+
   ReliableUpdates solver(x, system, b, used);
   const double first = solver.report().residual;
   if (first <= options.tolerance) return {solver.report()};
-  const Attempt attempt = in_rising_precision(solver, system, b, used);
-  if (preconditioner != nullptr && attempt.outcome == Outcome::converged) {
-    preconditioner->converged(attempt.iterations, attempt.residual / first);
+  const Attempt attempt = in_rising_precision(solver, system, multigrid != nullptr ? multigrid : given.get(), b, used);
+  if (multigrid != nullptr && attempt.outcome == Outcome::converged) {
+    multigrid->converged(attempt.iterations, attempt.residual / first);
   }
   return attempt;
 }

@@ -24,33 +24,34 @@ Solve by_two_solves(const System& normal) {
   };
 }
 
-SolverReport solve_directly(Field& x, const System& system, const Field& b, const SolverOptions& options) {
-  return guarded(x, b, options, on_every_slice(system, by_iteration(system)));
-}
-
 }  // namespace
+
+SolverReport detail::solve_system(Field& x, const System& system, const Field& b, const SolverOptions& options) {
+  const bool is_cg = options.method == Method::cg && options.multigrid == nullptr;
+  const Solve solve = system.equation != Equation::normal || is_cg ? by_iteration(system)
+                                                                   : by_refinement(system, by_two_solves(system));
+  return guarded(x, b, options, on_every_slice(system, solve));
+}
 
 template <FieldReal Real>
 SolverReport solve(SpinorField<Real>& x, const LinearOperator<Real>& m, const SpinorField<Real>& b,
                    const SolverOptions& options) {
   require_same_sites("solve", x, b);
-  return solve_directly(x, system_of(m, Equation::linear), b, options);
+  return solve_system(x, {operator_of(m), Equation::linear}, b, options);
 }
 
 template <FieldReal Real>
 SolverReport solve_adjoint(SpinorField<Real>& x, const LinearOperator<Real>& m, const SpinorField<Real>& b,
                            const SolverOptions& options) {
   require_same_sites("solve_adjoint", x, b);
-  return solve_directly(x, system_of(m, Equation::adjoint), b, options);
+  return solve_system(x, {operator_of(m), Equation::adjoint}, b, options);
 }
 
 template <FieldReal Real>
 SolverReport solve_normal(SpinorField<Real>& x, const LinearOperator<Real>& m, const SpinorField<Real>& b,
                           const SolverOptions& options) {
   require_same_sites("solve_normal", x, b);
-  const System system = system_of(m, Equation::normal);
-  if (options.method == Method::cg && options.multigrid == nullptr) return solve_directly(x, system, b, options);
-  return guarded(x, b, options, on_every_slice(system, by_refinement(system, by_two_solves(system))));
+  return solve_system(x, {operator_of(m), Equation::normal}, b, options);
 }
 
 template <FieldReal Real>
@@ -68,7 +69,7 @@ SolverReport solve_shifted(SpinorField<Real>& x, const LinearOperator<Real>& m, 
     if (options.method != Method::cg || options.multigrid != nullptr) fail("solve_shifted: only CG takes shifts");
   });
   return guarded(x, b, options, [&](Field& solutions, const Field& source, const SolverOptions& given) {
-    return iterate_shifted(solutions, system_of(m, Equation::normal), shifts, source, given);
+    return iterate_shifted(solutions, {operator_of(m), Equation::normal}, shifts, source, given);
   });
 }
 

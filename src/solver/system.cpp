@@ -5,7 +5,7 @@
 
 #include "core/collective.hpp"
 #include "core/fail.hpp"
-#include "core/region.hpp"
+#include "exec/region.hpp"
 #include "solver/adaptive.hpp"
 
 namespace trefoil::detail {
@@ -52,23 +52,16 @@ constexpr int multigrid_patience = 200;
 void System::residual(Field& r, const Field& x, const Field& b) const {
   if (equation == Equation::normal) {
     Field mx = scratch_like(x);
-    outer.apply_normal(r, mx, x);
+    m->apply_normal(r, mx, x);
   } else {
-    outer.apply(r, x, adjoint());
+    m->apply(r, x, adjoint());
   }
   if (shift == 0) return combine(r, {{1, b}, {-1, r}});
   combine(r, {{1, b}, {-1, r}, {-shift, x}});
 }
 
 Batch::Batch(const Field& field) : all(field.data()) {
-  for (int i = 0; i < field.data().parts; ++i) members_.emplace_back(member_of(field.data(), i));
-}
-
-std::vector<double> squared_norms(const Field& batch) {
-  const Batch members(batch);
-  std::vector<double> norms(members.size());
-  for (int i = 0; i < members.size(); ++i) norms[i] = squared_norm(members[i]);
-  return norms;
+  for (int i = 0; i < field.data().parts; ++i) members_.push_back(members_of(field, i));
 }
 
 double worst_residual(const std::vector<double>& r2, const std::vector<double>& b2) {
@@ -118,10 +111,10 @@ Attempt at_unit_scale(Field& x, const Field& b, const SolverOptions& options, co
   Batch solutions(x);
   const int range = b.data().format.precision == Precision::f64 ? 1020 : 126;
   std::vector<int> exponents(sources.size());
-  for (int i = 0; i < sources.size(); ++i) {
-    const double largest = largest_entry(sources[i]);
+  for (int i = 0; const double largest : largest_entries(b)) {
     if (!std::isfinite(largest)) return {{0, NAN}, Outcome::breakdown};
     if (largest > 0 && std::abs(std::ilogb(largest)) > 8) exponents[i] = std::clamp(std::ilogb(largest), -range, range);
+    ++i;
   }
   if (std::all_of(exponents.begin(), exponents.end(), [](int e) { return e == 0; })) return solve(x, b, options);
 
@@ -170,9 +163,17 @@ Solve by_refinement(const System& system, const Solve& solve) {
   return [=](Field& x, const Field& b, const SolverOptions& options) { return refine(x, system, b, options, solve); };
 }
 
-SolverReport guarded(Field& x, const Field& b, const SolverOptions& options, const Solve& solve) {
-  agree(b.lattice().communicator(), [&] { check_options(options); });
+SolverReport guarded(Field& x, const Field& b, const SolverOptions& given, const Solve& solve) {
+  agree(b.lattice().communicator(), [&] { check_options(given); });
   const Region region("solver::solve");
+  const Call call(b.lattice());
+  SolverOptions options = given;
+  if (given.progress) {
+    options.progress = [&](const SolverReport& state) {
+      const Call users(b.lattice(), Call::Of::user);
+      given.progress(state);
+    };
+  }
   if (!std::isfinite(largest_entry(b))) fail("the source holds a NaN or an infinity");
   Field solution = scratch_like(x);
   if (options.start == Start::guess && !std::isfinite(largest_entry(x))) {

@@ -1,72 +1,33 @@
-// A linear system without its types, so that each solver is compiled once.
+// A linear system on fine or coarse vectors, and the ways to solve one, which wrap each other.
 #pragma once
 
 #include <functional>
 #include <vector>
 
-#include "field/blas.hpp"
-#include "field/storage.hpp"
+#include "field/checks.hpp"
+#include "field/vectors.hpp"
+#include "solver/operator.hpp"
 #include "trefoil/solver/solve.hpp"
 
 namespace trefoil::detail {
-
-/// An operator in one precision.
-struct Level {
-  Precision precision;
-  std::function<void(Field& out, const Field& in, Adjoint adjoint)> apply;
-  std::function<void(Field& out, Field& mx, const Field& in)> apply_normal;
-};
-
-template <class Stored>
-Level level_of(const LinearOperator<Stored>& m) {
-  const auto apply = [&m](Field& out, const Field& in, Adjoint adjoint) {
-    SpinorField<Stored> typed(out.data());
-    m.apply(typed, SpinorField<Stored>(in.data()), adjoint);
-  };
-  const auto apply_normal = [&m](Field& out, Field& mx, const Field& in) {
-    SpinorField<Stored> typed(out.data());
-    SpinorField<Stored> between(mx.data());
-    m.apply_normal(typed, between, SpinorField<Stored>(in.data()));
-  };
-  return {precision_of<Stored>, apply, apply_normal};
-}
 
 /// The A in A x = b: M, M^dagger, or M^dagger M + shift.
 enum class Equation { linear, adjoint, normal };
 
 struct System {
-  Level outer;
-  /// The operator in the given precision, if there is one. It is asked for only when it is needed.
-  std::function<std::optional<Level>(Precision)> in_precision;
-  /// The same in single precision, as its owner knows it; null if there is none.
-  std::function<const LinearOperator<float>*()> in_single;
+  OperatorPtr m;  ///< in the precision of x
   Equation equation = Equation::linear;
   double shift = 0;
 
+  /// M in that precision, or null if there is none.
+  [[nodiscard]] OperatorPtr in_precision(Precision precision) const {
+    return precision == m->precision() ? m : m->lowered(precision);
+  }
   /// r = b - A x
   void residual(Field& r, const Field& x, const Field& b) const;
   /// How an equation that is not the normal one applies M.
   [[nodiscard]] Adjoint adjoint() const { return equation == Equation::adjoint ? Adjoint::yes : Adjoint::no; }
 };
-
-template <class Real>
-System system_of(const LinearOperator<Real>& m, Equation equation) {
-  const auto offered = [](const auto* lower) {
-    return lower != nullptr ? std::optional(level_of(*lower)) : std::nullopt;
-  };
-  const auto in_single = [&m]() -> const LinearOperator<float>* {
-    if constexpr (std::is_same_v<Real, float>) {
-      return &m;
-    } else {
-      return m.in_single();
-    }
-  };
-  const auto in_precision = [&m, offered](Precision precision) -> std::optional<Level> {
-    if (precision == precision_of<Real>) return level_of(m);
-    return precision == Precision::f32 ? offered(m.in_single()) : offered(m.in_fixed16());
-  };
-  return {level_of(m), in_precision, in_single, equation};
-}
 
 /// A field together with handles on its members.
 class Batch {
@@ -84,9 +45,6 @@ class Batch {
  private:
   std::vector<Field> members_;
 };
-
-/// The squared norm of each member.
-std::vector<double> squared_norms(const Field& batch);
 
 enum class Outcome { converged, limit, stalled, breakdown, underflow };
 
@@ -123,7 +81,10 @@ Solve by_refinement(const System& system, const Solve& solve);
 Solve on_every_slice(const System& system, const Solve& solve);
 
 /// What every public solve does around its work: checks the input, scales it, and either throws or sets x.
-SolverReport guarded(Field& x, const Field& b, const SolverOptions& options, const Solve& solve);
+SolverReport guarded(Field& x, const Field& b, const SolverOptions& given, const Solve& solve);
+
+/// The public solves, once they have checked their fields.
+SolverReport solve_system(Field& x, const System& system, const Field& b, const SolverOptions& options);
 
 /// `options` for a part of a solve, which has `done` iterations behind it and starts at the relative `residual`.
 SolverOptions for_part(const SolverOptions& options, int done, double residual = 1);

@@ -109,7 +109,7 @@ TEST(Field, AFailedAllocationOnOneRankReachesAll) {
   const Lattice lattice = small_lattice();
   const std::size_t bytes = world().rank() == world().size() - 1 ? std::size_t{1} << 55 : 64;
   expect_error("cannot allocate 36028797018963968 bytes for a test",
-               [&] { lattice.state().device.allocate("a test", bytes); });
+               [&] { lattice.state().device.allocate<char>("a test", bytes); });
   EXPECT_EQ(lattice.memory_use().bytes, 0);
 
   // The last rank believes that it has 2^30 sites on a parity, and asks for more than any address space.

@@ -1,5 +1,5 @@
 // Lattices whose bytes or reals 32 bits cannot count. A repeated field has the results of its original.
-#include "field/host_array.hpp"
+#include "interop/host_array.hpp"
 #include "lattice/state.hpp"
 #include "support/quenched.hpp"
 
@@ -29,7 +29,9 @@ GaugeField<double> repeated(const GaugeField<double>& small, const Coordinates& 
   return u;
 }
 
-bool has_gigabytes(double needed) { return static_cast<double>(detail::Device::available_bytes()) > 1e9 * needed; }
+bool has_gigabytes(double needed) {
+  return static_cast<double>(detail::device_of(small_lattice()).available_bytes()) > 1e9 * needed;
+}
 
 TEST(DISABLED_FullSize, AFileOfOverFourGigabytesKeepsItsPlaquette) {
   if (world().size() > 1 || !has_gigabytes(16)) GTEST_SKIP() << "needs one rank with 16 GB";

@@ -2,58 +2,63 @@
 // which its results are known.
 #include "multigrid/cycle.hpp"
 
-#include "multigrid/stencil.hpp"
-#include "multigrid/support.hpp"
+#include "coarse/stencil.hpp"
+#include "field/vectors.hpp"
+#include "support/coarse.hpp"
 
 namespace trefoil::test {
 namespace {
 
 using namespace detail;
 
-class Cycle : public testing::Test {
+class Cycle : public testing::Test, HoppingOperator {
  protected:
   static constexpr int colours = 10;
   static constexpr int size = 2 * colours;
   CoarseLattice lattice = coarse_lattice({1, 1, 2, 1});
-  Matrices b = vectors(), x = vectors();
-  Matrices matrix{b.grid, operator_shape(colours, 1, Precision::f64), "B", Lifetime::own};
+  Field b = vectors(), x = vectors();
+  Field matrix = make_matrices(b.data().grid, operator_shape(colours, 1, Precision::f64), Lifetime::own);
   Global diagonal;  ///< of B = 1 - D
   int products = 0;
 
   void SetUp() override { draw_vectors(b, 1); }
 
-  [[nodiscard]] Matrices vectors() const {
-    return {lattice.blocking().coarse, vector_shape(colours, 2, Precision::f64), "vectors", Lifetime::own};
+  [[nodiscard]] Field vectors() const {
+    return make_matrices(lattice.blocking().coarse, vector_shape(colours, 2, Precision::f64), Lifetime::own);
   }
 
   /// B has this many eigenvalues, on an arc. The coarse correction is a multiple of its source.
-  Stage<Matrices> stage(int eigenvalues, int smoothing_steps) {
+  Stage stage(int eigenvalues, int smoothing_steps) {
     diagonal.clear();
     for (int i = 0; i < size; ++i) diagonal.push_back(std::polar(0.8, 6.0 * (i % eigenvalues) / eigenvalues));
     Global values(local_sites(lattice) * size * size);
     for (std::size_t row = 0; row < values.size() / size; ++row) values[row * size + row % size] = diagonal[row % size];
-    upload(matrix, values);
-    const auto hop = [this](Matrices& out, const Matrices& in, double factor, const Matrices* addend) {
-      ++products;
-      apply_stencil(out, in, {&matrix, nullptr, factor, addend}, TileProduct::portable);
-    };
-    const auto times = [](double factor) {
-      return [factor](Matrices& out, const Matrices& in) { add_up(out, {&in}, {factor}); };
-    };
+    matrix.upload(values);
     products = 0;
-    return {Parity::both, smoothing_steps, hop, times(1), times(1), times(0.3)};
+    return {{*this, EvenOdd::symmetric, Parity::both}, smoothing_steps, [](Field& out, const Field& in) {
+              combine(out, {{0.3, in}});
+            }};
   }
 
-  [[nodiscard]] Global d_times(const Matrices& v) const {
-    Global values = download(v);
+  // T is 1.
+  void hop(Field& out, const Field& in, const HopStep& step) override {
+    ++products;
+    apply_stencil(out, in, {&matrix, nullptr, step.factor, step.addend}, TileProduct::portable);
+  }
+  void apply_site_term(Field& out, const Field& in, Adjoint) override { copy(out, in); }
+  void apply_site_inverse(Field& out, const Field& in, Adjoint) override { copy(out, in); }
+  void require_invertible(Parity) override {}
+
+  [[nodiscard]] Global d_times(const Field& v) const {
+    Global values = v.download();
     for (std::size_t k = 0; k < values.size(); ++k) values[k] *= 1.0 - diagonal[k % size];
     return values;
   }
-  [[nodiscard]] double residual() const { return spread_distance(d_times(x), download(b)); }
+  [[nodiscard]] double residual() const { return spread_distance(d_times(x), b.download()); }
 };
 
 TEST_F(Cycle, IsExactWithAStepForEachEigenvalue) {
-  Matrices image = vectors();
+  Field image = vectors();
   stage(4, 4).cycle(x, b);
   EXPECT_LT(residual(), 1e-12);
   stage(4, 4).cycle(x, b, &image);
@@ -61,19 +66,19 @@ TEST_F(Cycle, IsExactWithAStepForEachEigenvalue) {
 }
 
 TEST_F(Cycle, GivesItsImageOrOneMoreStepForTheSameProducts) {
-  Matrices image = vectors();
+  Field image = vectors();
   stage(size, 3).cycle(x, b, &image);
   EXPECT_EQ(products, 4);
   EXPECT_GT(residual(), 0.01);
   const Global product = d_times(x);
-  EXPECT_LT(spread_distance(download(image), product), 1e-13);
+  EXPECT_LT(spread_distance(image.download(), product), 1e-13);
 
-  Global expected = download(x);
-  const Global source = download(b);
+  Global expected = x.download();
+  const Global source = b.download();
   for (std::size_t k = 0; k < expected.size(); ++k) expected[k] += source[k] - product[k];
   stage(size, 3).cycle(x, b);
   EXPECT_EQ(products, 4);
-  EXPECT_LT(spread_distance(download(x), expected), 1e-13);
+  EXPECT_LT(spread_distance(x.download(), expected), 1e-13);
 }
 
 TEST_F(Cycle, RepeatsUnderGcrUntilTheTolerance) {
@@ -98,10 +103,10 @@ TEST_F(Cycle, GmresKeepsItsSolutionOverRestarts) {
 }
 
 TEST_F(Cycle, RelaxationLeavesNothingOfEightEigenvalues) {
-  add_up(x, {&b}, {1});
+  copy(x, b);
   stage(8, 0).relax(x, 1);
-  add_up(x, {&x, &b}, {1, 1});
-  EXPECT_LT(spread_distance(download(x), download(b)), 1e-10);
+  combine(x, {{1, x}, {1, b}});
+  EXPECT_LT(spread_distance(x.download(), b.download()), 1e-10);
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // Multigrid on thermalised links, where it matters. These tests are slower, and run on rank grids of their own.
 #include "support/quenched.hpp"
-#include "multigrid/support.hpp"
 #include "support/any_size.hpp"
+#include "support/coarse.hpp"
 
 namespace trefoil::test {
 namespace {

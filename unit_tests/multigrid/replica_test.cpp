@@ -1,7 +1,8 @@
 #include "multigrid/replica.hpp"
 
-#include "multigrid/support.hpp"
-#include "multigrid/vectors.hpp"
+#include "field/vectors.hpp"
+#include "interop/coarse_array.hpp"
+#include "support/coarse.hpp"
 
 namespace trefoil::test {
 namespace {
@@ -12,21 +13,21 @@ using namespace detail;
 TEST(Replica, HoldsEverySiteInItsPlaceAndGivesItsOwnBack) {
   const CoarseLattice lattice = coarse_lattice({3, 1, 2, 1});
   const Replica replica(*lattice.blocking().coarse);
-  const MatrixShape shape = vector_shape(5, 3, Precision::f32);
-  const Matrices spread(lattice.blocking().coarse, shape, "spread", Lifetime::own);
-  const Matrices back(spread.grid, shape, "back", Lifetime::own);
-  const Matrices whole(replica.grid(), shape, "whole", Lifetime::own);
+  const Shape shape = vector_shape(5, 3, Precision::f32);
+  Field spread = make_matrices(lattice.blocking().coarse, shape, Lifetime::own);
+  Field back = make_matrices(spread.data().grid, shape, Lifetime::own);
+  Field whole = make_matrices(replica.grid(), shape, Lifetime::own);
   draw_vectors(spread, 1);
   draw_vectors(whole, 1);
   replica.take_own(back, whole);
-  EXPECT_EQ(download(back), download(spread));
+  EXPECT_EQ(back.download(), spread.download());
 
-  const Global expected = download(whole);
+  const Global expected = whole.download();
   set_zero(whole);
   set_bytes(whole, replica.gather(spread));
-  EXPECT_EQ(download(whole), expected);
-  EXPECT_EQ(Replica::pays(*spread.grid, operator_shape(1, 1, Precision::f32)), world().size() > 1);
-  EXPECT_FALSE(Replica::pays(*spread.grid, operator_shape(128, 100, Precision::f32)));
+  EXPECT_EQ(whole.download(), expected);
+  EXPECT_EQ(Replica::pays(grid_of(spread), operator_shape(1, 1, Precision::f32)), world().size() > 1);
+  EXPECT_FALSE(Replica::pays(grid_of(spread), operator_shape(128, 100, Precision::f32)));
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "multigrid/support.hpp"
 #include "support/any_size.hpp"
+#include "support/coarse.hpp"
 
 namespace trefoil::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "field/blas.hpp"
+#include "field/vectors.hpp"
 #include "support/any_size.hpp"
 #include "support/faults.hpp"
 #include "support/plain_dirac.hpp"

@@ -1,47 +1,14 @@
 #pragma once
 
-#include <limits>
 #include <memory>
 
-#include "trefoil/lattice/boundary.hpp"
+#include "trefoil/dirac/parameters.hpp"
 #include "trefoil/solver/linear_operator.hpp"
 
 namespace trefoil {
 
-/// The form of a CloverDirac. With p the operator's parity and q the other one:
-enum class EvenOdd {
-  none,        ///< T - kappa H, on all sites
-  asymmetric,  ///< T_p - kappa^2 H T_q^-1 H
-  symmetric,   ///< 1 - kappa^2 T_p^-1 H T_q^-1 H
-};
-
-/// How a CloverDirac gets T^-1. Storing it is faster on a CPU.
-enum class CloverInverse {
-  on_the_fly,  ///< each kernel eliminates in registers
-  stored,      ///< computed once for each set of links: 144 reals for each site that needs it
-};
-
-/// Which links a CloverDirac takes.
-enum class LinkCheck {
-  su3,   ///< it refuses links that are further than 0.1 from SU(3), apart from a boundary that is folded into them
-  none,  ///< any matrices, such as fat links that are not projected
-};
-
-/// The quarks and the form of a CloverDirac, whose formula has these names.
-struct DiracParameters {
-  double kappa = std::numeric_limits<double>::quiet_NaN();  ///< 1 / (2 m + 8); must be given
-  double csw = 0;                                           ///< 0 gives Wilson quarks
-  double mu = 0;                                            ///< the twisted mass
-  Theta theta = antiperiodic;                               ///< boundary phases over pi
-  EvenOdd even_odd = EvenOdd::none;                         ///< the full operator, or a Schur form
-  Parity parity = Parity::even;                             ///< of a Schur form
-  CloverInverse inverse = CloverInverse::on_the_fly;        ///< whether T^-1 is kept in memory
-  LinkCheck link_check = LinkCheck::su3;                    ///< made again after each change of the links
-};
-
 namespace detail {
-template <class Stored>
-class DiracState;
+class Dirac;
 }
 
 /// The Wilson, clover, twisted or twisted-clover operator M = T - kappa H, or a Schur form of it, with
@@ -102,16 +69,19 @@ class CloverDirac : public LinearOperator<Stored> {
   ///@}
 
   /// \cond Internal
-  explicit CloverDirac(std::shared_ptr<detail::DiracState<Stored>> state);
-  [[nodiscard]] detail::DiracState<Stored>& state() const { return *state_; }
+  explicit CloverDirac(std::shared_ptr<detail::Dirac> state);
+  [[nodiscard]] detail::Dirac& state() const { return *state_; }
+  [[nodiscard]] std::shared_ptr<detail::Operator> builtin() const override;
   /// \endcond
 
  private:
-  static std::shared_ptr<detail::DiracState<Stored>> make_state(const Field& u, const DiracParameters& parameters);
+  static std::shared_ptr<detail::Dirac> make_state(const Field& u, const DiracParameters& parameters);
 
-  std::shared_ptr<detail::DiracState<Stored>> state_;
+  std::shared_ptr<detail::Dirac> state_;
   std::shared_ptr<const GaugeField<Stored>> links_;
   DiracParameters parameters_;
+  mutable std::shared_ptr<CloverDirac<float>> single_;
+  mutable std::shared_ptr<CloverDirac<Fixed16>> fixed16_;
 };
 
 /// Without a template argument, the precision is that of the links.

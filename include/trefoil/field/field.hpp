@@ -1,32 +1,21 @@
 #pragma once
 
 #include <complex>
-#include <concepts>
 #include <memory>
 #include <span>
 #include <vector>
 
+#include "trefoil/algebra/precision.hpp"
 #include "trefoil/lattice/lattice.hpp"
 
 namespace trefoil {
-
-/// The precisions in which fields are stored and computed.
-template <class Real>
-concept FieldReal = std::same_as<Real, double> || std::same_as<Real, float>;
-
-/// 16-bit fixed point, with a float scale for each site where the values need one. It is computed with in single,
-/// and holds values up to 1e36.
-struct Fixed16 {};
-
-/// How links and spinors can be stored.
-template <class Stored>
-concept FieldStorage = FieldReal<Stored> || std::same_as<Stored, Fixed16>;
 
 namespace detail {
 struct FieldData;
 }
 
-/// What all fields share. A field is one Kokkos View for each parity that it holds, in device memory.
+/// What all fields share. A field is a Kokkos View in device memory for each parity that it holds, or one for all its
+/// sites if it is coarse. trefoil/views.hpp hands them out.
 ///
 /// It owns a halo of `radius()` sites in each direction, corners included, which is exchanged when a kernel needs
 /// it and the field has changed. A radius is 0 to 3 and at most the local extent. One that is too small for a

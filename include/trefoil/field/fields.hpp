@@ -42,29 +42,42 @@ struct SpinorOptions {
 template <FieldStorage Stored>
 class GaugeField : public Field {
  public:
+  using Options = GaugeOptions;  ///< What the constructor takes.
+
   /// By default with 18 reals, and a halo that is wide enough for all of the library.
-  explicit GaugeField(const Lattice& lattice, const GaugeOptions& options = {});
-  using Field::Field;
+  explicit GaugeField(const Lattice& lattice, const Options& options = {});
 
   [[nodiscard]] LinkFormat format() const;  ///< Fixed at construction; `copy` converts. Not collective.
+
+  /// \cond Internal
+  explicit GaugeField(const detail::FieldData& data);
+  static detail::FieldData describe(const Lattice& lattice, const Options& options);
+  /// \endcond
 };
 
 /// A traceless anti-Hermitian matrix on each link: a momentum or a force. Site shape [mu][3][3]. Starts as zero.
 template <FieldReal Real>
 class MomentumField : public Field {
  public:
+  using Options = MomentumOptions;  ///< What the constructor takes.
+
   /// By default without a halo.
-  explicit MomentumField(const Lattice& lattice, const MomentumOptions& options = {});
-  using Field::Field;
+  explicit MomentumField(const Lattice& lattice, const Options& options = {});
+
+  /// \cond Internal
+  explicit MomentumField(const detail::FieldData& data);
+  static detail::FieldData describe(const Lattice& lattice, const Options& options);
+  /// \endcond
 };
 
 /// Site shape [spin][colour], or [member][spin][colour] for a batch, in the DeGrand-Rossi basis. Starts as zero.
 template <FieldStorage Stored>
 class SpinorField : public Field {
  public:
+  using Options = SpinorOptions;  ///< What the constructor takes.
+
   /// By default one spinor on each site of both parities.
-  explicit SpinorField(const Lattice& lattice, const SpinorOptions& options = {});
-  using Field::Field;
+  explicit SpinorField(const Lattice& lattice, const Options& options = {});
 
   /// The sites of one parity, not as a copy: writing to the result writes to this field. Not collective.
   [[nodiscard]] SpinorField part(Parity parity) const;
@@ -72,6 +85,11 @@ class SpinorField : public Field {
   [[nodiscard]] SpinorField member(int i) const;
   /// The number of members. Not collective.
   [[nodiscard]] int batch() const;
+
+  /// \cond Internal
+  explicit SpinorField(const detail::FieldData& data);
+  static detail::FieldData describe(const Lattice& lattice, const Options& options);
+  /// \endcond
 };
 
 /// An anti-Hermitian matrix W_mu,nu = -W_nu,mu on each site and plane. Site shape [plane][3][3], with the planes
@@ -80,9 +98,15 @@ class SpinorField : public Field {
 template <FieldReal Real>
 class TensorField : public Field {
  public:
+  using Options = FieldOptions;  ///< What the constructor takes.
+
   /// By default on all sites, with the halo that `add_clover_derivative` needs.
-  explicit TensorField(const Lattice& lattice, const FieldOptions& options = {});
-  using Field::Field;
+  explicit TensorField(const Lattice& lattice, const Options& options = {});
+
+  /// \cond Internal
+  explicit TensorField(const detail::FieldData& data);
+  static detail::FieldData describe(const Lattice& lattice, const Options& options);
+  /// \endcond
 };
 
 /// A clover term A, as two Hermitian blocks over spin and colour. Site shape [chirality][6][6]. It is stored as the
@@ -90,9 +114,15 @@ class TensorField : public Field {
 template <FieldReal Real>
 class CloverField : public Field {
  public:
+  using Options = FieldOptions;  ///< What the constructor takes.
+
   /// By default on all sites, without a halo.
-  explicit CloverField(const Lattice& lattice, const FieldOptions& options = {});
-  using Field::Field;
+  explicit CloverField(const Lattice& lattice, const Options& options = {});
+
+  /// \cond Internal
+  explicit CloverField(const detail::FieldData& data);
+  static detail::FieldData describe(const Lattice& lattice, const Options& options);
+  /// \endcond
 };
 
 }  // namespace trefoil

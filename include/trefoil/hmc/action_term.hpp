@@ -7,7 +7,7 @@
 #include <string>
 
 #include "trefoil/force/pieces.hpp"
-#include "trefoil/hmc/smeared_links.hpp"
+#include "trefoil/gauge/smeared_links.hpp"
 
 namespace trefoil {
 
@@ -67,7 +67,7 @@ class ActionSum {
   friend double* detail::density_of(const ActionSum& sum, const Field& field);
 
   Lattice lattice_;
-  std::shared_ptr<std::byte> density_;
+  std::shared_ptr<double[]> density_;
   double lump_ = 0;
 };
 

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <any>
 #include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
 
 #include "trefoil/core/communicator.hpp"
-#include "trefoil/core/memory.hpp"
+#include "trefoil/exec/memory.hpp"
 
 namespace trefoil {
 
@@ -32,6 +33,9 @@ struct LatticeOptions {
   /// rank numbers run fastest along x.
   std::optional<Coordinates> position{};
   Transport transport = Transport::automatic;  ///< of halos
+  /// An instance of `Kokkos::DefaultExecutionSpace`, on which all work on the lattice is ordered. By default, Kokkos'
+  /// own. A stream that you made for it must outlive the lattice and its fields.
+  std::any execution_space{};
 };
 
 namespace detail {
@@ -62,7 +66,7 @@ class Lattice {
   [[nodiscard]] std::int64_t volume() const;        ///< sites in the whole lattice
   [[nodiscard]] std::int64_t local_volume() const;  ///< sites in a block
 
-  /// Kernels run asynchronously; this waits for them. Only timings need it.
+  /// Kernels run asynchronously; this waits for those on the lattice's execution space.
   void fence() const;
 
   [[nodiscard]] MemoryUse memory_use() const;  ///< on this rank

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "trefoil/dense/tile_product.hpp"
 #include "trefoil/dirac/clover_dirac.hpp"
-#include "trefoil/multigrid/tile_product.hpp"
 
 namespace trefoil {
 

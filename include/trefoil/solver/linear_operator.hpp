@@ -4,6 +4,10 @@
 
 namespace trefoil {
 
+namespace detail {
+class Operator;
+}
+
 /// Whether M or M^dagger is applied.
 enum class Adjoint { no, yes };
 
@@ -29,6 +33,11 @@ class LinearOperator {
   [[nodiscard]] virtual const LinearOperator<float>* in_single() const { return nullptr; }
   [[nodiscard]] virtual const LinearOperator<Fixed16>* in_fixed16() const { return nullptr; }
   ///@}
+
+  /// \cond Internal
+  /// What does the work of one of the library's own operators, unless a user's class has overridden it.
+  [[nodiscard]] virtual std::shared_ptr<detail::Operator> builtin() const { return nullptr; }
+  /// \endcond
 };
 
 }  // namespace trefoil

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <limits>
+
+#include "trefoil/lattice/boundary.hpp"
+#include "trefoil/lattice/lattice.hpp"
+
+namespace trefoil {
+
+/// The form of a CloverDirac. With p the operator's parity and q the other one:
+enum class EvenOdd {
+  none,        ///< T - kappa H, on all sites
+  asymmetric,  ///< T_p - kappa^2 H T_q^-1 H
+  symmetric,   ///< 1 - kappa^2 T_p^-1 H T_q^-1 H
+};
+
+/// How a CloverDirac gets T^-1. Storing it is faster on a CPU.
+enum class CloverInverse {
+  on_the_fly,  ///< each kernel eliminates in registers
+  stored,      ///< computed once for each set of links: 144 reals for each site that needs it
+};
+
+/// Which links a CloverDirac takes.
+enum class LinkCheck {
+  su3,   ///< it refuses links that are further than 0.1 from SU(3), apart from a boundary that is folded into them
+  none,  ///< any matrices, such as fat links that are not projected
+};
+
+/// The quarks and the form of a CloverDirac, whose formula has these names.
+struct DiracParameters {
+  double kappa = std::numeric_limits<double>::quiet_NaN();  ///< 1 / (2 m + 8); must be given
+  double csw = 0;                                           ///< 0 gives Wilson quarks
+  double mu = 0;                                            ///< the twisted mass
+  Theta theta = antiperiodic;                               ///< boundary phases over pi
+  EvenOdd even_odd = EvenOdd::none;                         ///< the full operator, or a Schur form
+  Parity parity = Parity::even;                             ///< of a Schur form
+  CloverInverse inverse = CloverInverse::on_the_fly;        ///< whether T^-1 is kept in memory
+  LinkCheck link_check = LinkCheck::su3;                    ///< made again after each change of the links
+};
+
+}  // namespace trefoil

@@ -1,0 +1,151 @@
+// The coarse operator on one vector, which is bound by reading the matrices, and on a batch, which shares them.
+#include "coarse/stencil.hpp"
+#include "dense/tile.hpp"
+
+namespace trefoil::detail {
+namespace {
+
+template <class Real>
+struct StencilArrays {
+  MatrixArray out, addend, site_term, links;
+  MatrixHalo in;
+  SiteList sites;
+  int batch;
+  Real factor;
+
+  TREFOIL_INLINE void store(int site, int member, int row, const Complex<Real>& sum) const {
+    const Complex<Real> start = addend.begin != nullptr ? Rows<Real>(addend, site, member)(0, row) : Complex<Real>{};
+    Rows<Real>(out, site, member).store(0, row, start + factor * sum);
+  }
+};
+
+/// A team takes 16 rows of a site. A thread takes one row of one link, and an eighth of that row of X.
+template <class Stored, class Real = Computed<Stored>>
+struct ApplyToVector {
+  static constexpr LaunchShape shape = shapes::coarse_rows<Stored>;
+  static constexpr int rows = 16;
+  StencilArrays<Real> s;
+  Divisor batch, groups;
+
+  template <class Matrix>
+  TREFOIL_INLINE void add_row(Complex<Real>& sum, const Matrix& m, int row, const Rows<Real>& x, int j) const {
+    const auto left = m.four(row, j);
+    const auto right = x.four(0, j);
+    TREFOIL_UNROLL
+    for (int k = 0; k < 4; ++k) add_product(sum, left[k], right[k]);
+  }
+
+  TREFOIL_INLINE void operator()(Team& team) const {
+    auto* sums = team.take<Complex<Real>>(rows * ways);
+    int job = team.index();
+    const int member = batch.split(job);
+    const int first_row = groups.split(job) * rows;
+    const int site = s.sites[job];
+    const int n = s.out.columns;
+    team.for_threads(rows * ways, [&](int thread) {
+      const int row = first_row + thread % rows;
+      const int way = thread / rows;
+      Complex<Real> sum{};
+      if (s.links.begin != nullptr) {
+        const Panels<Stored> y(s.links, site, way);
+        const Rows<Real> x(s.in.own, s.in.at(site, way, member));
+        for (int j = 0; j < n; j += 16) {
+          TREFOIL_UNROLL
+          for (int k = 0; k < 16; k += 4) add_row(sum, y, row, x, j + k);
+        }
+      }
+      for (int j = 4 * way; j < n && s.site_term.begin != nullptr; j += 4 * ways) {
+        add_row(sum, Panels<Real>(s.site_term, site, 0), row, Rows<Real>(s.in.own, site, member), j);
+      }
+      sums[thread] = sum;
+    });
+    team.barrier();
+    team.for_threads(rows, [&](int row) {
+      Complex<Real> sum{};
+      for (int way = 0; way < ways; ++way) sum = sum + sums[way * rows + row];
+      s.store(site, member, first_row + row, sum);
+    });
+  }
+};
+
+/// A team takes a tile of rows and members of a site. Its warps share out the ways.
+template <class Stored, TileProduct product, class Real = Computed<Stored>>
+struct ApplyToBatch {
+  static constexpr LaunchShape shape = shapes::wide_tiles<Real>;
+  static constexpr int width = 16;  // members
+  static constexpr int stride = tile_size + 1;
+  StencilArrays<Real> s;
+  Divisor member_tiles, row_tiles;
+
+  TREFOIL_INLINE void operator()(Team& team) const {
+    auto* sums = team.take<Complex<Real>>(team_warps * width * stride);
+    int job = team.index();
+    const int first_member = member_tiles.split(job) * width;
+    const int first_row = row_tiles.split(job) * tile_size;
+    const int site = s.sites[job];
+    const int n = s.out.columns;
+    const int members = at_most(s.batch - first_member, width);
+    Tile<Real, product, width> tile(team, n - first_row, width);
+    const auto add = [&](const auto& m, std::byte* vectors, int first, int depth) {
+      const Rows<Real> x(s.in.own, vectors);  // the members of a site follow each other, like rows
+      tile.template add<6>(
+          depth, [&](int i, int k) { return m(first_row + i, first + k); },
+          [&](int k, int j) { return x(at_most(j, members - 1), first + k); });
+    };
+    for (int way = team.warp(); way < ways && s.links.begin != nullptr; way += team_warps) {
+      add(Panels<Stored>(s.links, site, way), s.in.at(site, way, first_member), 0, n);
+    }
+    if (s.site_term.begin != nullptr) {
+      const int share = n / team_warps;
+      add(Panels<Real>(s.site_term, site, 0), s.in.own.at(site, first_member), team.warp() * share, share);
+    }
+    tile.visit(team, [&](int i, int j, const Complex<Real>& z) { sums[(team.warp() * width + j) * stride + i] = z; });
+    team.barrier();
+    team.for_threads(members * tile_size, [&](int k) {
+      const int i = k % tile_size;
+      const int j = k / tile_size;
+      if (first_row + i >= n) return;
+      Complex<Real> sum{};
+      for (int warp = 0; warp < team_warps; ++warp) sum = sum + sums[(warp * width + j) * stride + i];
+      s.store(site, first_member + j, first_row + i, sum);
+    });
+  }
+};
+
+}  // namespace
+
+void apply_stencil(Field& out, const Field& in, const StencilTerms& terms, TileProduct product) {
+  const MatrixHalo halo = with_halo(in, 0, terms.links != nullptr ? ways : 0);
+  Device& device = device_of(out);
+  const std::int64_t sites = site_list(out).count;
+  const int batch = batch_of(out);
+  const int columns = out.data().matrix.columns;
+  with_storage(terms.links != nullptr ? *terms.links : out, [&]<class Stored>(Stored) {
+    using Real = Computed<Stored>;
+    const auto array = [](const Field* m) { return m != nullptr ? matrices<Real>(*m) : MatrixArray{}; };
+    const MatrixArray links = terms.links != nullptr ? matrices(*terms.links) : MatrixArray{};
+    const StencilArrays<Real> arrays{array(&out),
+                                     array(terms.addend),
+                                     array(terms.site),
+                                     links,
+                                     halo,
+                                     site_list(out),
+                                     batch,
+                                     static_cast<Real>(terms.factor)};
+    if (batch < 4) {
+      using Kernel = ApplyToVector<Stored>;
+      const int groups = columns / Kernel::rows;
+      return for_teams("trefoil::coarse::apply", device, sites * groups * batch,
+                       Kernel::rows * ways * sizeof(Complex<Real>), Kernel{arrays, Divisor(batch), Divisor(groups)});
+    }
+    with_product(product, [&]<TileProduct chosen>(Product<chosen>) {
+      using Kernel = ApplyToBatch<Stored, chosen>;
+      const int member_tiles = (batch + Kernel::width - 1) / Kernel::width;
+      for_teams("trefoil::coarse::apply_to_batch", device, sites * member_tiles * tiles_in(columns),
+                team_warps * Kernel::width * Kernel::stride * sizeof(Complex<Real>),
+                Kernel{arrays, Divisor(member_tiles), Divisor(tiles_in(columns))});
+    });
+  });
+}
+
+}  // namespace trefoil::detail

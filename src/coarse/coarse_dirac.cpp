@@ -1,0 +1,48 @@
+#include "coarse/coarse_dirac.hpp"
+
+namespace trefoil::detail {
+
+template <class Make>
+const Stencil& CoarseDirac::derive(int kind, Precision precision, const Make& make) {
+  std::optional<Stencil>& stencil = derived_[kind];
+  if (!stencil) stencil.emplace(Stencil::on(m.site.data().grid, colours_of(m.site), precision));
+  if (!valid_[kind]) make(*stencil);
+  valid_[kind] = true;
+  return *stencil;
+}
+
+const Stencil& CoarseDirac::plain(Adjoint adjoint) {
+  return adjoint == Adjoint::no ? m : derive(0, stored_precision(m.links), [&](Stencil& to) { set_adjoint(to, m); });
+}
+
+const Stencil& CoarseDirac::inverted(Adjoint adjoint) {
+  return derive(adjoint == Adjoint::no ? 1 : 2, inverted_precision_,
+                [&](Stencil& to) { precondition(to, plain(adjoint), product); });
+}
+
+void CoarseDirac::hop(Field& out, const Field& in, const HopStep& step) {
+  const Stencil& stencil = step.fused == Fused::inverse ? inverted(step.adjoint) : plain(step.adjoint);
+  if (step.fused == Fused::site_term && step.addend != nullptr) {
+    Field product_with_x = scratch_like(out);
+    apply_site_term(product_with_x, *step.addend, step.adjoint);
+    return apply_stencil(out, in, {nullptr, &stencil.links, -step.factor, &product_with_x}, product);
+  }
+  apply_stencil(out, in, {nullptr, &stencil.links, -step.factor, step.addend}, product);
+  if (step.turned != nullptr)
+    apply_site_inverse(*step.turned, out, step.adjoint == Adjoint::no ? Adjoint::yes : Adjoint::no);
+}
+
+void CoarseDirac::apply_site_term(Field& out, const Field& in, Adjoint adjoint) {
+  apply_stencil(out, in, {&plain(adjoint).site}, product);
+}
+
+void CoarseDirac::apply_site_inverse(Field& out, const Field& in, Adjoint adjoint) {
+  apply_stencil(out, in, {&inverted(adjoint).site}, product);
+}
+
+void CoarseDirac::apply(Field& out, const Field& in, Adjoint adjoint) {
+  const Stencil& stencil = plain(adjoint);
+  apply_stencil(out, in, {&stencil.site, &stencil.links}, product);
+}
+
+}  // namespace trefoil::detail

@@ -1,0 +1,116 @@
+#include "dirac/dirac.hpp"
+
+#include "core/collective.hpp"
+#include "core/fail.hpp"
+#include "dirac/kernels.hpp"
+#include "field/checks.hpp"
+#include "gauge/folded_boundary.hpp"
+
+namespace trefoil::detail {
+namespace {
+
+const DiracParameters& checked(const Lattice& lattice, const DiracParameters& p) {
+  agree(lattice.communicator(), [&] {
+    require_finite("kappa", p.kappa);
+    require_finite("csw", p.csw);
+    require_finite("mu", p.mu);
+    for (const double theta : p.theta) require_finite("theta", theta);
+    Schur::require_parity(p.even_odd, p.parity);
+  });
+  return p;
+}
+
+/// The format nearest to that of the links for which a hop is compiled.
+Item compiled_item(const Field& links, Precision precision) {
+  const Item kept = precision == Precision::fixed16 ? Item::link8 : Item::link18;
+  return links.data().format.item == kept ? kept : Item::link12;
+}
+
+}  // namespace
+
+Dirac::Dirac(const Field& u, Precision precision, const DiracParameters& given, std::optional<Item> link_item)
+    : source(share(u)),
+      parameters(checked(u.lattice(), given)),
+      precision_(precision),
+      links_(Derived::of(u, {link_item.value_or(compiled_item(u, precision)), precision})),
+      site_term_(standard_site_term(u, precision, parameters)) {
+  const Call call(u.lattice());
+  reading(links(), 1, "the Dirac operator");
+}
+
+void Dirac::inspect_links() {
+  const std::uint64_t version = source.data().version();
+  if (inspected_version_ == version) return;
+  if (parameters.link_check == LinkCheck::su3) require_gauge_field(source, parameters.theta);
+  theta_ = theta_to_apply(source, parameters.theta);
+  inspected_version_ = version;
+}
+
+const Field& Dirac::links() {
+  inspect_links();
+  return links_->field();
+}
+
+const Theta& Dirac::theta() {
+  inspect_links();
+  return theta_;
+}
+
+SiteTerm& Dirac::site_term() {
+  inspect_links();
+  return *site_term_;
+}
+
+void Dirac::hop_without_kappa(Field& out, const Field& in, const HopStep& step) {
+  for (const Parity parity : {Parity::even, Parity::odd}) {
+    if (out.parity() == opposite(parity)) continue;
+    Field half = part_of(out, parity);
+    SiteTermData term{};  // T = 1
+    if (step.fused == Fused::site_term) term = site_term().blocks(step.adjoint);
+    if (step.fused == Fused::inverse) term = site_term().invertible_blocks(parity, step.adjoint);
+    const HopOperands operands{half, in, step, reading(links(), 1, "the hop"), theta(), term};
+    with_stored(precision_, [&]<class Stored>(Stored) {
+      constexpr Item other = std::is_same_v<Stored, Fixed16> ? Item::link8 : Item::link18;
+      operands.links.format.item == other ? launch_hop<other, Stored>(operands)
+                                          : launch_hop<Item::link12, Stored>(operands);
+    });
+  }
+}
+
+void Dirac::hop(Field& out, const Field& in, const HopStep& step) {
+  hop_without_kappa(out, in, {step.fused, parameters.kappa * step.factor, step.adjoint, step.addend, step.turned});
+}
+
+void Dirac::apply_site_term(Field& out, const Field& in, Adjoint adjoint) {
+  launch_site_term(out, in, site_term().blocks(adjoint), false);
+}
+
+void Dirac::apply_site_inverse(Field& out, const Field& in, Adjoint adjoint) {
+  launch_site_term(out, in, site_term().invertible_blocks(out.parity(), adjoint), true);
+}
+
+const std::shared_ptr<Dirac>& Dirac::in_less_precision(Precision precision) {
+  const Call call(source.lattice());
+  const bool fixed = precision == Precision::fixed16;
+  Lowered& low = fixed ? fixed16_ : single_;
+  if (low.version == source.data().version()) return low.dirac;
+
+  const bool in_su3 = source.data().format.is_compressed_link() || survey(source).distance() <= su3_limit(precision);
+  const Item item = !in_su3 ? Item::link18 : fixed ? compiled_item(source, precision) : Item::link12;
+  if (item != low.link_item) low.dirac = nullptr;
+  low.link_item = item;
+  if (!low.dirac && (in_su3 || !fixed)) {
+    DiracParameters given = parameters;
+    if (fixed) given.inverse = CloverInverse::on_the_fly;
+    low.dirac = std::make_shared<Dirac>(source, precision, given, item);
+  }
+  try {
+    if (low.dirac) low.dirac->schur().require_invertible();
+  } catch (const Error&) {  // singular in the lower precision; this operator may still be fine
+    low.dirac = nullptr;
+  }
+  low.version = source.data().version();
+  return low.dirac;
+}
+
+}  // namespace trefoil::detail

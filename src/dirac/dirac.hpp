@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+
+#include "dirac/derived.hpp"
+#include "dirac/schur.hpp"
+#include "dirac/site_term.hpp"
+#include "solver/operator.hpp"
+
+namespace trefoil::detail {
+
+/// What is behind a CloverDirac. As a HoppingOperator it is the full operator, and as an Operator the form of that
+/// which its parameters ask for. What it derives from the links is refreshed when it is asked for.
+class Dirac final : public HoppingOperator, public Operator {
+ public:
+  /// Kernels read the links as `link_item`; by default, as the nearest format that a hop is compiled for.
+  Dirac(const Field& u, Precision precision, const DiracParameters& given, std::optional<Item> link_item = {});
+
+  /// As the kernels read them.
+  const Field& links();
+  /// The phases that give the boundary of the parameters on the present links.
+  const Theta& theta();
+  SiteTerm& site_term();
+  Schur schur() { return {*this, parameters.even_odd, parameters.parity}; }
+
+  /// `hop` for a kappa of 1 in H.
+  void hop_without_kappa(Field& out, const Field& in, const HopStep& step);
+  void hop(Field& out, const Field& in, const HopStep& step) override;
+  void apply_site_term(Field& out, const Field& in, Adjoint adjoint) override;
+  void apply_site_inverse(Field& out, const Field& in, Adjoint adjoint) override;
+  void require_invertible(Parity sites) override { site_term().invertible_blocks(sites, Adjoint::no); }
+
+  [[nodiscard]] Precision precision() const override { return precision_; }
+  void apply(Field& out, const Field& in, Adjoint adjoint) override { schur().apply(out, in, adjoint); }
+  void apply_normal(Field& out, Field& mx, const Field& in) override { schur().apply_normal(out, mx, in); }
+  OperatorPtr lowered(Precision precision) override { return in_less_precision(precision); }
+  /// In single or 16 bits, with links as compressed as they allow; null if it cannot be had.
+  const std::shared_ptr<Dirac>& in_less_precision(Precision precision);
+
+  const Field source;  ///< the links as the user holds them
+  const DiracParameters parameters;
+
+ private:
+  struct Lowered {
+    std::uint64_t version = 0;
+    Item link_item = Item::link18;
+    std::shared_ptr<Dirac> dirac;
+  };
+
+  /// Refuses links that are no gauge field, and finds the phases.
+  void inspect_links();
+
+  Precision precision_;
+  std::uint64_t inspected_version_ = 0;
+  Theta theta_{};
+  std::shared_ptr<Derived> links_;
+  std::unique_ptr<SiteTerm> site_term_;
+  Lowered single_;
+  Lowered fixed16_;
+};
+
+}  // namespace trefoil::detail

@@ -1,0 +1,130 @@
+#pragma once
+
+#include "algebra/elimination.hpp"
+#include "dirac/site_term.hpp"
+#include "field/accessor.hpp"
+
+namespace trefoil::detail {
+
+/// The site term T inside a kernel, as a 6x6 block for each chirality.
+template <class Stored, class Real = Computed<Stored>>
+class SiteBlocks {
+ public:
+  explicit SiteBlocks(const SiteTermData& data)
+      : clover_{data.clover},
+        stored_{data.inverse},
+        scale_(static_cast<Real>(data.scale)),
+        twist_(static_cast<Real>(data.adjoint ? -data.twist : data.twist)),
+        adjoint_(data.adjoint) {}
+
+  [[nodiscard]] TREFOIL_INLINE SiteBlocks adjoint() const {
+    SiteBlocks other = *this;
+    other.twist_ = -twist_;
+    other.adjoint_ = !adjoint_;
+    return other;
+  }
+
+  /// T psi
+  template <class Int, class R>
+  [[nodiscard]] TREFOIL_FLAT Spinor<R> apply(const PointOf<Int>& x, const Spinor<R>& psi) const {
+    if (!has_clover()) return stack(diagonal<R>(0) * chiral_half(psi, 0), diagonal<R>(1) * chiral_half(psi, 1));
+    return stack(multiply(block(x, 0), chiral_half(psi, 0)), multiply(block(x, 1), chiral_half(psi, 1)));
+  }
+
+  /// T^-1 psi
+  template <class Int, class R>
+  [[nodiscard]] TREFOIL_INLINE Spinor<R> solve(const PointOf<Int>& x, const Spinor<R>& psi) const {
+    if (has_clover() && !is_stored(x.parity) &&
+        twist_ == 0) {  // no branch parts the chiralities, so they load together
+      HalfSpinor<R> upper = chiral_half(psi, 0);
+      HalfSpinor<R> lower = chiral_half(psi, 1);
+      const bool upper_solved = solve_if_positive(x, 0, upper);
+      const bool lower_solved = solve_if_positive(x, 1, lower);
+      if (upper_solved && lower_solved) return stack(upper, lower);
+    }
+    const HalfSpinor<R> upper = solve(x, 0, chiral_half(psi, 0));
+    return stack(upper, solve(x, 1, chiral_half(psi, 1)));
+  }
+
+  /// One chirality of T^-1, eliminated anew. It needs a clover term.
+  [[nodiscard]] TREFOIL_INLINE Inverse<Real> invert(const Point& x, int chirality) const {
+    Inverse<Real> result{block(x, chirality)};
+    const auto note = [&](const Complex<Real>& pivot) { result.determinant2 *= norm2(pivot); };
+    if (!try_invert(result.matrix, note)) result = invert_carefully(x, chirality);
+    return result;
+  }
+
+  /// The same matrix, read if it is stored.
+  template <class Int>
+  [[nodiscard]] TREFOIL_INLINE ChiralMatrix<Like<Real, Int>> inverse(const PointOf<Int>& x, int chirality) const {
+    if (is_stored(x.parity)) return adjoint_ ? dagger(stored_(x, chirality)) : stored_(x, chirality);
+    auto m = block(x, chirality);
+    if (!try_invert(m, [](const auto&) {})) m = careful_inverse(x, chirality);
+    return m;
+  }
+
+  /// One chirality of T, or of T^-1, with or without a clover term.
+  [[nodiscard]] TREFOIL_INLINE ChiralMatrix<Real> matrix(const Point& x, int chirality, bool inverted) const {
+    if (has_clover()) return inverted ? inverse(x, chirality) : block(x, chirality);
+    return (inverted ? reciprocal(diagonal(chirality)) : diagonal(chirality)) * identity<Real, 6>();
+  }
+
+ private:
+  using Blocks = Slab<Item::clover, Stored>;
+
+  [[nodiscard]] TREFOIL_INLINE bool has_clover() const { return clover_.location.even != nullptr; }
+  [[nodiscard]] TREFOIL_INLINE bool is_stored(int parity) const { return stored_.location.begin(parity, 0) != nullptr; }
+  template <class R = Real>
+  [[nodiscard]] TREFOIL_INLINE Complex<R> diagonal(int chirality) const {
+    return {1, chirality == 0 ? twist_ : -twist_};
+  }
+  template <class Int>
+  [[nodiscard]] TREFOIL_INLINE auto block(const PointOf<Int>& x, int chirality) const {
+    return expand(clover_.once(x, chirality), scale_, diagonal<Like<Real, Int>>(chirality));
+  }
+
+  template <class Int, class R>
+  TREFOIL_FLAT bool solve_if_positive(const PointOf<Int>& x, int chirality, HalfSpinor<R>& h) const {
+    return try_solve_positive(block(x, chirality), h);
+  }
+
+  template <class Int, class R>
+  [[nodiscard]] TREFOIL_INLINE HalfSpinor<R> solve(const PointOf<Int>& x, int chirality, const HalfSpinor<R>& h) const {
+    if (!has_clover()) return reciprocal(diagonal<R>(chirality)) * h;
+    if (is_stored(x.parity)) {
+      const ChiralMatrix<R> stored = stored_(x, chirality);
+      return adjoint_ ? multiply(dagger(stored), h) : multiply(stored, h);
+    }
+    HalfSpinor<R> solution = h;
+    if (try_solve(block(x, chirality), solution)) return solution;
+    return multiply(careful_inverse(x, chirality), h);
+  }
+
+  [[nodiscard]] TREFOIL_INLINE ChiralMatrix<Real> careful_inverse(const Point& x, int chirality) const {
+    return invert_carefully(x, chirality).matrix;
+  }
+#ifdef TREFOIL_SIMD
+  [[nodiscard]] ChiralMatrix<Pack<Real>> careful_inverse(const WidePoint& x, int chirality) const {
+    return from_lanes<ChiralMatrix<Pack<Real>>, Real>([&](int lane) {
+      return careful_inverse(Point{x.number[lane], 0, 0, x.parity}, chirality);
+    });
+  }
+#endif
+
+  [[nodiscard]] TREFOIL_INLINE Inverse<Real> invert_carefully(const Point& x, int chirality) const {
+    return load_and_invert(clover_.slab(x.parity, chirality), x.index(), scale_, diagonal(chirality));
+  }
+
+  /// Not inlined, and given the address rather than the block, so that this rare path costs the usual one no registers.
+  static TREFOIL_COLD Inverse<Real> load_and_invert(Blocks blocks, int index, Real scale, Complex<Real> shift) {
+    return invert_with_pivoting(expand(blocks[index], scale, shift));
+  }
+
+  Accessor<Item::clover, Stored> clover_;
+  Accessor<Item::chiral_matrix, Real> stored_;
+  Real scale_;
+  Real twist_;
+  bool adjoint_;
+};
+
+}  // namespace trefoil::detail

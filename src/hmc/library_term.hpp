@@ -1,0 +1,10 @@
+#pragma once
+
+#include "trefoil/hmc/action_term.hpp"
+
+namespace trefoil::detail {
+
+/// A term that runs no code of the user's outside a solve, so that its work is part of the trajectory's `Call`.
+class LibraryTerm : public ActionTerm {};
+
+}  // namespace trefoil::detail
