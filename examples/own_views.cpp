@@ -53,18 +53,27 @@ struct Problem {
   Kokkos::View<double> sum{"sum"};
 };
 
-int main(int argc, char** argv) {
-  const Runtime runtime(argc, argv);
+bool find_eigenvalues(const Communicator& comm) {
   const std::array<Space, 2> instances = two_instances();
-  std::array problems{Problem(runtime.world(), instances[0], 0.10), Problem(runtime.world(), instances[1], 0.12)};
+  std::array problems{Problem(comm, instances[0], 0.10), Problem(comm, instances[1], 0.12)};
   for (Problem& problem : problems) problem.start();  // on a GPU, the two overlap
 
   bool right = true;
   for (const Problem& problem : problems) {
     const double expected = 1 - 8 * problem.m.parameters().kappa;
     const double found = problem.eigenvalue();
-    if (runtime.world().rank() == 0) std::printf("eigenvalue %.12f, expected %.12f\n", found, expected);
+    if (comm.rank() == 0) std::printf("eigenvalue %.12f, expected %.12f\n", found, expected);
     right = right && std::abs(found - expected) < 1e-12;
   }
-  return right ? 0 : 1;
+  return right;
+}
+
+int main(int argc, char** argv) {
+  const Runtime runtime(argc, argv);
+  try {
+    return find_eigenvalues(runtime.world()) ? 0 : 1;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
 }

@@ -199,7 +199,7 @@ class PackedView<Given, std::index_sequence<index...>> {
   [[nodiscard]] Real* data() const {
     return reinterpret_cast<Real*>(packed_.data() != nullptr ? packed_.data() : const_cast<Value*>(given_.data()));
   }
-  [[nodiscard]] std::size_t reals() const { return given_.size() * (sizeof(Value) / sizeof(Real)); }
+  [[nodiscard]] std::size_t reals() const { return given_.size() * (std::is_same_v<Value, Real> ? 1 : 2); }
 
   void pack() const { copy(packed_, given_); }
   void unpack() const { copy(given_, packed_); }
