@@ -153,8 +153,7 @@ add_library(trefoil_host OBJECT
   hmc/one_flavour.cpp
   hmc/rational.cpp
   hmc/start_seed.cpp
-  hmc/two_flavours.cpp
-  c/interface.cpp)
+  hmc/two_flavours.cpp)
 target_include_directories(trefoil_host SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
 target_link_libraries(trefoil_host PRIVATE trefoil_internal Eigen3::Eigen fmt::fmt ZLIB::ZLIB)
 compile_together(trefoil_host 25)
