@@ -57,6 +57,12 @@ void Row::measure_solver(const Cost& cost, Per per, const std::function<int()>& 
   if (setup_.timeline) write_timeline(*setup_.timeline, [&] { time_calls(lattice(), 1, solve); });
 }
 
+void Row::measure_once(int parts, const std::function<void()>& work) const {
+  lattice().reset_peak_memory();
+  while (state_.KeepRunning()) state_.SetIterationTime(time_calls(lattice(), 1, work) / parts);
+  count("peak_MB", static_cast<double>(lattice().memory_use().peak_bytes) / 1e6);
+}
+
 void Row::count(const std::string& name, double value) const { state_.counters[name] = value; }
 
 double copy_bandwidth(const Lattice& lattice) {

@@ -84,6 +84,8 @@ class Row {
   void measure(const Cost& cost, const std::function<void()>& work) const;
   /// The same for a solve that returns its iterations. The cost is that of one.
   void measure_solver(const Cost& cost, Per per, const std::function<int()>& solve) const;
+  /// For work that takes long: it runs once, without warming up, and its time is divided by `parts`.
+  void measure_once(int parts, const std::function<void()>& work) const;
   /// Adds a counter, after the measurement.
   void count(const std::string& name, double value) const;
 
@@ -99,6 +101,7 @@ void add_operator_rows(const AddRow& add);
 void add_solver_rows(const AddRow& add);
 void add_multigrid_rows(const AddRow& add);
 void add_hmc_rows(const AddRow& add);
+void add_production_rows(const AddRow& add);
 void add_mass_scan_rows(const AddRow& add, const std::vector<double>& kappas);
 
 }  // namespace trefoil::perf

@@ -20,6 +20,7 @@ constexpr const char* usage =
     "  --sweeps N         of the heatbath at beta 6.2 that makes the links (default 200 on a GPU, 2 on a CPU)\n"
     "  --kappa K          (default 0.1356 after 50 sweeps or more, else 0.12)\n"
     "  --mass-scan K,...  in place of the usual rows, CG, BiCGStab and multigrid at each of these kappas\n"
+    "  --field FILE       in place of the usual rows, those of a production ensemble, on this gauge file\n"
     "  --timeline FILE    writes when each kernel and copy ran, for one more call of the last row, on one rank\n"
     "  --gpu-aware-mpi    hands device memory to MPI\n";
 
@@ -68,7 +69,10 @@ std::optional<T> take_flag(std::vector<char*>& arguments, const std::string& nam
 }
 
 int run(const Communicator& comm, std::vector<char*> arguments) {
-  const Coordinates extents = take_flag(arguments, "--extents").value_or(Coordinates{32, 32, 32, 32});
+  const auto field = take_text(arguments, "--field");
+  const auto given_extents = take_flag(arguments, "--extents");
+  const Coordinates extents = field ? inspect_gauge_file(comm, *field, {.extents = given_extents}).extents
+                                    : given_extents.value_or(Coordinates{32, 32, 32, 32});
   const auto ranks = take_flag(arguments, "--ranks");
   const auto radius = take_flag(arguments, "--radius");
   const int sweeps = take_flag<int>(arguments, "--sweeps").value_or(detail::Device::is_host() ? 2 : 200);
@@ -89,9 +93,13 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
 
   Setup setup{Lattice(comm, {extents, ranks, {}, direct ? Transport::direct : Transport::automatic}), radius, kappa,
               timeline};
-  for (int sweep = 0; sweep < sweeps; ++sweep) heatbath_sweep(setup.configuration, sweep, {.beta = 6.2, .seed = 1});
+  if (field) {
+    read_gauge(setup.configuration, *field);
+  } else {
+    for (int sweep = 0; sweep < sweeps; ++sweep) heatbath_sweep(setup.configuration, sweep, {.beta = 6.2, .seed = 1});
+    benchmark::AddCustomContext("kappa", std::to_string(kappa));
+  }
   benchmark::AddCustomContext("plaquette", std::to_string(plaquette(setup.configuration)));
-  benchmark::AddCustomContext("kappa", std::to_string(kappa));
   benchmark::AddCustomContext("backend", backend_name());
   benchmark::AddCustomContext("extents", detail::to_text(extents));
   benchmark::AddCustomContext("ranks", detail::to_text(setup.lattice.ranks()));
@@ -99,11 +107,13 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
   const AddRow add = [&](const std::string& name, const std::function<void(const Row&)>& row) {
     auto* entry =
         benchmark::RegisterBenchmark(name.c_str(), [&setup, row](benchmark::State& state) { row(Row(setup, state)); });
-    entry->UseManualTime()->Unit(benchmark::kMillisecond);
-    // This row reports a fraction of its time, so it would otherwise run for very long.
-    if (name == "cg_iteration") entry->Iterations(1);
+    entry->UseManualTime()->Unit(field ? benchmark::kSecond : benchmark::kMillisecond);
+    // These rows report a fraction of their time, so they would otherwise run for very long.
+    if (name == "cg_iteration" || name.starts_with("trajectory/")) entry->Iterations(1);
   };
-  if (scan) {
+  if (field) {
+    add_production_rows(add);
+  } else if (scan) {
     add_mass_scan_rows(add, *scan);
   } else {
     for (const auto add_rows : {add_force_rows, add_operator_rows, add_solver_rows, add_multigrid_rows, add_hmc_rows}) {

@@ -150,9 +150,14 @@ add_library(trefoil_host OBJECT
   hmc/gauge_action.cpp
   hmc/hmc.cpp
   hmc/integrator.cpp
+  hmc/level_plan.cpp
   hmc/one_flavour.cpp
+  hmc/probe.cpp
   hmc/rational.cpp
   hmc/start_seed.cpp
+  hmc/term_solver.cpp
+  hmc/trials.cpp
+  hmc/tune.cpp
   hmc/two_flavours.cpp)
 target_include_directories(trefoil_host SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
 target_link_libraries(trefoil_host PRIVATE trefoil_internal Eigen3::Eigen fmt::fmt ZLIB::ZLIB)

@@ -22,6 +22,7 @@ add_executable(unit_tests
   io/io_test.cpp
   dirac/dirac_test.cpp
   dirac/foreign_links_test.cpp
+  dirac/schur_mu_test.cpp
   coarse/transfer_test.cpp
   coarse/coarse_operator_test.cpp
   coarse/coarsen_test.cpp
@@ -35,9 +36,13 @@ add_executable(unit_tests
   force/property_test.cpp
   c/interface_test.cpp
   hmc/composition_test.cpp
+  hmc/level_plan_test.cpp
+  hmc/rational_test.cpp
   hmc/seed_test.cpp
+  hmc/splits_test.cpp
   hmc/terms_test.cpp
   hmc/trajectory_test.cpp
+  hmc/tune_test.cpp
   ensemble/chain_test.cpp
   ensemble/estimate_test.cpp
   full_size/hmc_test.cpp
@@ -137,7 +142,7 @@ if(TARGET trefoil_command)
   add_library(command_yielding MODULE support/yielding_mpi.cpp)
   target_link_libraries(command_yielding PRIVATE MPI::MPI_CXX)
   list(JOIN MPIEXEC_PREFLAGS " " preflags)
-  foreach(name files convert writes force solve check hmc run_folder ensembles faults stored samples)
+  foreach(name files convert writes force solve check hmc tune run_folder ensembles faults stored samples)
     add_test(NAME command/${name} COMMAND ${TREFOIL_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${name}.py)
     set_tests_properties(command/${name} PROPERTIES PROCESSORS 3 SKIP_RETURN_CODE 77 ENVIRONMENT
       "TREFOIL=$<TARGET_FILE:trefoil_command>;MPIEXEC=${MPIEXEC_EXECUTABLE} ${preflags} ${MPIEXEC_NUMPROC_FLAG};SAMPLES=${TREFOIL_SAMPLE_FILES}")

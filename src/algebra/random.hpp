@@ -19,7 +19,8 @@ enum class Purpose : std::uint32_t {
   replacement = 5,
   metropolis = 6,
   seed = 7,
-  start = 8
+  start = 8,
+  pseudofermion = 9
 };
 
 /// Counter-based random numbers (Philox-4x32-10). They depend on the seed, the purpose, the global site, the part

@@ -15,10 +15,11 @@ add_executable(trefoil_command
   plot.cpp
   report.cpp
   solve.cpp
-  solver.cpp)
+  solver.cpp
+  tune.cpp)
 set_target_properties(trefoil_command PROPERTIES OUTPUT_NAME trefoil)
 # The work is in the library, and CLI11 compiles slowly.
 target_compile_options(trefoil_command PRIVATE $<IF:$<CONFIG:Debug>,-O0,-O1>)
 target_compile_definitions(trefoil_command PRIVATE TREFOIL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(trefoil_command PRIVATE Trefoil::trefoil CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt)
-compile_together(trefoil_command 14)
+compile_together(trefoil_command 16)

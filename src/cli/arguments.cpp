@@ -114,6 +114,7 @@ void add_operator(CLI::App& sub, Arguments& a) {
   add_file(sub, "--gauge", a.gauge, "Gauge file")->needs(kappa);
   add_number(sub, "--csw", a.dirac.csw, finite, "Clover coefficient (default 0)");
   add_number(sub, "--mu", a.dirac.mu, finite, "Twisted mass (default 0)");
+  add_number(sub, "--schur-mu", a.dirac.schur_mu, finite, "Twist of the asymmetric Schur operator alone (default 0)");
   add_four(sub, "--theta", a.dirac.theta, finite, "Boundary phases over pi (default 0,0,0,1)");
   add_choice(sub, "--even-odd", a.dirac.even_odd,
              {{"asymmetric", EvenOdd::asymmetric}, {"symmetric", EvenOdd::symmetric}, {"none", EvenOdd::none}},
@@ -212,7 +213,19 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
   hmc.remove_option(hmc.get_option("--extents"));
   add_file(hmc, "file", a.run_file, "The run file, in TOML")->required();
 
-  for (CLI::App* sub : {&convert, &force, &solve, &check, &heatbath}) {
+  CLI::App& tune =
+      add_command(app, a, Command::tune, "tune", "Choose splits, levels, steps and solvers for a run file");
+  tune.remove_option(tune.get_option("--extents"));
+  add_file(tune, "file", a.run_file, "The run file, which needs no [[level]]")->required();
+  add_file(tune, "--out", a.out, "Write the tuned run file")->required();
+  add_number(tune, "--acceptance", a.tune.acceptance, {"a number from 0.1 to 0.99", 0.1, 0.99},
+             "The least to aim at (default 0.8)");
+  const auto trials = [&a](const std::string& text) { a.tune.trajectories = positive.parse("--trajectories", text); };
+  tune.add_option_function<std::string>("--trajectories", trials,
+                                        "About how many check the forecast (default 40, and 10 on a large lattice)")
+      ->type_name("N");
+
+  for (CLI::App* sub : {&convert, &force, &solve, &check, &heatbath, &tune}) {
     sub->add_flag("--overwrite", a.overwrite, "Let an output replace a gauge configuration");
   }
 
@@ -220,6 +233,9 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) throw CLI::RequiredError("A command");
     if (solve.parsed() && !a.point && a.source.empty()) throw CLI::RequiredError("--source or --point");
+    if (a.dirac.schur_mu != 0 && a.dirac.even_odd != EvenOdd::asymmetric) {
+      throw CLI::ValidationError("--schur-mu", "it needs --even-odd asymmetric");
+    }
     a.use_multigrid = asks_for_multigrid(*app.get_subcommands().front());
     if (const std::string fault = speak ? fault_of_outputs(a) : ""; !fault.empty()) throw CLI::ValidationError(fault);
   } catch (const CLI::Success& success) {

@@ -7,13 +7,14 @@
 
 #include "trefoil/dirac/clover_dirac.hpp"
 #include "trefoil/gauge/heatbath.hpp"
+#include "trefoil/hmc/tune.hpp"
 #include "trefoil/io/gauge_file.hpp"
 #include "trefoil/multigrid/multigrid.hpp"
 #include "trefoil/solver/solve.hpp"
 
 namespace trefoil::cli {
 
-enum class Command { info, convert, force, solve, check, heatbath, hmc };
+enum class Command { info, convert, force, solve, check, heatbath, hmc, tune };
 
 enum Status { done = 0, failed = 1, wrong_usage = 2 };
 
@@ -41,6 +42,7 @@ struct Arguments {
   std::string out{};
   bool overwrite = false;
   std::string run_file{};
+  TuneOptions tune{};
   std::uint64_t seed = 1;
   bool check = false;
 };

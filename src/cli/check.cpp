@@ -43,6 +43,7 @@ Spinor gamma5(Spinor psi) {
 
 DiracParameters full_operator(DiracParameters quarks) {
   quarks.even_odd = EvenOdd::none;
+  quarks.schur_mu = 0;
   return quarks;
 }
 

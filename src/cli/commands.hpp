@@ -16,5 +16,6 @@ Report run_solve(const Communicator& comm, const Arguments& arguments);
 Report run_check(const Communicator& comm, const Arguments& arguments);
 Report run_heatbath(const Communicator& comm, const Arguments& arguments);
 Report run_hmc(const Communicator& comm, const Arguments& arguments);
+Report run_tune(const Communicator& comm, const Arguments& arguments);
 
 }  // namespace trefoil::cli

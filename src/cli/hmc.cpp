@@ -6,9 +6,7 @@
 #include <atomic>
 #include <cmath>
 #include <csignal>
-#include <filesystem>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -75,19 +73,11 @@ Report run_hmc(const Communicator& comm, const Arguments& arguments) {
   const RunFile run(comm, arguments.run_file);
   for (const int signal : {SIGTERM, SIGUSR1}) std::signal(signal, [](int number) { stop_signal = number; });
   Progress progress(comm, arguments.verbose);
-  const auto read_start = [&](const std::filesystem::path& file, const std::optional<Coordinates>& extents) {
-    Arguments start = arguments;
-    start.gauge = file;
-    start.read.extents = extents;
-    return load_gauge(comm, start, LinkUse::compute).u;
-  };
-  const ChainOptions options{.ranks = arguments.ranks,
-                             .transport = arguments.transport,
-                             .progress = chain_progress(progress, run.trajectories()),
-                             .stop = [] { return stop_signal != 0; },
-                             .note = [&](const std::string& text) { warn(comm, text); },
-                             .plot = plot,
-                             .read_start = read_start};
+  ChainOptions options = chain_options(comm, arguments);
+  options.progress = chain_progress(progress, run.trajectories());
+  options.stop = [] { return stop_signal != 0; };
+  options.plot = plot;
+  options.tuning = [&](const std::string& text) { progress.show("tuning: " + text); };
   const ChainReport chain = run_chain(comm, run, options);
   if (const int last = chain.checkpoint.trajectory; last < run.trajectories()) {
     throw Error(fmt::format("stopped by {} after trajectory {}; the same command continues",

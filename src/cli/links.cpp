@@ -95,4 +95,17 @@ CloverDirac<double> load_operator(const Communicator& comm, const Arguments& arg
   return {gauge.u, quarks};
 }
 
+ChainOptions chain_options(const Communicator& comm, const Arguments& arguments) {
+  const auto read_start = [&](const std::filesystem::path& file, const std::optional<Coordinates>& extents) {
+    Arguments start = arguments;
+    start.gauge = file;
+    start.read.extents = extents;
+    return load_gauge(comm, start, LinkUse::compute).u;
+  };
+  return {.ranks = arguments.ranks,
+          .transport = arguments.transport,
+          .note = [&](const std::string& text) { warn(comm, text); },
+          .read_start = read_start};
+}
+
 }  // namespace trefoil::cli

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arguments.hpp"
+#include "trefoil/ensemble/chain.hpp"
 
 namespace trefoil::cli {
 
@@ -23,5 +24,8 @@ LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments, Lin
 
 /// The operator that the arguments ask for, on those links.
 CloverDirac<double> load_operator(const Communicator& comm, const Arguments& arguments);
+
+/// The ranks, the transport, the warnings and the reading of a start file. It refers to both arguments.
+ChainOptions chain_options(const Communicator& comm, const Arguments& arguments);
 
 }  // namespace trefoil::cli

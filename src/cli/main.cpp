@@ -20,6 +20,7 @@ Report dispatch(const trefoil::Communicator& comm, const Arguments& arguments) {
     case Command::check: return run_check(comm, arguments);
     case Command::heatbath: return run_heatbath(comm, arguments);
     case Command::hmc: return run_hmc(comm, arguments);
+    case Command::tune: return run_tune(comm, arguments);
   }
   return {};
 }

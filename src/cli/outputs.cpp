@@ -43,7 +43,8 @@ fs::path resolved(const std::string& path) {
 
 std::string fault_of_outputs(const Arguments& a) {
   const std::string out = a.command == Command::convert ? "out: " : "--out: ";
-  if (const std::string fault = fault_of_output(a.out, {a.gauge, a.source, a.load_vectors}, a); !fault.empty()) {
+  if (const std::string fault = fault_of_output(a.out, {a.gauge, a.source, a.load_vectors, a.run_file}, a);
+      !fault.empty()) {
     return out + fault;
   }
   if (const std::string fault = fault_of_output(a.save_vectors, {a.gauge, a.source}, a); !fault.empty()) {

@@ -147,8 +147,8 @@ struct CoarsenDirac {
 }  // namespace
 
 void coarsen_dirac(Stencil& to, Dirac& m, const Basis& p, const Coarsening& how) {
-  const SiteTermData term = how.preconditioned ? m.site_term().invertible_blocks(Parity::both, Adjoint::no)
-                                               : m.site_term().blocks(Adjoint::no);
+  SiteTerm& t = m.site_term(Parity::both);
+  const SiteTermData term = how.preconditioned ? t.invertible_blocks(Parity::both, Adjoint::no) : t.blocks(Adjoint::no);
   const LatticeState& lattice = p.fine->lattice.state();
   with_storage(p.v, [&]<class Stored>(Stored) {
     using Real = Computed<Stored>;

@@ -2,6 +2,7 @@
 
 #include <typeinfo>
 
+#include "core/collective.hpp"
 #include "dirac/dirac.hpp"
 #include "field/checks.hpp"
 
@@ -29,6 +30,7 @@ const CloverDirac<Lower>* lowered(Dirac& m, std::shared_ptr<CloverDirac<Lower>>&
 
 template <FieldStorage Stored>
 std::shared_ptr<Dirac> CloverDirac<Stored>::make_state(const Field& u, const DiracParameters& parameters) {
+  agree(u.lattice().communicator(), [&] { Schur::require_twist(parameters.even_odd, parameters.schur_mu); });
   return std::make_shared<Dirac>(u, precision_of<Stored>, parameters);
 }
 
@@ -119,7 +121,9 @@ void CloverDirac<Stored>::apply_site_inverse(SpinorField<Stored>& out, const Spi
 template <FieldStorage Stored>
 double CloverDirac<Stored>::log_det_action(Parity parity) const {
   const Call call(links_->lattice());
-  return -2 * state_->site_term().log_det(parity);
+  double log_det = 0;
+  for (const Parity part : state_->uniform_parts(parity)) log_det += state_->site_term(part).log_det(part);
+  return -2 * log_det;
 }
 
 template class CloverDirac<double>;

@@ -14,6 +14,7 @@ const DiracParameters& checked(const Lattice& lattice, const DiracParameters& p)
     require_finite("kappa", p.kappa);
     require_finite("csw", p.csw);
     require_finite("mu", p.mu);
+    require_finite("schur_mu", p.schur_mu);
     for (const double theta : p.theta) require_finite("theta", theta);
     Schur::require_parity(p.even_odd, p.parity);
   });
@@ -26,6 +27,11 @@ Item compiled_item(const Field& links, Precision precision) {
   return links.data().format.item == kept ? kept : Item::link12;
 }
 
+DiracParameters with_schur_mu(DiracParameters p, double schur_mu) {
+  p.schur_mu = schur_mu;
+  return p;
+}
+
 }  // namespace
 
 Dirac::Dirac(const Field& u, Precision precision, const DiracParameters& given, std::optional<Item> link_item)
@@ -36,6 +42,21 @@ Dirac::Dirac(const Field& u, Precision precision, const DiracParameters& given, 
       site_term_(standard_site_term(u, precision, parameters)) {
   const Call call(u.lattice());
   reading(links(), 1, "the Dirac operator");
+}
+
+Dirac::Dirac(std::shared_ptr<Dirac> base, double schur_mu)
+    : source(share(base->source)),
+      parameters(checked(source.lattice(), with_schur_mu(base->parameters, schur_mu))),
+      precision_(base->precision_),
+      links_(base->links_),
+      base_(std::move(base)),
+      site_term_(base_->site_term_) {}
+
+std::unique_ptr<SiteTerm> Dirac::make_twisted_term() const {
+  if (parameters.schur_mu == 0) return nullptr;
+  DiracParameters twisted = parameters;
+  twisted.mu += parameters.schur_mu;
+  return standard_site_term(source, precision_, twisted);
 }
 
 void Dirac::inspect_links() {
@@ -56,9 +77,20 @@ const Theta& Dirac::theta() {
   return theta_;
 }
 
-SiteTerm& Dirac::site_term() {
+SiteTerm& Dirac::site_term(Parity sites) {
   inspect_links();
-  return *site_term_;
+  if (!twisted_term_) return *site_term_;
+  if (sites == Parity::both) fail("this needs one site term on both parities, and so an operator without schur_mu");
+  return sites == parameters.parity ? *twisted_term_ : *site_term_;
+}
+
+std::vector<Parity> Dirac::uniform_parts(Parity sites) const {
+  if (twisted_term_ && sites == Parity::both) return {Parity::even, Parity::odd};
+  return {sites};
+}
+
+void Dirac::require_invertible(Parity sites) {
+  for (const Parity part : uniform_parts(sites)) site_term(part).invertible_blocks(part, Adjoint::no);
 }
 
 void Dirac::hop_without_kappa(Field& out, const Field& in, const HopStep& step) {
@@ -66,8 +98,8 @@ void Dirac::hop_without_kappa(Field& out, const Field& in, const HopStep& step) 
     if (out.parity() == opposite(parity)) continue;
     Field half = part_of(out, parity);
     SiteTermData term{};  // T = 1
-    if (step.fused == Fused::site_term) term = site_term().blocks(step.adjoint);
-    if (step.fused == Fused::inverse) term = site_term().invertible_blocks(parity, step.adjoint);
+    if (step.fused == Fused::site_term) term = site_term(parity).blocks(step.adjoint);
+    if (step.fused == Fused::inverse) term = site_term(parity).invertible_blocks(parity, step.adjoint);
     const HopOperands operands{half, in, step, reading(links(), 1, "the hop"), theta(), term};
     with_stored(precision_, [&]<class Stored>(Stored) {
       constexpr Item other = std::is_same_v<Stored, Fixed16> ? Item::link8 : Item::link18;
@@ -82,11 +114,17 @@ void Dirac::hop(Field& out, const Field& in, const HopStep& step) {
 }
 
 void Dirac::apply_site_term(Field& out, const Field& in, Adjoint adjoint) {
-  launch_site_term(out, in, site_term().blocks(adjoint), false);
+  for (const Parity sites : uniform_parts(out.parity())) {
+    Field part = part_of(out, sites);
+    launch_site_term(part, in, site_term(sites).blocks(adjoint), false);
+  }
 }
 
 void Dirac::apply_site_inverse(Field& out, const Field& in, Adjoint adjoint) {
-  launch_site_term(out, in, site_term().invertible_blocks(out.parity(), adjoint), true);
+  for (const Parity sites : uniform_parts(out.parity())) {
+    Field part = part_of(out, sites);
+    launch_site_term(part, in, site_term(sites).invertible_blocks(sites, adjoint), true);
+  }
 }
 
 const std::shared_ptr<Dirac>& Dirac::in_less_precision(Precision precision) {
@@ -94,6 +132,15 @@ const std::shared_ptr<Dirac>& Dirac::in_less_precision(Precision precision) {
   const bool fixed = precision == Precision::fixed16;
   Lowered& low = fixed ? fixed16_ : single_;
   if (low.version == source.data().version()) return low.dirac;
+
+  if (base_) {
+    const std::shared_ptr<Dirac>& base = base_->in_less_precision(precision);
+    if (!low.dirac || low.dirac->base_ != base) {
+      low.dirac = base ? std::make_shared<Dirac>(base, parameters.schur_mu) : nullptr;
+    }
+    low.version = source.data().version();
+    return low.dirac;
+  }
 
   const bool in_su3 = source.data().format.is_compressed_link() || survey(source).distance() <= su3_limit(precision);
   const Item item = !in_su3 ? Item::link18 : fixed ? compiled_item(source, precision) : Item::link12;

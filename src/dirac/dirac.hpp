@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "dirac/derived.hpp"
 #include "dirac/schur.hpp"
@@ -15,12 +16,19 @@ class Dirac final : public HoppingOperator, public Operator {
  public:
   /// Kernels read the links as `link_item`; by default, as the nearest format that a hop is compiled for.
   Dirac(const Field& u, Precision precision, const DiracParameters& given, std::optional<Item> link_item = {});
+  /// `base` with another `schur_mu`. The two share T^-1 on the eliminated sites, in every precision.
+  Dirac(std::shared_ptr<Dirac> base, double schur_mu);
 
   /// As the kernels read them.
   const Field& links();
   /// The phases that give the boundary of the parameters on the present links.
   const Theta& theta();
-  SiteTerm& site_term();
+  /// With a `schur_mu` each parity has its own, and `Parity::both` is refused.
+  SiteTerm& site_term(Parity sites);
+  /// `sites`, in as few parts as have one site term each.
+  [[nodiscard]] std::vector<Parity> uniform_parts(Parity sites) const;
+  /// dT = weight dK, on all sites.
+  [[nodiscard]] double weight() const { return site_term_->weight(); }
   Schur schur() { return {*this, parameters.even_odd, parameters.parity}; }
 
   /// `hop` for a kappa of 1 in H.
@@ -28,7 +36,7 @@ class Dirac final : public HoppingOperator, public Operator {
   void hop(Field& out, const Field& in, const HopStep& step) override;
   void apply_site_term(Field& out, const Field& in, Adjoint adjoint) override;
   void apply_site_inverse(Field& out, const Field& in, Adjoint adjoint) override;
-  void require_invertible(Parity sites) override { site_term().invertible_blocks(sites, Adjoint::no); }
+  void require_invertible(Parity sites) override;
 
   [[nodiscard]] Precision precision() const override { return precision_; }
   void apply(Field& out, const Field& in, Adjoint adjoint) override { schur().apply(out, in, adjoint); }
@@ -49,12 +57,16 @@ class Dirac final : public HoppingOperator, public Operator {
 
   /// Refuses links that are no gauge field, and finds the phases.
   void inspect_links();
+  /// Null without a `schur_mu`.
+  [[nodiscard]] std::unique_ptr<SiteTerm> make_twisted_term() const;
 
   Precision precision_;
   std::uint64_t inspected_version_ = 0;
   Theta theta_{};
   std::shared_ptr<Derived> links_;
-  std::unique_ptr<SiteTerm> site_term_;
+  std::shared_ptr<Dirac> base_;
+  std::shared_ptr<SiteTerm> site_term_;
+  std::unique_ptr<SiteTerm> twisted_term_ = make_twisted_term();  ///< on the sites of `parameters.parity`
   Lowered single_;
   Lowered fixed16_;
 };

@@ -9,6 +9,10 @@ void Schur::require_parity(EvenOdd form, Parity parity) {
   if (form != EvenOdd::none && parity == Parity::both) throw Error("a Schur form needs the parity even or odd");
 }
 
+void Schur::require_twist(EvenOdd form, double schur_mu) {
+  if (schur_mu != 0 && !takes_twist(form)) throw Error("schur_mu needs the asymmetric even-odd form");
+}
+
 std::optional<Parity> Schur::inverted_sites() const {
   if (form_ == EvenOdd::none) return {};
   return form_ == EvenOdd::symmetric ? Parity::both : opposite(domain_);

@@ -26,8 +26,13 @@ class Schur {
   Schur(HoppingOperator& m, EvenOdd form, Parity parity, Adjoint of = Adjoint::no)
       : m_(m), form_(form), domain_(domain(form, parity)), of_(of) {}
 
+  ///@{
   /// Refuses what a user cannot ask for.
   static void require_parity(EvenOdd form, Parity parity);
+  static void require_twist(EvenOdd form, double schur_mu);
+  ///@}
+  /// Whether a twist of T_p is one of D.
+  static bool takes_twist(EvenOdd form) { return form == EvenOdd::asymmetric; }
   static Parity domain(EvenOdd form, Parity parity) { return form == EvenOdd::none ? Parity::both : parity; }
   [[nodiscard]] Parity domain() const { return domain_; }
   /// The sites on which D needs T^-1. det M is det D times det T on those.

@@ -1,4 +1,5 @@
 add_library(trefoil_ensemble OBJECT
+  action_table.cpp
   chain.cpp
   checkpoint.cpp
   estimate.cpp
@@ -8,14 +9,22 @@ add_library(trefoil_ensemble OBJECT
   history_csv.cpp
   record.cpp
   run_file.cpp
+  run_file_text.cpp
   run_folder.cpp
-  table.cpp)
+  start.cpp
+  table.cpp
+  term_builder.cpp
+  tune.cpp
+  tune_algorithm.cpp
+  tune_pieces.cpp
+  tune_split.cpp
+  tuning_stages.cpp)
 set(linked tomlplusplus::tomlplusplus Libcsv::csv Threads::Threads)
 target_link_libraries(trefoil_ensemble PRIVATE trefoil_internal fmt::fmt nlohmann_json::nlohmann_json ${linked})
 # The work is in the other layers, and the parsers compile slowly.
 target_compile_options(trefoil_ensemble PRIVATE $<IF:$<CONFIG:Debug>,-O0,-O1>)
 set_target_properties(trefoil_ensemble PROPERTIES POSITION_INDEPENDENT_CODE ON)
-compile_together(trefoil_ensemble 16)
+compile_together(trefoil_ensemble 24)
 
 target_sources(trefoil PRIVATE $<TARGET_OBJECTS:trefoil_ensemble>)
 target_link_libraries(trefoil PRIVATE ${linked})

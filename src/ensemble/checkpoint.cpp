@@ -65,14 +65,26 @@ void require_known_version(const ChainState& chain) {
 
 }  // namespace
 
+std::filesystem::path CheckpointFiles::newest(const Communicator& comm) const {
+  bool between_renames = false;
+  on_first_rank(comm, [&] { between_renames = !exists(last) && exists(previous); });
+  return any_rank(comm, between_renames) ? previous : last;
+}
+
 std::string checkpoint_note(const ChainState& chain) {
-  const json state{{"trajectory", chain.trajectory},
-                   {"last_unchecked", chain.last_unchecked},
-                   {"seconds", chain.seconds},
-                   {"seed", chain.seed},
-                   {"seed_was_drawn", chain.seed_was_drawn},
-                   {"key", chain.key},
-                   {"action", json::parse(chain.action)}};
+  json state{{"trajectory", chain.trajectory},
+             {"last_unchecked", chain.last_unchecked},
+             {"seconds", chain.seconds},
+             {"seed", chain.seed},
+             {"seed_was_drawn", chain.seed_was_drawn},
+             {"key", chain.key},
+             {"action", json::parse(chain.action)}};
+  if (const auto& t = chain.tuning) {
+    state["tuning"] = {{"algorithm", t->algorithm},
+                       {"request", t->request},
+                       {"for_good", t->for_good},
+                       {"was_outgrown", t->was_outgrown}};
+  }
   return json{{"checkpoint_version", checkpoint_version}, {"state", state}, {"crc32", crc_of(state.dump())}}.dump();
 }
 
@@ -92,6 +104,10 @@ ChainState parse_checkpoint_note(const std::string& note) {
     chain.key = whole_number<std::uint64_t>(state, state.contains("key") ? "key" : "seed");
     chain.action = state.at("action").dump();
     state.at("seconds").get_to(chain.seconds);
+    if (const auto t = state.find("tuning"); t != state.end()) {
+      chain.tuning = {t->at("algorithm"), whole_number<std::uint32_t>(*t, "request"), t->at("for_good"),
+                      t->at("was_outgrown")};
+    }
     return chain;
   } catch (const json::exception& error) {
     fail("it is damaged, or is no checkpoint: {}", error.what());

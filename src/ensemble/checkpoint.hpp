@@ -13,11 +13,20 @@ namespace trefoil::detail {
 
 inline constexpr int checkpoint_version = 2;
 
+/// What a chain that tunes itself has chosen.
+struct StoredTuning {
+  std::string algorithm;      ///< the tables `level` and `action` of a run file
+  std::uint32_t request = 0;  ///< a checksum of what the user's file had fixed
+  bool for_good = false;      ///< it was made after the thermalisation, with full care
+  bool was_outgrown = false;  ///< the last trajectory has shown that it no longer suits the links
+};
+
 /// All of a chain's state but its links.
 struct ChainState : Checkpoint {
   int version = checkpoint_version;  ///< of the note that it came from
   bool seed_was_drawn = false;
   std::string action{};  ///< what decides the distribution, as JSON
+  std::optional<StoredTuning> tuning{};
 };
 
 /// A new checkpoint is written as `next`. Then `last` becomes `previous`, and `next` becomes `last`.
@@ -26,6 +35,8 @@ struct CheckpointFiles {
       : next(folder / "checkpoint.next"), last(folder / "checkpoint"), previous(folder / "checkpoint.previous") {}
 
   [[nodiscard]] bool any() const { return exists(last) || exists(previous); }
+  /// `last`, unless a run was killed between the two renames. Collective.
+  [[nodiscard]] std::filesystem::path newest(const Communicator& comm) const;
 
   std::filesystem::path next, last, previous;
 };

@@ -153,10 +153,7 @@ std::vector<double> ChainHistory::column(const std::string& name, int after) con
 
 ChainHistory read_history(const Communicator& comm, const std::filesystem::path& folder) {
   using namespace detail;
-  const CheckpointFiles files(folder);
-  bool between_renames = false;
-  on_first_rank(comm, [&] { between_renames = !exists(files.last) && exists(files.previous); });
-  const int last = read_checkpoint(comm, any_rank(comm, between_renames) ? files.previous : files.last).trajectory;
+  const int last = read_checkpoint(comm, CheckpointFiles(folder).newest(comm)).trajectory;
   ChainHistory history;
   on_first_rank(comm, [&] { history = rows_up_to(find_rows(folder, last).rows, last); });
   return history_of_first_rank(comm, history);

@@ -1,11 +1,15 @@
 // What a RunFile holds. docs/hmc.md gives the keys.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "hmc/level_plan.hpp"
 #include "trefoil/dirac/clover_dirac.hpp"
 #include "trefoil/gauge/smearing.hpp"
 #include "trefoil/hmc/hmc.hpp"
@@ -15,21 +19,71 @@
 namespace trefoil::detail {
 
 enum class ActionKind { gauge, two_flavours, one_flavour };
+enum class SolverChoice { automatic, cg, bicgstab, gcr, multigrid };
+/// What makes the operators of a split heavier.
+enum class SplitBy { schur_mu, mu, kappa };
+
+template <class T>
+using Choices = std::map<std::string, T>;
+
+// The names of choices, and the keys of splits.
+const Choices<ActionKind>& action_kinds();
+const Choices<SolverChoice>& solver_choices();
+const Choices<SplitBy>& split_keys();
+const Choices<Integrator>& integrator_names();
+const Choices<EvenOdd>& even_odd_names();
+const Choices<Parity>& parity_names();
+
+// What is optional below is empty where the file is silent. A chain then takes a default, and a tuner chooses.
+
+struct PieceEntry {
+  std::optional<int> level{};
+  std::optional<SolverChoice> solver{};
+  std::optional<double> force_tolerance{};
+  std::optional<double> action_tolerance{};
+  std::optional<double> force_accuracy{};
+  std::optional<int> pseudofermions{};
+};
+
+struct Split {
+  SplitBy by = SplitBy::schur_mu;
+  std::vector<double> values{};  ///< the lightest first
+};
 
 struct ActionEntry {
   ActionKind kind = ActionKind::gauge;
-  std::vector<int> levels{};  ///< one for each piece
   double beta = 0;
   double c1 = 0;
   DiracParameters quarks{.even_odd = EvenOdd::asymmetric};
-  std::vector<DiracParameters> heavier{};
+  bool form_is_given = false;
   StoutSmearing stout{.steps = 0};
-  FermionOptions options{};
+  std::optional<Split> split{};
+  std::vector<PieceEntry> pieces{1};
+  int max_iterations = SolverOptions().max_iterations;
+  int history = 0;
   std::optional<MultigridOptions> multigrid{};
   std::optional<SpectralRange> range{};
+  std::optional<SpectralRange> force_range{};
+
+  [[nodiscard]] bool may_use_multigrid() const {
+    return std::ranges::any_of(pieces, [](const PieceEntry& piece) {
+      return !piece.solver || piece.solver == SolverChoice::automatic || piece.solver == SolverChoice::multigrid;
+    });
+  }
 };
 
-struct RunSettings {
+/// How a trajectory is computed: the tables `level` and `action`.
+struct Algorithm {
+  std::vector<LevelChoice> levels;
+  std::vector<ActionEntry> actions;
+
+  /// Whether a chain can run with it.
+  [[nodiscard]] bool has_steps() const {
+    return !levels.empty() && std::ranges::all_of(levels, [](const LevelChoice& l) { return l.steps.has_value(); });
+  }
+};
+
+struct RunSettings : Algorithm {
   std::optional<Coordinates> extents;
   bool hot = false;
   std::filesystem::path start;  ///< empty for a hot or cold start
@@ -40,8 +94,12 @@ struct RunSettings {
   std::filesystem::path output;
   double length = HmcOptions().length;
   std::optional<std::uint64_t> seed;
-  std::vector<IntegratorLevel> levels;  ///< without their terms
-  std::vector<ActionEntry> actions;
+  std::filesystem::path folder;  ///< of the run file
+  std::string start_text;        ///< as the file gives it, like the next
+  std::string output_text;
 };
+
+/// From a text that has only those two kinds of table.
+Algorithm parse_algorithm(const std::string& text);
 
 }  // namespace trefoil::detail

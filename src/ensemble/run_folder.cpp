@@ -160,6 +160,17 @@ fs::path RunFolder::write_links(const char* prefix, int number, const GaugeField
   return path;
 }
 
+void RunFolder::write_tuned_file(int number, const std::string& text, const std::string& remark) {
+  as_owner([&] {
+    const fs::path path = path_ / fmt::format("tuned_{:06}.toml", number);
+    if (exists(path) && InputFile(path).head(text.size() + 1) != text) {
+      tell_(fmt::format("{} held other choices, and is now {}", path.string(), set_aside(path).string()));
+    }
+    replace_file(path, text);
+    if (!remark.empty()) tell_(remark);
+  });
+}
+
 void RunFolder::write_plot(const std::function<std::string(const ChainHistory&)>& plot) {
   as_owner([&] { replace_file(path_ / "history.svg", plot(history_->so_far())); });
 }

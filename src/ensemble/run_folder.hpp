@@ -37,6 +37,8 @@ class RunFolder {
   void keep_trajectory(const ChainState& chain, const HistoryRow& row, const GaugeField<double>& u, bool configuration);
   /// Returns the path of the file, PREFIX_NUMBER.lime.
   std::filesystem::path write_links(const char* prefix, int number, const GaugeField<double>& links);
+  /// Writes tuned_NUMBER.toml, and tells any remark.
+  void write_tuned_file(int number, const std::string& text, const std::string& remark);
   /// `plot` is called on the first rank alone.
   void write_plot(const std::function<std::string(const ChainHistory&)>& plot);
 

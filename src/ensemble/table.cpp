@@ -8,6 +8,7 @@
 
 #include "core/fail.hpp"
 #include "io/text.hpp"
+#include "lattice/rank_grid.hpp"
 
 namespace trefoil::detail {
 namespace {
@@ -59,6 +60,13 @@ std::int64_t TomlEntry::whole(std::int64_t least, std::int64_t most) const {
   if (!value || *value < least || *value > most)
     refuse(fmt::format("must be a whole number from {} to {}", least, most));
   return *value;
+}
+
+Coordinates TomlEntry::four_counts() const {
+  const std::vector<TomlEntry> entries = list(4);
+  Coordinates counts{};
+  for (int mu = 0; mu < 4; ++mu) counts[mu] = entries[mu].count(1, max_extent);
+  return counts;
 }
 
 std::string TomlEntry::text() const {

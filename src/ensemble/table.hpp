@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "trefoil/lattice/lattice.hpp"
+
 namespace trefoil::detail {
 
 using Names = std::vector<std::string>;
@@ -27,6 +29,8 @@ class TomlEntry {
   [[nodiscard]] double number(double above, double below = std::numeric_limits<double>::infinity()) const;
   [[nodiscard]] std::int64_t whole(std::int64_t least, std::int64_t most) const;
   [[nodiscard]] int count(int least, int most = 1'000'000'000) const { return static_cast<int>(whole(least, most)); }
+  /// Extents, or the sizes of a block.
+  [[nodiscard]] Coordinates four_counts() const;
   [[nodiscard]] std::string text() const;
   /// In any letter case.
   template <class T>

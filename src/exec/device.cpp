@@ -145,21 +145,20 @@ std::byte* Device::mailbox(std::size_t bytes) {
   return mailbox_->data;
 }
 
-std::size_t Device::available_bytes() const {
-  [[maybe_unused]] std::size_t free = 0;
-  [[maybe_unused]] std::size_t total = 0;
+Device::Capacity Device::capacity() const {
+  Capacity bytes;
 #if defined(KOKKOS_ENABLE_CUDA)
   check_cuda(cudaSetDevice(instances()[Queue::main].cuda_device()));
-  check_cuda(cudaMemGetInfo(&free, &total));
-  return free;
+  check_cuda(cudaMemGetInfo(&bytes.available, &bytes.total));
 #elif defined(KOKKOS_ENABLE_HIP)
-  return hipMemGetInfo(&free, &total) == hipSuccess ? free : 0;
+  if (hipMemGetInfo(&bytes.available, &bytes.total) != hipSuccess) return {};
 #elif defined(KOKKOS_ENABLE_SYCL)
-  return instances()[Queue::main].sycl_queue().get_device().get_info<sycl::info::device::global_mem_size>() -
-         use_.bytes;
+  bytes.total = instances()[Queue::main].sycl_queue().get_device().get_info<sycl::info::device::global_mem_size>();
+  bytes.available = bytes.total - use_.bytes;
 #else
-  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  bytes.available = bytes.total = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
 #endif
+  return bytes;
 }
 
 void Device::copy(void* to, const void* from, std::size_t bytes, Route route, Queue queue) const {

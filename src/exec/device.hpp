@@ -50,8 +50,12 @@ class Device {
   T* mailbox(std::size_t count) {
     return reinterpret_cast<T*>(mailbox(count * sizeof(T)));
   }
-  /// What the GPU has free, or all the memory of the host.
-  [[nodiscard]] std::size_t available_bytes() const;
+  /// In bytes.
+  struct Capacity {
+    std::size_t available = 0;  ///< what the GPU has free, or all the memory of the host
+    std::size_t total = 0;
+  };
+  [[nodiscard]] Capacity capacity() const;
 
   /// Asynchronous, in the order of the queue.
   void copy(void* to, const void* from, std::size_t bytes, Route route, Queue queue = Queue::main) const;

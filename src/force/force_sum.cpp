@@ -17,14 +17,14 @@ PairTable::PairTable(const Lattice& lattice, const std::vector<Pair>& pairs) : s
 
 SigmaTrace sigma_trace(Dirac& m, double coefficient, Parity parity) {
   if (coefficient == 0 || m.parameters.csw == 0) return {};  // without a clover term, T^-1 has no spin structure
-  return {m.site_term().invertible_blocks(parity, Adjoint::no),
+  return {m.site_term(parity).invertible_blocks(parity, Adjoint::no),
           {holds(parity, 0) ? coefficient : 0, holds(parity, 1) ? coefficient : 0}};
 }
 
 void ForceSum::add(double coefficient, Dirac& m, const Field* y, const Field& x) {
   const Region region("force::prepare_vectors");
   const Schur::WholePair& pair = vectors_.emplace_back(m.schur().on_all_sites(y, x));
-  const double weight = m.site_term().weight();
+  const double weight = m.weight();
   for (int i = 0; i < batch_of(x); ++i) {
     const auto member = [&](const Schur::Halves& whole) {
       return Halves{halves(Field(whole[0]), i).even, halves(Field(whole[1]), i).odd};
@@ -35,8 +35,9 @@ void ForceSum::add(double coefficient, Dirac& m, const Field* y, const Field& x)
 }
 
 void ForceSum::add_log_det(Dirac& m, const LogDetTerm& term) {
-  const double coefficient = -2 * m.site_term().weight() * term.coefficient;
-  if (coefficient != 0) traces_.push_back(sigma_trace(m, coefficient, term.parity));
+  const double coefficient = -2 * m.weight() * term.coefficient;
+  if (coefficient == 0) return;
+  for (const Parity sites : m.uniform_parts(term.parity)) traces_.push_back(sigma_trace(m, coefficient, sites));
 }
 
 void ForceSum::apply(Field& p, Update update) const {

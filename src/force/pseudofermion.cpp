@@ -51,7 +51,7 @@ class Pseudofermion {
     }
     options.stop = Stop::whole_lattice;
     const LogDetTerm term = log_det(1);
-    const double determinant = term.coefficient != 0 ? -2 * m_.site_term().log_det(term.parity) : 0;
+    const double determinant = term.coefficient != 0 ? -2 * m_.site_term(term.parity).log_det(term.parity) : 0;
 
     ActionReport report;
     Field x = scratch_like(phi_);

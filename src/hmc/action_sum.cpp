@@ -65,10 +65,11 @@ void ActionSum::add(double coefficient, const SpinorField<double>& y, const Spin
 void ActionSum::add_log_det(const CloverDirac<double>& m, const LogDetTerm& term) {
   if (term.coefficient == 0) return;
   const Call call(lattice_);
-  SiteTerm& t = m.state().site_term();
-  if (t.weight() == 0) return add(term.coefficient * m.log_det_action(term.parity));
-  detail::add_log_det(density_of(*this, m.links()), -2 * term.coefficient, lattice_, term.parity,
-                      t.invertible_blocks(term.parity, Adjoint::no));
+  if (m.state().weight() == 0) return add(term.coefficient * m.log_det_action(term.parity));
+  for (const Parity sites : m.state().uniform_parts(term.parity)) {
+    detail::add_log_det(density_of(*this, m.links()), -2 * term.coefficient, lattice_, sites,
+                        m.state().site_term(sites).invertible_blocks(sites, Adjoint::no));
+  }
 }
 
 void ActionSum::add_kinetic(const MomentumField<double>& p) {

@@ -1,25 +1,42 @@
 #pragma once
 
+#include <algorithm>
+
 #include "core/collective.hpp"
 #include "core/fail.hpp"
 #include "field/checks.hpp"
 #include "force/force_sum.hpp"
 #include "hmc/library_term.hpp"
-#include "trefoil/hmc/terms.hpp"
-#include "trefoil/multigrid/multigrid.hpp"
+#include "hmc/term_solver.hpp"
+#include "hmc/work.hpp"
 
 namespace trefoil::detail {
 
-/// What the fermion terms share: an operator, a pseudofermion and a solver.
+/// An operator in double, as the solvers and as the public classes take it.
+struct TermOperator {
+  explicit TermOperator(const std::shared_ptr<Dirac>& state) : dirac(state), front(state) {}
+
+  std::shared_ptr<Dirac> dirac;
+  CloverDirac<double> front;
+};
+
+/// Checks the parameters as a CloverDirac does.
+inline TermOperator term_operator(const SmearedLinks& links, const DiracParameters& quarks) {
+  return TermOperator(std::static_pointer_cast<Dirac>(CloverDirac(links.smeared(), quarks).builtin()));
+}
+
+/// What the fermion terms share: an operator, pseudofermions and a solver.
 class FermionTerm : public LibraryTerm {
  public:
-  FermionTerm(std::string name, const SmearedLinks& links, const DiracParameters& quarks, const FermionOptions& options)
+  FermionTerm(std::string name, const SmearedLinks& links, const TermOperator& m, const FermionOptions& options,
+              int pseudofermions = 1)
       : links_(links),
-        m_(links.smeared(), quarks),
-        phi_(links.thin().lattice(), {m_.domain()}),
-        options_(options),
+        m_(m),
+        phi_(links.thin().lattice(), {.parity = m.front.domain(), .batch = pseudofermions}),
+        solver_(options),
+        action_tolerance_(options.action_tolerance),
+        force_tolerance_(options.force_tolerance),
         name_(std::move(name)) {
-    if (options.solver.multigrid != nullptr) options_.solver.multigrid = &multigrid_.emplace(*options.solver.multigrid);
     agree(phi_.lattice().communicator(), [&] {
       for (const double tolerance : {options.force_tolerance, options.action_tolerance}) {
         if (!(tolerance > 0 && tolerance < 1)) fail("{}: the tolerance {} is not between 0 and 1", name_, tolerance);
@@ -33,28 +50,33 @@ class FermionTerm : public LibraryTerm {
   ~FermionTerm() override = default;
 
   [[nodiscard]] std::string name() const override { return name_; }
-  [[nodiscard]] std::int64_t iterations() const override { return iterations_; }
+  [[nodiscard]] std::int64_t iterations() const override { return solver_.iterations(); }
+  [[nodiscard]] double work() const override { return solver_.work() + work_table().vector_pair * pairs_; }
 
  protected:
-  [[nodiscard]] SpinorField<double> temporary() const { return SpinorField<double>(scratch_like(phi_).data()); }
+  [[nodiscard]] SpinorField<double> temporary(int batch = 1) const {
+    return SpinorField<double>(
+        make_storage(phi_.lattice(), {phi_.data().format, batch, phi_.parity()}, Lifetime::scratch));
+  }
 
-  [[nodiscard]] SolverOptions solver(double tolerance, Start start = Start::zero) const {
-    SolverOptions solver = options_.solver;
-    solver.tolerance = tolerance;
-    solver.start = start;
-    solver.stop = Stop::whole_lattice;
-    return solver;
+  /// No looser than 1e-3, unless the tolerance itself is.
+  static double loosened(double tolerance, double factor) {
+    return std::max(tolerance, std::min(tolerance * factor, 1e-3));
+  }
+  [[nodiscard]] double force_tolerance(const ForceAccumulator& force) const {
+    return loosened(force_tolerance_, force.slack());
   }
 
   SmearedLinks links_;
-  CloverDirac<double> m_;
+  TermOperator m_;
   SpinorField<double> phi_;
-  FermionOptions options_;
-  std::int64_t iterations_ = 0;
+  TermSolver solver_;
+  double action_tolerance_;
+  double pairs_ = 0;  ///< of vectors, in all its forces so far
 
  private:
+  double force_tolerance_;
   std::string name_;
-  std::optional<Multigrid> multigrid_;  // shared with the caller's
 };
 
 }  // namespace trefoil::detail

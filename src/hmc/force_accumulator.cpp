@@ -26,7 +26,7 @@ struct ForceAccumulator::Group {
   ForceSum sum;
 };
 
-ForceAccumulator::ForceAccumulator(MomentumField<double>& p) : p_(p) {}
+ForceAccumulator::ForceAccumulator(MomentumField<double>& p, double slack) : p_(p), slack_(slack) {}
 ForceAccumulator::~ForceAccumulator() = default;
 
 ForceAccumulator::Group& ForceAccumulator::group(const SmearedLinks& links, const CloverDirac<double>& m) {

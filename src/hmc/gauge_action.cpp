@@ -2,6 +2,7 @@
 #include "field/checks.hpp"
 #include "gauge/action.hpp"
 #include "hmc/library_term.hpp"
+#include "hmc/work.hpp"
 #include "trefoil/hmc/terms.hpp"
 
 namespace trefoil {
@@ -24,7 +25,10 @@ class GaugeAction : public LibraryTerm {
   void add_force(ForceAccumulator& force) override {
     require_same_lattice("the gauge force", force.momentum(), u_);
     add_gauge_force(force.momentum(), u_, weights(force.coefficient()));
+    work_ += c1_ != 0 ? work_table().rectangle_force : work_table().plaquette_force;
   }
+
+  [[nodiscard]] double work() const override { return work_; }
 
  private:
   [[nodiscard]] LoopWeights weights(double factor) const {
@@ -34,6 +38,7 @@ class GaugeAction : public LibraryTerm {
   GaugeField<double> u_;
   double beta_;
   double c1_;
+  double work_ = 0;
 };
 
 }  // namespace

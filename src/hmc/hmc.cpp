@@ -175,8 +175,8 @@ class HmcState : Dynamics {
   }
 
   /// p += factors[l] F_l
-  void add_forces(MomentumField<double>& p, const std::vector<double>& factors) {
-    ForceAccumulator force(p);
+  void add_forces(MomentumField<double>& p, const std::vector<double>& factors, double slack = 1) {
+    ForceAccumulator force(p, slack);
     for (std::size_t i = 0; i < terms_.size(); ++i) {
       const double factor = factors[terms_[i].level];
       if (factor != 0) as_term(i, [&](ActionTerm& term) { force.add(term, factor); });
@@ -210,7 +210,8 @@ class HmcState : Dynamics {
     std::vector<double> factors(levels_.size());
     MomentumField<double> f = zero_momentum(u_.lattice());
     factors[level] = 1;
-    add_forces(f, factors);
+    // An error in this force reaches the momentum only through the displacement, times a slope of at most 10 or so.
+    add_forces(f, factors, std::clamp(0.1 / displacement, 1.0, 1000.0));
     Field undisplaced = scratch_like(u_);
     copy(undisplaced, u_);
     update_links(u_, -displacement, f);

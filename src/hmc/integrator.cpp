@@ -3,10 +3,8 @@
 #include <algorithm>
 
 namespace trefoil::detail {
-namespace {
 
-/// The shares of a step that go to a kick, a drift, a kick and so on. Omelyan, Mryglod and Folk found the irrational
-/// ones.
+// Omelyan, Mryglod and Folk found the irrational ones.
 std::vector<double> shares(Integrator integrator) {
   constexpr double lambda = 0.1931833275037836;
   constexpr double r1 = 0.08398315262876693;
@@ -20,6 +18,8 @@ std::vector<double> shares(Integrator integrator) {
     default: return {1.0 / 6, 0.5, 2.0 / 3, 0.5, 1.0 / 6};
   }
 }
+
+namespace {
 
 class Nest {
  public:

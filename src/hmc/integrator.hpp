@@ -18,6 +18,9 @@ class Dynamics {
   virtual void drift(double step) = 0;
 };
 
+/// The shares of a step that go to a kick, a drift, a kick and so on.
+std::vector<double> shares(Integrator integrator);
+
 /// Kicks that meet at the same links are merged, across levels too. A negative length reverses a positive one.
 void integrate(Dynamics& dynamics, const std::vector<IntegratorLevel>& levels, double length);
 

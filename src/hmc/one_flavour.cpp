@@ -1,82 +1,117 @@
+#include "algebra/random.hpp"
 #include "field/vectors.hpp"
 #include "hmc/fermion_term.hpp"
 #include "hmc/rational.hpp"
 #include "solver/spectrum.hpp"
-#include "trefoil/field/random.hpp"
 
 namespace trefoil {
 namespace {
 
 using namespace detail;
 
-/// S = phi^dagger (M^dagger M)^(-1/2) phi and half the log-determinant.
-class OneFlavour : public FermionTerm {
+/// The spectrum of M^dagger M, which the pieces of one flavour estimate once for each set of links.
+class SharedSpectrum {
  public:
-  OneFlavour(const SmearedLinks& links, const DiracParameters& quarks, const FermionOptions& options,
-             const std::optional<SpectralRange>& range)
-      : FermionTerm("one_flavour", links, quarks, options), fixed_(range.has_value()) {
+  SharedSpectrum(const TermOperator& m, int max_iterations) : m_(m), max_iterations_(max_iterations) {}
+
+  const SpectralRange& now() {
+    const std::uint64_t version = m_.dirac->source.data().version();
+    if (version != version_) ends_ = estimate_spectrum(m_.front, max_iterations_);
+    version_ = version;
+    return ends_;
+  }
+
+ private:
+  TermOperator m_;
+  int max_iterations_;
+  SpectralRange ends_{};
+  std::uint64_t version_ = 0;  ///< of the links that have those ends
+};
+
+/// S = sum phi^dagger w^(-1/2n) phi over n pseudofermions, where w is a ratio of shifts of M^dagger M. The heaviest
+/// piece also has half the log-determinant.
+class RationalTerm : public FermionTerm {
+ public:
+  struct Factor {
+    ShiftRatio w;
+    RationalPiece piece;
+    std::optional<SpectralRange> range;
+    std::optional<SpectralRange> force_range;
+  };
+
+  RationalTerm(std::string name, const SmearedLinks& links, const TermOperator& m, const Factor& factor,
+               std::shared_ptr<SharedSpectrum> spectrum)
+      : FermionTerm(std::move(name), links, m, factor.piece.options, factor.piece.pseudofermions),
+        w_(factor.w),
+        power_(0.5 / factor.piece.pseudofermions),
+        fixed_(factor.range.has_value()),
+        spectrum_(std::move(spectrum)) {
     agree(phi_.lattice().communicator(), [&] {
-      if (options.solver.method != Method::cg || options.solver.multigrid != nullptr || options.history > 0) {
-        fail("one_flavour: its solver is multi-shift CG, which takes no other method and no history");
-      }
-      if (range) approximate(*range);
+      if (factor.range) approximate(*factor.range);
+      if (factor.piece.force_accuracy == rational_accuracy) return;
+      cheap_force_ = approximate_power(w_, -power_, *factor.force_range, factor.piece.force_accuracy);
     });
   }
 
   void refresh(std::uint64_t seed) override {
     const Call call(phi_.lattice());
-    if (!fixed_) {  // with room for a trajectory, in powers of two so that rounding errors change nothing
-      const SpectralRange found = spectrum();
+    solver_.refresh();
+    const SpectralRange found = spectrum_->now();
+    // In powers of two, so that rounding errors change nothing.
+    rough_ = {std::ldexp(1.0, std::ilogb(found.least)), std::ldexp(1.0, std::ilogb(1.5 * found.largest))};
+    if (!fixed_) {  // with room for a trajectory
       const auto poles = std::pair(action_.shifts.size(), heatbath_.shifts.size());
-      approximate({std::ldexp(1.0, std::ilogb(found.least) - 6), std::ldexp(1.0, std::ilogb(1.5 * found.largest) + 1)});
+      approximate({rough_.least / 64, 2 * rough_.largest});
       // The pool would keep batches of every size that was ever used.
       if (poles != std::pair(action_.shifts.size(), heatbath_.shifts.size())) phi_.lattice().release_scratch();
     }
     check_spectrum();
-    // z^(1/4) = z z^(-3/4)
-    auto mx = temporary();
-    draw_gaussian(mx, seed);
-    m_.apply(mx, apply(heatbath_, mx));
-    m_.apply(phi_, mx, Adjoint::yes);
+    auto eta = temporary();
+    for (int i = 0; i < phi_.batch(); ++i) {
+      draw_vectors(eta, i == 0 ? seed : RandomStream(seed, Purpose::pseudofermion, i, 0).bits());
+      auto phi = phi_.member(i);
+      copy(phi, apply(heatbath_, eta));
+    }
   }
 
   void add_action(ActionSum& sum) override {
     const Call call(phi_.lattice());
-    if (action_.shifts.empty()) fail("one_flavour: its pseudofermion has not been drawn");
+    require_drawn();
     check_spectrum();
-    sum.add_log_det(m_, eliminated_determinant(m_.state(), 0.5));
-    sum.add(1, phi_, apply(action_, phi_));
+    if (!w_.heavy) sum.add_log_det(m_.front, eliminated_determinant(*m_.dirac, 0.5));
+    for (int i = 0; i < phi_.batch(); ++i) sum.add(1, phi_.member(i), apply(action_, phi_.member(i)));
   }
 
   void add_force(ForceAccumulator& force) override {
     const Call call(phi_.lattice());
-    if (action_.shifts.empty()) fail("one_flavour: its pseudofermion has not been drawn");
-    const auto x = solve(action_, phi_, options_.force_tolerance);
-    for (int k = 0; k < x.batch(); ++k) {
-      auto member = x.member(k);
-      combine(member, {{std::sqrt(action_.residues[k]), member}});
+    require_drawn();
+    const Rational& r = cheap_force_ ? *cheap_force_ : action_;
+    for (int i = 0; i < phi_.batch(); ++i) {
+      const auto x = solve(r, phi_.member(i), force_tolerances(r, force_tolerance(force)));
+      for (int k = 0; k < x.batch(); ++k) {
+        auto member = x.member(k);
+        combine(member, {{std::sqrt(r.residues[k]), member}});
+      }
+      force.add_pseudofermion(links_, m_.front, x);
+      pairs_ += x.batch();
     }
-    force.add_pseudofermion(links_, m_, x);
-    force.add_log_det(links_, m_, eliminated_determinant(m_.state(), 0.5));
+    if (!w_.heavy) force.add_log_det(links_, m_.front, eliminated_determinant(*m_.dirac, 0.5));
   }
 
  private:
   void approximate(const SpectralRange& range) {
     if (range == range_ && !action_.shifts.empty()) return;
-    heatbath_ = inverse_power(0.75, range.least, range.largest);
-    action_ = inverse_square_root(range.least, range.largest);
+    heatbath_ = approximate_power(w_, power_ / 2, range);
+    action_ = approximate_power(w_, -power_, range);
     range_ = range;
   }
 
-  const SpectralRange& spectrum() {
-    const std::uint64_t version = links_.thin().data().version();
-    if (version != version_) spectrum_ = estimate_spectrum(m_, options_.solver.max_iterations);
-    version_ = version;
-    return spectrum_;
+  void require_drawn() const {
+    if (rough_.least == 0) fail("{}: its pseudofermion has not been drawn", name());
   }
 
   void check_spectrum() {
-    const SpectralRange& found = spectrum();
+    const SpectralRange& found = spectrum_->now();
     if (found.least >= range_.least && found.largest <= range_.largest) return;
     fail(
         "the spectrum of M^dagger M, from {:.3g} to {:.3g}, has left the range of the rational approximation, from "
@@ -84,28 +119,82 @@ class OneFlavour : public FermionTerm {
         found.least, found.largest, range_.least, range_.largest);
   }
 
-  SpinorField<double> solve(const Rational& r, const SpinorField<double>& b, double tolerance) {
-    const auto poles = static_cast<int>(r.shifts.size());
-    SpinorField<double> x(make_storage(b.lattice(), {b.data().format, poles, b.parity()}, Lifetime::scratch));
-    iterations_ += solve_shifted(x, m_, r.shifts, b, solver(tolerance)).iterations;
+  /// A residual gives a solution an error of up to 1 / (least + shift) times its size. In the force, that is
+  /// multiplied by the residue and by M x. Each pole gets the tolerance at which this product is the same.
+  [[nodiscard]] std::vector<double> force_tolerances(const Rational& r, double tolerance) const {
+    std::vector<double> shares(r.shifts.size());
+    for (std::size_t k = 0; k < shares.size(); ++k) {
+      shares[k] = r.residues[k] / ((rough_.least + r.shifts[k]) * (rough_.largest + r.shifts[k]));
+    }
+    const double largest = std::ranges::max(shares);
+    for (double& share : shares) share = loosened(tolerance, largest / share);
+    return shares;
+  }
+
+  SpinorField<double> solve(const Rational& r, const SpinorField<double>& b, const std::vector<double>& tolerances) {
+    std::vector<Shift> shifts(r.shifts.size());
+    for (std::size_t k = 0; k < shifts.size(); ++k) shifts[k] = {r.shifts[k], tolerances[k]};
+    auto x = temporary(static_cast<int>(shifts.size()));
+    solver_.solve_shifted(x, m_.dirac, shifts, b, rough_);
     return x;
   }
 
   SpinorField<double> apply(const Rational& r, const SpinorField<double>& b) {
-    const auto x = solve(r, b, options_.action_tolerance);
+    // A pole whose term is smaller than b everywhere in the spectrum needs the fewer digits.
+    std::vector<double> tolerances(r.shifts.size());
+    for (std::size_t k = 0; k < tolerances.size(); ++k) {
+      tolerances[k] = loosened(action_tolerance_, (rough_.least + r.shifts[k]) / std::abs(r.residues[k]));
+    }
+    const auto x = solve(r, b, tolerances);
     auto sum = temporary();
     combine(sum, {{r.constant, b}});
     for (int k = 0; k < x.batch(); ++k) combine(sum, {{1, sum}, {r.residues[k], x.member(k)}});
     return sum;
   }
 
+  ShiftRatio w_;
+  double power_;
   bool fixed_;
+  std::shared_ptr<SharedSpectrum> spectrum_;
+  SpectralRange rough_{};  ///< the spectrum at the start of the trajectory, to a factor of two
   SpectralRange range_{};
   Rational action_;
   Rational heatbath_;
-  SpectralRange spectrum_{};
-  std::uint64_t version_ = 0;  ///< of the links that have that spectrum
+  std::optional<Rational> cheap_force_;
 };
+
+void check_piece(const RationalPiece& piece, const DiracParameters& quarks, bool has_range) {
+  const FermionOptions& options = piece.options;
+  if (options.solver.method != Method::cg || options.history > 0) {
+    fail("one_flavour: its solver is multi-shift CG, which takes no other method and no history");
+  }
+  if (options.solver.multigrid != nullptr && !TermSolver::shifts_by_twist(quarks)) {
+    fail("one_flavour: multigrid solves its shifts only in the asymmetric form, and with mu = 0");
+  }
+  if (piece.pseudofermions < 1 || piece.pseudofermions > 8) {
+    fail("one_flavour: a piece has {} pseudofermions, not 1 to 8", piece.pseudofermions);
+  }
+  if (!(piece.force_accuracy >= rational_accuracy && piece.force_accuracy <= 0.1)) {
+    fail("one_flavour: the force_accuracy {} is not between 1e-10 and 0.1", piece.force_accuracy);
+  }
+  if (piece.force_accuracy > rational_accuracy && !has_range) {
+    fail(
+        "one_flavour: a force_accuracy needs a range or a force_range; one that followed the links would break "
+        "detailed balance");
+  }
+}
+
+void check_split(const RationalSplit& split, const DiracParameters& quarks) {
+  double last = 0;
+  for (const double mu : split.schur_mu) {
+    if (!(mu > std::exchange(last, mu) && std::isfinite(mu))) fail("one_flavour: schur_mu must be positive, and rise");
+  }
+  if (!split.pieces.empty() && split.pieces.size() != split.schur_mu.size() + 1) {
+    fail("one_flavour: the split has {} pieces, but {} are given", split.schur_mu.size() + 1, split.pieces.size());
+  }
+  if (split.force_range) require_range(*split.force_range);
+  for (const RationalPiece& piece : split.pieces) check_piece(piece, quarks, split.range || split.force_range);
+}
 
 }  // namespace
 
@@ -117,7 +206,26 @@ SpectralRange estimate_spectrum(const CloverDirac<double>& m, int max_iterations
 
 TermPtr one_flavour_term(const SmearedLinks& links, const DiracParameters& quarks, const FermionOptions& options,
                          const std::optional<SpectralRange>& range) {
-  return std::make_shared<OneFlavour>(links, quarks, options, range);
+  return one_flavour_pieces(links, quarks, {.pieces = {{options}}, .range = range}).front();
+}
+
+std::vector<TermPtr> one_flavour_pieces(const SmearedLinks& links, const DiracParameters& quarks,
+                                        const RationalSplit& split) {
+  agree(links.thin().lattice().communicator(), [&] { check_split(split, quarks); });
+  const std::size_t count = split.schur_mu.size() + 1;
+  const std::vector<RationalPiece> pieces = split.pieces.empty() ? std::vector<RationalPiece>(count) : split.pieces;
+  const TermOperator m = term_operator(links, quarks);
+  const auto spectrum = std::make_shared<SharedSpectrum>(m, pieces.front().options.solver.max_iterations);
+  std::vector<TermPtr> terms;
+  ShiftRatio w{.heavy = 0};
+  for (std::size_t i = 0; i < count; ++i) {
+    w = {*w.heavy};
+    if (i + 1 < count) w.heavy = std::pow(2 * quarks.kappa * split.schur_mu[i], 2);
+    const RationalTerm::Factor factor{w, pieces[i], split.range, split.force_range ? split.force_range : split.range};
+    const std::string name = count == 1 ? "one_flavour" : fmt::format("rational{}", i + 1);
+    terms.push_back(std::make_shared<RationalTerm>(name, links, m, factor, spectrum));
+  }
+  return terms;
 }
 
 }  // namespace trefoil

@@ -2,6 +2,7 @@
 
 #include <Eigen/Jacobi>
 #include <algorithm>
+#include <map>
 #include <numbers>
 #include <tuple>
 
@@ -92,21 +93,16 @@ Rational projected(Long power, int n, Long epsilon) {
   return r;
 }
 
-/// `make(n, epsilon)` approximates z^-power on [epsilon, 1] with n poles.
-template <class Make>
-Rational fewest_poles(double power, double low, double high, const Make& make) {
-  if (!(low > 0 && low < high && high < 1e100 && low >= 1e-12 * high)) {
-    fail("the spectral range from {:.3g} to {:.3g} must be positive and rising, and span at most 12 decades", low,
-         high);
-  }
+/// z^-power
+Rational inverse_power(double power, double low, double high, double accuracy) {
   const double epsilon = low / high;
-  // The error falls as exp(-2 pi^2 n / ln(16 / epsilon)).
-  for (auto n = static_cast<int>(1.15 * std::log(16 / epsilon)); n <= 64; ++n) {
-    Rational r = make(n, epsilon);
+  // The error falls as exp(-2 pi^2 n / ln(16 / epsilon)), and faster on a narrow range.
+  for (auto n = std::max(1, static_cast<int>(std::log(accuracy) * std::log(epsilon) / 20)); n <= 64; ++n) {
+    Rational r = power == 0.5 ? zolotarev(n, epsilon) : projected(power, n, epsilon);
     bool good = true;
     for (int k = 0; k <= 64 * n && good; ++k) {
       const double z = std::pow(epsilon, (1 - std::cos(std::numbers::pi * k / (64 * n))) / 2);
-      good = std::abs(r(z) * std::pow(z, power) - 1) <= 0.99 * rational_accuracy;
+      good = std::abs(r(z) * std::pow(z, power) - 1) <= 0.99 * accuracy;
     }
     if (!good) continue;
     r.constant *= std::pow(high, -power);
@@ -117,6 +113,35 @@ Rational fewest_poles(double power, double low, double high, const Make& make) {
   fail("no rational approximation was found for the range from {:.3g} to {:.3g}", low, high);
 }
 
+/// z r(z), for an r without a constant.
+Rational times_argument(Rational r) {
+  for (std::size_t k = 0; k < r.shifts.size(); ++k) {
+    r.constant += r.residues[k];
+    r.residues[k] *= -r.shifts[k];
+  }
+  return r;
+}
+
+/// r(w(z)). A pole at w = -t moves to z = -s, where s = (light + t heavy) / (1 + t).
+Rational composed(const Rational& r, const ShiftRatio& w) {
+  std::map<double, double> poles;
+  Rational result{r.constant, {}, {}};
+  for (std::size_t k = 0; k < r.shifts.size(); ++k) {
+    const double t = r.shifts[k];
+    if (w.heavy) {
+      result.constant += r.residues[k] / (1 + t);
+      poles[(w.light + t * *w.heavy) / (1 + t)] += r.residues[k] * (*w.heavy - w.light) / ((1 + t) * (1 + t));
+    } else {
+      poles[w.light + t] += r.residues[k];
+    }
+  }
+  for (const auto& [shift, residue] : poles) {
+    result.shifts.push_back(shift);
+    result.residues.push_back(residue);
+  }
+  return result;
+}
+
 }  // namespace
 
 double Rational::operator()(double z) const {
@@ -125,10 +150,19 @@ double Rational::operator()(double z) const {
   return sum;
 }
 
-Rational inverse_square_root(double low, double high) { return fewest_poles(0.5, low, high, zolotarev); }
+void require_range(const SpectralRange& range) {
+  const auto [low, high] = range;
+  if (low > 0 && low < high && high < 1e100 && low >= 1e-12 * high) return;
+  fail("the spectral range from {:.3g} to {:.3g} must be positive and rising, and span at most 12 decades", low, high);
+}
 
-Rational inverse_power(double power, double low, double high) {
-  return fewest_poles(power, low, high, [&](int n, double epsilon) { return projected(power, n, epsilon); });
+Rational approximate_power(const ShiftRatio& w, double power, const SpectralRange& range, double accuracy) {
+  require_range(range);
+  const double high = w(range.largest);
+  const double low = std::min(w(range.least), 0.9 * high);
+  return composed(power < 0 ? inverse_power(-power, low, high, accuracy)
+                            : times_argument(inverse_power(1 - power, low, high, accuracy)),
+                  w);
 }
 
 }  // namespace trefoil::detail

@@ -1,14 +1,17 @@
-// Rational approximations on a range of positive numbers, with the fewest poles that reach `rational_accuracy`.
+// Rational approximations on a range of positive numbers, with the fewest poles that reach a relative accuracy.
 #pragma once
 
+#include <optional>
 #include <vector>
+
+#include "trefoil/hmc/terms.hpp"
 
 namespace trefoil::detail {
 
-/// Relative.
+/// That of actions and heatbaths.
 inline constexpr double rational_accuracy = 1e-10;
 
-/// constant + sum residues[k] / (z + shifts[k]). None of them is negative.
+/// constant + sum residues[k] / (z + shifts[k]). The shifts are positive, and rise.
 struct Rational {
   double constant = 0;
   std::vector<double> residues;
@@ -17,10 +20,21 @@ struct Rational {
   double operator()(double z) const;
 };
 
-/// Zolotarev's optimal approximation of z^(-1/2).
-Rational inverse_square_root(double low, double high);
+/// w(z) = (z + light) / (z + heavy), or z + light without a heavier shift.
+struct ShiftRatio {
+  double light = 0;
+  std::optional<double> heavy{};
 
-/// A nearly optimal one of z^-power, for a power between 1/4 and 3/4.
-Rational inverse_power(double power, double low, double high);
+  double operator()(double z) const { return (z + light) / (heavy ? z + *heavy : 1); }
+};
+
+/// Refuses a range that no approximation covers.
+void require_range(const SpectralRange& range);
+
+/// w(z)^power for z in the range, and a power from 1/16 to 15/16 in size. Its poles lie between the two shifts, and
+/// there are the fewer the closer those are. A negative power has positive residues. For -1/2 it is Zolotarev's optimal
+/// approximation, and otherwise a nearly optimal one.
+Rational approximate_power(const ShiftRatio& w, double power, const SpectralRange& range,
+                           double accuracy = rational_accuracy);
 
 }  // namespace trefoil::detail

@@ -54,6 +54,17 @@ const FacePlan& LatticeState::face_plan(int directions) {
   return face_plans.try_emplace(directions, geometry, directions, device).first->second;
 }
 
+Device::Capacity capacity_of_rank(const Lattice& lattice) {
+  const Device::Capacity whole = device_of(lattice).capacity();
+  if (!Device::is_host()) return whole;
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(lattice.communicator().handle(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  int ranks = 1;
+  MPI_Comm_size(node, &ranks);
+  MPI_Comm_free(&node);
+  return {whole.available / ranks, whole.total / ranks};
+}
+
 const char* parity_name(Parity parity) {
   if (parity == Parity::both) return "all";
   return parity == Parity::even ? "even" : "odd";

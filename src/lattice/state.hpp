@@ -35,6 +35,8 @@ struct LatticeState {
 };
 
 inline Device& device_of(const Lattice& lattice) { return lattice.state().device; }
+/// That of its GPU, or its share of its host. Collective.
+Device::Capacity capacity_of_rank(const Lattice& lattice);
 
 /// A call of the library by the user. Views that the user can write count as changed once in each. Outside any, they do
 /// so at every use, which is right but slow. So a public function that reads links more than once begins with this.

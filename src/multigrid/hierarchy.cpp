@@ -57,7 +57,8 @@ Dirac& Hierarchy::in_cycle_precision(Dirac& m) {
 Stage Hierarchy::fine_stage(Dirac& m, Adjoint adjoint) {
   // M^dagger is gamma_5 M gamma_5 at the opposite mu.
   const double sign = adjoint == Adjoint::yes ? -1 : 1;
-  const Mass mass{m.parameters.kappa, sign * m.parameters.mu};
+  // The vectors of the first level have about half their weight on the parity that schur_mu twists.
+  const Mass mass{m.parameters.kappa, sign * (m.parameters.mu + m.parameters.schur_mu / 2)};
   const double ratio = reference->parameters.kappa / mass.kappa;
   return {in_cycle_precision(m).schur().symmetric(adjoint), smoothing_steps_,
           [this, mass, sign, ratio](Field& x, const Field& b) {
@@ -69,7 +70,7 @@ Stage Hierarchy::coarse_stage(int l, const Mass& mass) {
   CoarseLevel& level = levels_[l];
   const bool replicated = replicated_ && l + 1 == depth();
   CoarseDirac& m = replicated ? replicated_->shifted : level.shifted;
-  const Scalar shift = reference->site_term().shift(mass.kappa, level.mu_factor * mass.mu);
+  const Scalar shift = reference->site_term(Parity::both).shift(mass.kappa, level.mu_factor * mass.mu);
   if (level.shift != shift) {
     level.shift.reset();
     m.reset();

@@ -1,11 +1,11 @@
 // Decides when to rebuild, to refresh and to set up anew.
 #include "trefoil/multigrid/multigrid.hpp"
-#include "exec/region.hpp"
 
 #include <map>
 
 #include "core/collective.hpp"
 #include "core/fail.hpp"
+#include "exec/region.hpp"
 #include "field/checks.hpp"
 #include "multigrid/null_vectors.hpp"
 #include "solver/adaptive.hpp"
@@ -21,19 +21,10 @@ std::shared_ptr<Dirac> reference_of(const Dirac& m, double kappa, double mu) {
   return std::make_shared<Dirac>(m.source, Precision::f32, parameters);
 }
 
-int ranks_on_node(const Lattice& lattice) {
-  MPI_Comm node = MPI_COMM_NULL;
-  MPI_Comm_split_type(lattice.communicator().handle(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  int size = 1;
-  MPI_Comm_size(node, &size);
-  MPI_Comm_free(&node);
-  return size;
-}
-
 MultigridPlan checked_plan(const Dirac& m, const MultigridOptions& options) {
   const Lattice& lattice = m.source.lattice();
   lattice.release_scratch();
-  const std::size_t available = device_of(lattice).available_bytes() / (Device::is_host() ? ranks_on_node(lattice) : 1);
+  const std::size_t available = capacity_of_rank(lattice).available;
   MultigridPlan plan;
   agree(lattice.communicator(), [&] {
     if (m.parameters.kappa == 0) fail("multigrid needs a kappa other than 0");
@@ -112,7 +103,7 @@ class MultigridState : public Adaptive {
     require_same_lattice("multigrid", held.source, target_->source);
     if (wanted.kappa == 0) fail("multigrid needs a kappa other than 0");
     if (!share_storage(held.source, target_->source) || wanted.theta != held.parameters.theta ||
-        !held.site_term().is_shifted_to(wanted)) {
+        !held.site_term(Parity::both).is_shifted_to(wanted)) {
       hierarchy_.reference = reference_of(*target_, held.parameters.kappa, held.parameters.mu);
       stale_ = true;
       rates_.clear();
@@ -134,7 +125,7 @@ class MultigridState : public Adaptive {
     const double digits = -std::log10(reduction);
     if (!(digits >= 3 && std::isfinite(digits))) return;  // too short a solve to judge by
     const DiracParameters& p = target_->parameters;
-    const std::tuple key{p.kappa, p.mu, p.even_odd};
+    const std::tuple key{p.kappa, p.mu, p.schur_mu, p.even_odd};
     if (const auto fresh = rates_.find(key); fresh != rates_.end()) {
       aged_ = aged_ || (moved_ && iterations > options_.refresh_factor * fresh->second * digits + 1);
     }
@@ -172,7 +163,7 @@ class MultigridState : public Adaptive {
   NullVectors vectors_;
   Dirac* target_ = nullptr;  ///< of the solve that is running
   /// For each operator, the iterations for a digit when the vectors last fitted the links.
-  std::map<std::tuple<double, double, EvenOdd>, double> rates_;
+  std::map<std::tuple<double, double, double, EvenOdd>, double> rates_;
   bool broken_ = true;  ///< an error has left the vectors half made
   bool stale_ = false;  ///< the coarse operators are not those of the reference
   bool moved_ = false;  ///< the vectors were made for other links

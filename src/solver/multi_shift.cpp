@@ -1,25 +1,26 @@
 // Multi-shift CG (Jegerlehner). The residual of each shift is zeta times that of the smallest, so one Krylov space
 // serves all. That proportion does not survive a reliable update, which is why the shifts are refined afterwards.
+#include "solver/multi_shift.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
-
-#include "solver/system.hpp"
 
 namespace trefoil::detail {
 namespace {
 
 struct ShiftedSystem {
   double excess;  ///< over the smallest shift
+  double goal;    ///< for the squared residual
   double zeta = 1;
   double old_zeta = 1;
   bool active = true;
 };
 
 /// Sets x, in the precision of m. Returns the number of iterations.
-int multi_shift_cg(Field& solutions, Operator& m, const std::vector<double>& shifts, const Field& b,
+int multi_shift_cg(Field& solutions, Operator& m, const std::vector<Shift>& shifts, const Field& b,
                    const SolverOptions& options) {
-  const auto base = static_cast<int>(std::min_element(shifts.begin(), shifts.end()) - shifts.begin());
+  const auto base = static_cast<int>(std::ranges::min_element(shifts, {}, &Shift::value) - shifts.begin());
   Batch x(solutions);
   Batch p(solutions, m.precision());
   Field r = scratch_like(b, m.precision());
@@ -27,31 +28,32 @@ int multi_shift_cg(Field& solutions, Operator& m, const std::vector<double>& shi
   Field ap = scratch_like(r);
   set_zero(x.all);
   copy(r, b);
+  const double b2 = squared_norm(r);
+  const double rounding = m.precision() == Precision::f64 ? 1e-16 : 1e-7;
   std::vector<ShiftedSystem> systems;
   for (int i = 0; i < x.size(); ++i) {
-    systems.push_back({shifts[i] - shifts[base]});
+    const double goal = std::pow(std::max(shifts[i].tolerance / 2, rounding), 2) * b2;
+    systems.push_back({.excess = shifts[i].value - shifts[base].value, .goal = goal, .active = b2 > goal});
     copy(p[i], r);
   }
-  const double b2 = squared_norm(r);
-  const double goal = std::pow(std::max(options.tolerance / 2, m.precision() == Precision::f64 ? 1e-16 : 1e-7), 2) * b2;
   double alpha = 1;
   double beta = 0;
   int iterations = 0;
-  for (double r2 = b2; r2 > goal && iterations < options.max_iterations;) {
+  for (double r2 = b2; std::ranges::any_of(systems, &ShiftedSystem::active) && iterations < options.max_iterations;) {
     m.apply_normal(ap, mp, p[base]);
-    const double curvature = combine(ap, {{1, ap}, {shifts[base], p[base]}}, p[base]).inner.real();
+    const double curvature = combine(ap, {{1, ap}, {shifts[base].value, p[base]}}, p[base]).inner.real();
     if (!(curvature > 0)) break;  // the refinement reports it
     const double old_alpha = std::exchange(alpha, r2 / curvature);
     const double old_r2 = std::exchange(r2, combine(r, {{1, r}, {-alpha, ap}}, ap).y2);
     const double old_beta = std::exchange(beta, r2 / old_r2);
     for (int i = 0; i < x.size(); ++i) {
       ShiftedSystem& s = systems[i];
-      if (!s.active) continue;
+      if (!s.active && i != base) continue;
       const double ratio = 1 / (1 + alpha * s.excess + alpha * old_beta / old_alpha * (1 - s.zeta / s.old_zeta));
       s.old_zeta = std::exchange(s.zeta, ratio * s.zeta);
       combine(x[i], {{1, x[i]}, {alpha * ratio, p[i]}});
       combine(p[i], {{s.zeta, r}, {beta * ratio * ratio, p[i]}});
-      s.active = s.zeta * s.zeta * r2 > goal;
+      s.active = s.zeta * s.zeta * r2 > s.goal;
     }
     ++iterations;
     if (options.progress) options.progress({iterations, std::sqrt(r2 / b2)});
@@ -59,9 +61,7 @@ int multi_shift_cg(Field& solutions, Operator& m, const std::vector<double>& shi
   return iterations;
 }
 
-}  // namespace
-
-Attempt iterate_shifted(Field& x, System system, const std::vector<double>& shifts, const Field& b,
+Attempt iterate_shifted(Field& x, System system, const std::vector<Shift>& shifts, const Field& b,
                         const SolverOptions& options) {
   Attempt total;
   if (options.start == Start::zero) {
@@ -71,8 +71,9 @@ Attempt iterate_shifted(Field& x, System system, const std::vector<double>& shif
   const int shared = total.iterations;
   Batch solutions(x);
   for (int i = 0; i < solutions.size(); ++i) {
-    system.shift = shifts[i];
+    system.shift = shifts[i].value;
     SolverOptions part = for_part(options, total.iterations);
+    part.tolerance = shifts[i].tolerance;
     part.max_iterations = options.max_iterations - shared;
     part.start = Start::guess;
     const Attempt attempt = on_every_slice(system, by_iteration(system))(solutions[i], b, part);
@@ -81,6 +82,16 @@ Attempt iterate_shifted(Field& x, System system, const std::vector<double>& shif
     if (attempt.outcome != Outcome::converged) total = {total, attempt.outcome, attempt.slice};
   }
   return total;
+}
+
+}  // namespace
+
+SolverReport solve_shifts(Field& x, const OperatorPtr& m, const std::vector<Shift>& shifts, const Field& b,
+                          SolverOptions options) {
+  options.tolerance = std::ranges::min(shifts, {}, &Shift::tolerance).tolerance;
+  return guarded(x, b, options, [&](Field& solutions, const Field& source, const SolverOptions& given) {
+    return iterate_shifted(solutions, {m, Equation::normal}, shifts, source, given);
+  });
 }
 
 }  // namespace trefoil::detail

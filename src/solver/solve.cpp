@@ -2,7 +2,7 @@
 
 #include "core/collective.hpp"
 #include "core/fail.hpp"
-#include "solver/system.hpp"
+#include "solver/multi_shift.hpp"
 
 namespace trefoil {
 namespace {
@@ -68,9 +68,10 @@ SolverReport solve_shifted(SpinorField<Real>& x, const LinearOperator<Real>& m, 
     }
     if (options.method != Method::cg || options.multigrid != nullptr) fail("solve_shifted: only CG takes shifts");
   });
-  return guarded(x, b, options, [&](Field& solutions, const Field& source, const SolverOptions& given) {
-    return iterate_shifted(solutions, {operator_of(m), Equation::normal}, shifts, source, given);
-  });
+  std::vector<Shift> systems;
+  systems.reserve(shifts.size());
+  for (const double shift : shifts) systems.push_back({shift, options.tolerance});
+  return solve_shifts(x, operator_of(m), systems, b, options);
 }
 
 #define TREFOIL_INSTANTIATE(Real)                                                                                  \

@@ -63,10 +63,6 @@ std::vector<double> start(Field& x, Field& r, const System& system, const Field&
 /// Improves x, or sets it if `options.start` is zero, by the Krylov method of the options. b has entries of order 1.
 Attempt iterate(Field& x, const System& system, const Field& b, const SolverOptions& options);
 
-/// Multi-shift CG, then `iterate` on each member of x that still needs it.
-Attempt iterate_shifted(Field& x, System system, const std::vector<double>& shifts, const Field& b,
-                        const SolverOptions& options);
-
 using Solve = std::function<Attempt(Field& x, const Field& b, const SolverOptions& options)>;
 
 /// Runs `solve` on x and b scaled by powers of two, so that no square overflows or underflows.

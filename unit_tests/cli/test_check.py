@@ -27,6 +27,9 @@ class Check(CommandTest):
         self.assert_passes("--extents", "4,4,4,4", "--even-odd", "none", "--solver", "multigrid", "--block", "2,2,2,1",
                            "--block", "1,1,2,2", "--vectors", 4, "--vectors", 3, ranks=2)
 
+    def test_a_twisted_schur_operator_passes(self):
+        self.assert_passes("--extents", "4,4,4,4", "--schur-mu", 0.2)
+
     def test_links_outside_su3_have_no_16bit_operator(self):
         self.assert_passes("--gauge", self.file(1.01 * random_links()), "--kappa", 0.11,
                            names=[name for name in NAMES if name != "16bit_precision"])

@@ -38,6 +38,7 @@ class Force(CommandTest):
         twist = ["--mu", 0.07, "--theta", "0.3,-0.5,0,1"]
         for name, options, ranks in [
             ("clover/two_flavours/asymmetric/even", [], 1),
+            ("schur_mu/two_flavours/asymmetric/odd", ["--schur-mu", 0.2, "--parity", "odd"], 1),
             ("twisted+theta/two_flavours/none", [*twist, "--even-odd", "none", "--parity", "odd"], 1),
             ("twisted+theta/two_flavours/symmetric/odd", [*twist, "--even-odd", "Symmetric", "--parity", "odd"], 2),
         ]:
@@ -109,6 +110,7 @@ class Force(CommandTest):
             ("empty", ["force", "--gauge", "", "--kappa", 0.1]),
             ("--theta", ["force", "--theta", "0,0,1"]),
             ("--even-odd", ["force", "--even-odd", "both"]),
+            ("needs --even-odd asymmetric", ["force", "--schur-mu", 0.1, "--even-odd", "none"]),
             ("--seed", ["force", "--seed", -1]),
             ("--seed", ["force", "--seed", 1, "--phi", gauge]),
             ("--tolerance", ["force", "--tolerance", 0]),

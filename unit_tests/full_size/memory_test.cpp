@@ -1,5 +1,6 @@
 // Long runs hold no more memory than short ones.
 #include "exec/device.hpp"
+#include "lattice/state.hpp"
 #include "support/any_size.hpp"
 #include "support/quenched.hpp"
 
@@ -21,11 +22,11 @@ void expect_flat_memory(GaugeField<double>& u, const DiracParameters& quarks, Mu
     hmc.trajectory(number, Metropolis::no);
     const MemoryUse now = u.lattice().memory_use();
     if (number <= 2) second = now;
-    if (number == trajectories / 2) available = detail::device_of(u.lattice()).available_bytes();
+    if (number == trajectories / 2) available = detail::device_of(u.lattice()).capacity().available;
     ASSERT_EQ(now.bytes, second.bytes) << "after trajectory " << number;
     ASSERT_EQ(now.peak_bytes, second.peak_bytes) << "in trajectory " << number;
   }
-  EXPECT_GE(detail::device_of(u.lattice()).available_bytes(), available);
+  EXPECT_GE(detail::device_of(u.lattice()).capacity().available, available);
 }
 
 TEST(DISABLED_FullSize, MemoryIsFlatOverTwentySetups) {

@@ -30,7 +30,7 @@ GaugeField<double> repeated(const GaugeField<double>& small, const Coordinates& 
 }
 
 bool has_gigabytes(double needed) {
-  return static_cast<double>(detail::device_of(small_lattice()).available_bytes()) > 1e9 * needed;
+  return static_cast<double>(detail::device_of(small_lattice()).capacity().available) > 1e9 * needed;
 }
 
 TEST(DISABLED_FullSize, AFileOfOverFourGigabytesKeepsItsPlaquette) {

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "hmc/rational.hpp"
 #include "support/any_size.hpp"
 #include "support/forces.hpp"
 
@@ -18,12 +17,6 @@ DiracParameters with_mass(DiracParameters quarks, double kappa, double mu) {
   quarks.kappa = kappa;
   quarks.mu = mu;
   return quarks;
-}
-
-double action_of(const Terms& terms, const Lattice& lattice) {
-  ActionSum sum(lattice);
-  for (const TermPtr& term : terms) term->add_action(sum);
-  return sum.value();
 }
 
 Terms unlike_terms(const GaugeField<double>& u) {
@@ -48,7 +41,6 @@ TEST(GaugeAction, MatchesTheReference) {
 TEST(ActionTerms, HaveTheSlopeOfTheirActionAsForce) {
   const Lattice lattice = small_lattice();
   auto u = noise_links(lattice);
-  const auto start = u;
   const SmearedLinks stout(u, {0.12, 2});
   const DiracParameters symmetric = with_scheme(schur_quarks, EvenOdd::symmetric, Parity::odd);
   std::vector<std::pair<std::string, Terms>> cases{
@@ -66,15 +58,7 @@ TEST(ActionTerms, HaveTheSlopeOfTheirActionAsForce) {
     cases.emplace_back(
         name, split_two_flavour_terms(u, quarks, {with_mass(quarks, 0.125, 0.3), with_mass(quarks, 0.1, 0.3)}, tight));
   }
-  for (const auto& [name, terms] : cases) {
-    copy(u, start);
-    for (std::size_t i = 0; i < terms.size(); ++i) terms[i]->refresh(i);
-    const auto action = [&, &these = terms](const GaugeField<double>& moved) {
-      copy(u, moved);
-      return -0.5 * action_of(these, lattice);
-    };
-    EXPECT_LT(derivative_error(start, force_of(terms, lattice, -0.5), action), 1e-7) << name;
-  }
+  for (const auto& [name, terms] : cases) EXPECT_LT(slope_error(terms, u), 1e-7) << name;
 }
 
 TEST(ActionTerms, DrawTheirPseudofermionsAndCountTheDeterminantOnce) { expect_one_determinant(small_lattice()); }
@@ -92,19 +76,6 @@ TEST(ActionSum, KeepsTheDigitsOfADifference) {
   after.add(1, large, large);
   after.add(0.5, small, small);
   EXPECT_NEAR(after.minus(before), 0.5 * norm2(small), 1e-11);
-}
-
-TEST(Rational, ReachesItsAccuracyOnAnyRange) {
-  for (const auto& [low, high] : {std::pair{0.9, 1.0}, {1e-2, 4.0}, {3e-7, 2.5}, {1e-9, 900.0}}) {
-    const detail::Rational root = detail::inverse_square_root(low, high);
-    const detail::Rational power = detail::inverse_power(0.75, low, high);
-    for (int k = 0; k <= 997; ++k) {
-      const double z = low * std::pow(high / low, k / 997.0);
-      ASSERT_NEAR(root(z) * std::sqrt(z), 1, detail::rational_accuracy) << z;
-      ASSERT_NEAR(power(z) * std::pow(z, 0.75), 1, detail::rational_accuracy) << z;
-    }
-  }
-  expect_error("at most 12 decades", [] { detail::inverse_square_root(1e-13, 1); });
 }
 
 TEST(OneFlavour, KnowsItsSpectrumAndRefusesANarrowRange) {

@@ -36,6 +36,12 @@ struct DiracParameters {
   Parity parity = Parity::even;                             ///< of a Schur form
   CloverInverse inverse = CloverInverse::on_the_fly;        ///< whether T^-1 is kept in memory
   LinkCheck link_check = LinkCheck::su3;                    ///< made again after each change of the links
+  /// For the asymmetric form alone: it adds 2 i kappa schur_mu gamma_5 to T_p, and leaves T_q^-1 as it is. At mu = 0,
+  /// that adds (2 kappa schur_mu)^2 to M^dagger M.
+  double schur_mu = 0;
+
+  /// In every member.
+  bool operator==(const DiracParameters&) const = default;
 };
 
 }  // namespace trefoil

@@ -33,6 +33,8 @@ struct ChainOptions {
   /// states. By default the file must be sound, and a boundary sign that is folded into its links is removed.
   std::function<GaugeField<double>(const std::filesystem::path& file, const std::optional<Coordinates>& extents)>
       read_start{};
+  /// Told on all ranks of each step of the work, while a chain without levels tunes itself.
+  std::function<void(const std::string& text)> tuning{};
 };
 
 /// A chain at the end of a run. All ranks get the same, but for the times in the checkpoint, which are their own.
@@ -44,6 +46,8 @@ struct ChainReport {
 };
 
 /// Starts the chain that a run file describes, or continues it from the checkpoint in its folder. Collective.
+///
+/// Without levels in the run file, the chain tunes itself, in stages during the thermalisation and for good at its end.
 ///
 /// A checkpoint is written after every trajectory, so an error or a kill costs only the one under way. A continued
 /// chain is the same bit for bit on the same build and rank grid. The run is refused if another is alive in the folder,

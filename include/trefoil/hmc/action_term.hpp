@@ -35,6 +35,9 @@ class ActionTerm {
   virtual void add_force(ForceAccumulator& force) = 0;
   /// The iterations of all its solves so far.
   [[nodiscard]] virtual std::int64_t iterations() const { return 0; }
+  /// Its cost so far, counted without a clock and the same on all ranks. The unit is an iteration of CG on a clover
+  /// operator. Only a tuner with `Costs::counted` needs it.
+  [[nodiscard]] virtual double work() const { return 0; }
 };
 
 /// A term may stand only once in the levels of an Hmc.
@@ -76,7 +79,7 @@ class ActionSum {
 class ForceAccumulator {
  public:
   /// Keeps a reference to `p`, which it adds to and does not clear.
-  explicit ForceAccumulator(MomentumField<double>& p);
+  explicit ForceAccumulator(MomentumField<double>& p, double slack = 1);
   ForceAccumulator(const ForceAccumulator&) = delete;
   ForceAccumulator& operator=(const ForceAccumulator&) = delete;
   ~ForceAccumulator();
@@ -92,8 +95,11 @@ class ForceAccumulator {
   /// the vectors must stay as they are until `finish`.
   ///@{
 
-  /// The one that was given to `add`. Not collective, like the next.
+  /// The one that was given to `add`. Not collective, like the next two.
   [[nodiscard]] double coefficient() const { return coefficient_; }
+  /// This force may have so many times the usual error. It is above 1 for the first force of a force-gradient step,
+  /// which only displaces the links a little.
+  [[nodiscard]] double slack() const { return slack_; }
   /// For a term that adds its force itself, times `coefficient()`.
   [[nodiscard]] MomentumField<double>& momentum() const { return p_; }
   /// The force of pair.coefficient Re y^dagger M x, with x and y held fixed.
@@ -109,6 +115,7 @@ class ForceAccumulator {
   Group& group(const SmearedLinks& links, const CloverDirac<double>& m);
 
   MomentumField<double>& p_;
+  double slack_;
   double coefficient_ = 1;
   std::vector<std::unique_ptr<Group>> groups_;
 };

@@ -2,6 +2,7 @@
 /// The library's own action terms. Fermions take any even-odd form, whose log-determinant they include.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -25,6 +26,10 @@ struct FermionOptions {
   SolverOptions solver{};
   /// Earlier solutions that a force's solve starts from. It makes a trajectory reversible only to the tolerance.
   int history = 0;
+  /// Lets the term choose its solver. At the start of each trajectory it finds out whether multigrid would be faster
+  /// than the method of `solver`, and only then calls this for one. It goes on without if it gets null, or if that
+  /// multigrid converges badly. What it gets must outlive the term. The choice depends on no clock.
+  std::function<Multigrid*()> multigrid_on_demand{};
 };
 
 /// det M^dagger M
@@ -40,6 +45,12 @@ std::vector<TermPtr> split_two_flavour_terms(const SmearedLinks& links, const Di
                                              const std::vector<DiracParameters>& heavier,
                                              const FermionOptions& options = {});
 
+/// The same, with options for each piece. Operators that differ only in `schur_mu` share their inverse clover term. If
+/// their mu is 0, the ratio also takes one solution and one pair of vectors less.
+std::vector<TermPtr> two_flavour_pieces(const SmearedLinks& links, const DiracParameters& quarks,
+                                        const std::vector<DiracParameters>& heavier,
+                                        const std::vector<FermionOptions>& options);
+
 /// The least and the largest eigenvalue of M^dagger M, or bounds on them.
 struct SpectralRange {
   double least = 0;    ///< above 0
@@ -52,9 +63,39 @@ struct SpectralRange {
 /// By Lanczos, to a few per cent from inside. It costs about one solve by CG in double.
 SpectralRange estimate_spectrum(const CloverDirac<double>& m, int max_iterations = 10000);
 
-/// sqrt(det M^dagger M), by Zolotarev's approximation to 1e-10 and multi-shift CG. Without a `range`, each trajectory
-/// takes one around the spectrum at its start. It is an error if the spectrum at either end lies outside.
+/// sqrt(det M^dagger M), by Zolotarev's approximation to 1e-10. Without a `range`, each trajectory takes one around the
+/// spectrum at its start. It is an error if the spectrum at either end lies outside.
+///
+/// Its solver is multi-shift CG. With a multigrid, which needs the asymmetric form and mu = 0, the smallest shifts go
+/// to that. The tolerances are those of the pole that matters most; the others get looser ones, for the same error.
 TermPtr one_flavour_term(const SmearedLinks& links, const DiracParameters& quarks, const FermionOptions& options = {},
                          const std::optional<SpectralRange>& range = {});
+
+/// One factor of the determinant of one flavour.
+struct RationalPiece {
+  FermionOptions options{};  ///< without a history
+  /// The relative error of the approximation in its force, from 1e-10 to 0.1. A larger one has fewer poles and lowers
+  /// the acceptance. It leaves the distribution exact, and needs a fixed range.
+  double force_accuracy = 1e-10;
+  int pseudofermions = 1;  ///< from 1 to 8; each takes that root of the factor, and together they have a smaller force
+};
+
+/// With X = M^dagger M and s_i = (2 kappa schur_mu[i])^2, the root of det X is the product of the roots of
+///
+///     det X / (X + s_1),   det (X + s_1) / (X + s_2),   ...,   det (X + s_n).
+///
+/// The poles of a factor lie between its two shifts, so only the first needs the low end of the spectrum.
+struct RationalSplit {
+  std::vector<double> schur_mu{};        ///< positive and rising; in any even-odd form
+  std::vector<RationalPiece> pieces{};   ///< one more than that, or none for the defaults
+  std::optional<SpectralRange> range{};  ///< of X, as for `one_flavour_term`
+  /// That of the approximations in the forces; by default, `range`. It is no error if the spectrum leaves it.
+  std::optional<SpectralRange> force_range{};
+};
+
+/// The same weight as `one_flavour_term`, as a term for each factor, the lightest first. The last has the
+/// log-determinant.
+std::vector<TermPtr> one_flavour_pieces(const SmearedLinks& links, const DiracParameters& quarks,
+                                        const RationalSplit& split);
 
 }  // namespace trefoil

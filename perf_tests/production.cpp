@@ -1,0 +1,106 @@
+// The work of a production ensemble, on a field of it: 2+1 flavours of stout-clover quarks, with JLab's couplings.
+#include <cmath>
+#include <map>
+
+#include "ensemble/term_builder.hpp"
+#include "ensemble/tune_algorithm.hpp"
+#include "harness.hpp"
+
+namespace trefoil::perf {
+namespace {
+
+using namespace detail;
+
+constexpr double production_length = 1.414;
+
+/// The couplings, and what stands after those of the gauge action and of the light quarks.
+Algorithm production_action(const std::string& gauge = "", const std::string& light = "") {
+  const std::string clover = "csw = 1.20536588031793\nstout = { rho = 0.125, steps = 1 }\n";
+  return parse_algorithm("[[action]]\nkind = 'two_flavours'\nkappa = 0.1329433661\n" + clover + light +
+                         "[[action]]\nkind = 'one_flavour'\nkappa = 0.1317523057\n" + clover +
+                         "[[action]]\nkind = 'gauge'\nbeta = 2.7766057439\nc1 = -0.1586196683\n" + gauge);
+}
+
+/// Reports the mean time of successive trajectories, and where it goes.
+void run_trajectories(const Row& row, GaugeField<double>& u, const Algorithm& algorithm, int count) {
+  Hmc hmc(u, TermBuilder(u, algorithm.actions).levels(algorithm), {production_length, 1});
+  std::map<std::string, double> means;
+  double delta_h2 = 0;
+  row.measure_once(count, [&] {
+    for (int number = 1; number <= count; ++number) {
+      const TrajectoryReport report = hmc.trajectory(number);
+      delta_h2 += report.delta_h * report.delta_h / count;
+      means["shared_force_s"] += report.shared_force_seconds / count;
+      means["rest_s"] += (report.seconds - report.shared_force_seconds) / count;
+      for (const TermReport& term : report.terms) {
+        means[term.name + "_s"] += term.seconds / count;
+        means["rest_s"] -= term.seconds / count;
+      }
+    }
+  });
+  for (const auto& [name, mean] : means) row.count(name, mean);
+  row.count("rms_delta_h", std::sqrt(delta_h2));
+}
+
+void tuned_trajectory(const Row& row) {
+  auto u = row.links<double>(LinkFormat::reals18);
+  RunSettings run;
+  static_cast<Algorithm&>(run) = production_action();
+  run.length = production_length;
+  const double start = MPI_Wtime();
+  const TunedAlgorithm tuned = tune_algorithm(u, run, {}, Care::full);
+  const double tuning = MPI_Wtime() - start;
+  run_trajectories(row, u, tuned.algorithm, 10);
+  row.count("tuning_s", tuning);
+  row.count("forecast_s", tuned.forecast.seconds);
+  row.count("forecast_acceptance", tuned.forecast.acceptance);
+}
+
+void trajectory_as_given(const Row& row) {
+  auto u = row.links<double>(LinkFormat::reals18);
+  const Algorithm given = production_action(
+      "level = 1\n[[level]]\nintegrator = 'force_gradient'\nsteps = 10\n[[level]]\nintegrator = 'omelyan4'\nsteps = "
+      "1\n",
+      "hasenbusch_mu = [0.01, 0.05, 0.3]\n");
+  run_trajectories(row, u, given, 1);
+}
+
+void strange_force(const Row& row) {
+  const auto u = row.links<double>(LinkFormat::reals18);
+  const std::vector<ActionEntry> actions = production_action().actions;
+  const TermPtr term = TermBuilder(u, actions).terms(actions[1]).front();
+  term->refresh(1);
+  MomentumField<double> p(row.lattice());
+  row.measure_solver({}, Per::call, [&] {
+    const std::int64_t before = term->iterations();
+    ForceAccumulator force(p);
+    force.add(*term, 1);
+    force.finish();
+    return static_cast<int>(term->iterations() - before);
+  });
+}
+
+void light_solve(const Row& row, int sources) {
+  const ActionEntry light = production_action().actions[0];
+  DiracParameters quarks = light.quarks;
+  quarks.even_odd = EvenOdd::symmetric;
+  auto smeared = row.links<double>(LinkFormat::reals12);
+  stout_smear(smeared, smeared, light.stout);
+  const CloverDirac m(smeared, quarks);
+  Multigrid multigrid(m);
+  const auto b = row.spinor<double>(Parity::both, 1, sources);
+  auto x = b;
+  row.measure_solver({}, Per::call, [&] { return solve_dirac(x, m, b, {.multigrid = &multigrid}).iterations; });
+}
+
+}  // namespace
+
+void add_production_rows(const AddRow& add) {
+  add("trajectory/tuned", tuned_trajectory);
+  add("trajectory/as_given", trajectory_as_given);
+  add("strange/force", strange_force);
+  add("light/solve", [](const Row& row) { light_solve(row, 1); });
+  add("light/solve/12", [](const Row& row) { light_solve(row, 12); });
+}
+
+}  // namespace trefoil::perf

@@ -1,0 +1,112 @@
+#include "ensemble/tune_pieces.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "hmc/rational.hpp"
+#include "hmc/term_solver.hpp"
+#include "trefoil/core/error.hpp"
+#include "trefoil/field/linear_algebra.hpp"
+
+namespace trefoil::detail {
+namespace {
+
+/// The action with that value for all pieces.
+template <class T>
+ActionEntry with_each(ActionEntry action, std::optional<T> PieceEntry::*member, T value) {
+  for (PieceEntry& piece : action.pieces) piece.*member = value;
+  return action;
+}
+
+/// |a - b|^2 for each piece.
+std::vector<double> distances2(std::vector<MomentumField<double>> a, const std::vector<MomentumField<double>>& b) {
+  std::vector<double> found(a.size());
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    axpby(a[i], -1, b[i], 1);
+    found[i] = norm2(a[i]);
+  }
+  return found;
+}
+
+std::vector<SolverChoice> solvers_to_try(const ActionEntry& action, const SpectralRange& spectrum) {
+  const double condition = spectrum.largest / spectrum.least;
+  const bool two = action.kind == ActionKind::two_flavours;
+  std::vector<SolverChoice> solvers;
+  if (condition < 1e7) solvers.push_back(SolverChoice::cg);
+  // BiCGStab can break down for light or twisted quarks, on some later links if not on these.
+  if (two && action.quarks.mu == 0 && condition < 1e4) solvers.push_back(SolverChoice::bicgstab);
+  if (condition > 300 && (two || TermSolver::shifts_by_twist(action.quarks)))
+    solvers.push_back(SolverChoice::multigrid);
+  return solvers;
+}
+
+}  // namespace
+
+double to_digits(double value, int digits) {
+  const std::string text = fmt::format("{:.{}e}", value, digits - 1);
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
+
+void PieceTuner::choose_solvers(ActionEntry& action, const SpectralRange& spectrum,
+                                const std::vector<double>& forces) const {
+  if (action.pieces.front().solver) return;
+  std::map<SolverChoice, std::vector<TermProfile>> costs;
+  for (const SolverChoice solver : solvers_to_try(action, spectrum)) {
+    try {
+      costs[solver] = probe.costs(builder.terms(with_each(action, &PieceEntry::solver, solver)));
+    } catch (const Error&) {  // a multigrid that does not fit
+      costs.erase(solver);
+    }
+  }
+  for (std::size_t i = 0; i < action.pieces.size(); ++i) {
+    std::optional<SolverChoice>& chosen = action.pieces[i].solver;
+    chosen = SolverChoice::automatic;
+    double least = INFINITY;
+    for (const auto& [solver, pieces] : costs) {
+      // The lightest piece has paid for the set-up of multigrid, and only it is without a twist.
+      const bool is_open = solver == SolverChoice::cg || i == 0 ||
+                           (solver == SolverChoice::multigrid && action.pieces[0].solver == solver);
+      const double handicap = solver == SolverChoice::cg ? 1 : 1.1;  // for its robustness, and the clock's noise
+      const double cost = handicap * (forces[i] * pieces[i].force_cost + pieces[i].trajectory_cost);
+      if (!is_open || !(cost < least)) continue;
+      least = cost;
+      chosen = solver;
+    }
+  }
+}
+
+void PieceTuner::choose_accuracies(ActionEntry& action, double variance) const {
+  if (action.kind != ActionKind::one_flavour || action.pieces.front().force_accuracy) return;
+  // An error of the force adds the time integral of its product with 2 P to delta H. This allows for a slow one.
+  const double allowed2 = 2 * variance / static_cast<double>(action.pieces.size());
+  const ActionEntry solved = with_each(action, &PieceEntry::force_tolerance, 1e-9);
+  const auto exact = probe.forces(builder.terms(solved));
+  for (const double accuracy : {1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7}) {
+    const std::vector<double> errors2 =
+        distances2(probe.forces(builder.terms(with_each(solved, &PieceEntry::force_accuracy, accuracy))), exact);
+    for (std::size_t i = 0; i < errors2.size(); ++i) {
+      if (!action.pieces[i].force_accuracy && errors2[i] <= allowed2) action.pieces[i].force_accuracy = accuracy;
+    }
+    if (std::ranges::all_of(action.pieces, [](const PieceEntry& p) { return p.force_accuracy.has_value(); })) return;
+  }
+  for (PieceEntry& piece : action.pieces) piece.force_accuracy = piece.force_accuracy.value_or(rational_accuracy);
+}
+
+void PieceTuner::choose_tolerances(ActionEntry& action) const {
+  if (action.pieces.front().force_tolerance) return;
+  constexpr double wanted = 1e-8;  // the root mean square over the links; a trajectory magnifies it some ten times
+  constexpr double loose = 1e-7;
+  const auto forces = [&](double tolerance) {
+    return probe.forces(builder.terms(with_each(action, &PieceEntry::force_tolerance, tolerance)));
+  };
+  const auto exact = forces(loose / 1000);
+  const std::vector<double> errors2 = distances2(forces(loose), exact);
+  for (std::size_t i = 0; i < errors2.size(); ++i) {
+    const double error = std::sqrt(errors2[i] / (4 * static_cast<double>(lattice.volume())));
+    action.pieces[i].force_tolerance = to_digits(std::clamp(loose * wanted / error, 1e-11, 1e-5), 1);
+  }
+}
+
+}  // namespace trefoil::detail

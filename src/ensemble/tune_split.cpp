@@ -1,0 +1,130 @@
+#include "ensemble/tune_split.hpp"
+
+#include <fmt/format.h>
+
+#include "dirac/schur.hpp"
+#include "ensemble/tune_pieces.hpp"
+#include "hmc/trials.hpp"
+
+namespace trefoil::detail {
+namespace {
+
+/// Twists that divide the singular values of M evenly on a logarithmic scale, and are then stretched.
+struct Ladder {
+  int rungs = 0;
+  double stretch = 1;
+  EvenOdd form = EvenOdd::asymmetric;
+  int pseudofermions = 1;
+};
+
+class SplitSearch {
+ public:
+  SplitSearch(const SplitTuner& tuner, const ActionEntry& given)
+      : tuner_(tuner), given_(given), best_{.form = given.quarks.even_odd} {}
+
+  std::vector<MeasuredAction> run() {
+    measure(best_);
+    if (!given_.split) {
+      const SpectralRange& ends = spectrum(best_.form);
+      const double most = std::min(std::log(ends.largest / ends.least) / std::log(5), 7.0);
+      for (int rungs = 1; rungs + 1 <= most && measure({rungs, 1, best_.form}) < 1.15; ++rungs) {
+      }
+      for (const double stretch : {2.0, 0.5}) {
+        if (best_.rungs > 0 && best_.stretch == 1) measure({best_.rungs, stretch, best_.form});
+      }
+    }
+    if (form_is_open()) measure({best_.rungs, best_.stretch, EvenOdd::symmetric});
+    if (given_.kind == ActionKind::one_flavour && !given_.pieces.front().pseudofermions) {
+      measure({best_.rungs, best_.stretch, best_.form, 2});
+    }
+    return std::move(measured_);
+  }
+
+ private:
+  [[nodiscard]] bool form_is_open() const {
+    if (given_.form_is_given || given_.range || given_.force_range) return false;  // a range is that of one form
+    if (given_.kind == ActionKind::one_flavour) {
+      return std::ranges::find(given_.pieces, SolverChoice::multigrid, &PieceEntry::solver) == given_.pieces.end();
+    }
+    return !given_.split || given_.split->by != SplitBy::schur_mu || given_.split->values.empty();
+  }
+
+  const SpectralRange& spectrum(EvenOdd form) {
+    // For two flavours it only places the rungs, so that of one form serves all.
+    if (given_.kind == ActionKind::two_flavours) form = given_.quarks.even_odd;
+    if (const auto known = spectra_.find(form); known != spectra_.end()) return known->second;
+    show(tuner_.options, fmt::format("kappa {}: estimating the spectrum", given_.quarks.kappa));
+    DiracParameters quarks = given_.quarks;
+    quarks.even_odd = form;
+    // Quarks that need multigrid would exceed the limit of their solves here.
+    const int limit = std::max(given_.max_iterations, 200000);
+    return spectra_[form] = estimate_spectrum(CloverDirac(tuner_.builder.links(given_).smeared(), quarks), limit);
+  }
+
+  Split split_of(const Ladder& ladder) {
+    const DiracParameters& quarks = given_.quarks;
+    const SpectralRange& ends = spectrum(ladder.form);
+    const bool by_schur_mu = given_.kind == ActionKind::one_flavour || Schur::takes_twist(ladder.form);
+    Split split{by_schur_mu || ladder.rungs == 0 ? SplitBy::schur_mu : SplitBy::mu};
+    for (int i = 1; i <= ladder.rungs; ++i) {
+      const double shift = ends.least * std::pow(ends.largest / ends.least, i / (ladder.rungs + 1.0));
+      const double twist = ladder.stretch * std::sqrt(shift) / (2 * quarks.kappa);
+      // mu twists both parities, and so a Schur operator twice as much.
+      const double mu = twist / (Schur::domain(ladder.form, quarks.parity) == Parity::both ? 1 : 2);
+      split.values.push_back(to_digits(by_schur_mu ? twist : std::copysign(std::abs(quarks.mu) + mu, quarks.mu), 2));
+    }
+    return split;
+  }
+
+  /// Returns its score over the best before it.
+  double measure(const Ladder& ladder) {
+    MeasuredAction way{given_, spectrum(ladder.form)};
+    ActionEntry& action = way.action;
+    action.quarks.even_odd = ladder.form;
+    action.form_is_given = true;
+    if (!action.split) {
+      action.split = split_of(ladder);
+      action.pieces.resize(ladder.rungs + 1, given_.pieces.front());
+    }
+    ActionEntry probed = action;
+    if (action.kind == ActionKind::one_flavour) {
+      for (PieceEntry& piece : action.pieces)
+        piece.pseudofermions = piece.pseudofermions.value_or(ladder.pseudofermions);
+      if (tuner_.cheap_forces && !action.range && !action.force_range) {
+        const double largest = to_digits(1.25 * way.spectrum.largest, 2);
+        action.force_range = {to_digits(std::max(way.spectrum.least / 16, 2e-12 * largest), 2), largest};
+      }
+      probed = action;
+      for (PieceEntry& piece : probed.pieces) {
+        if (tuner_.cheap_forces) piece.force_accuracy = piece.force_accuracy.value_or(1e-4);
+      }
+    }
+    show(tuner_.options,
+         fmt::format("kappa {}: measuring the split [{}]", action.quarks.kappa, fmt::join(action.split->values, ", ")));
+    way.pieces = tuner_.probe.profiles(tuner_.builder.terms(probed));
+    const double score = tuner_.score(way);
+    const double ratio = score / least_;
+    const bool is_best = measured_.empty() || ratio < 0.98;  // the simpler way wins a tie
+    measured_.insert(is_best ? measured_.begin() : measured_.end(), std::move(way));
+    if (is_best) {
+      best_ = ladder;
+      least_ = score;
+    }
+    return ratio;
+  }
+
+  const SplitTuner& tuner_;
+  const ActionEntry& given_;
+  std::map<EvenOdd, SpectralRange> spectra_;
+  std::vector<MeasuredAction> measured_;
+  Ladder best_;
+  double least_ = INFINITY;
+};
+
+}  // namespace
+
+std::vector<MeasuredAction> SplitTuner::search(const ActionEntry& given) const {
+  return SplitSearch(*this, given).run();
+}
+
+}  // namespace trefoil::detail

@@ -1,0 +1,160 @@
+#include "hmc/probe.hpp"
+
+#include <array>
+
+#include "core/collective.hpp"
+#include "core/fail.hpp"
+#include "field/storage.hpp"
+#include "hmc/kernels.hpp"
+#include "hmc/work.hpp"
+#include "trefoil/field/linear_algebra.hpp"
+#include "trefoil/gauge/update.hpp"
+
+namespace trefoil::detail {
+namespace {
+
+Field copy_of(const Field& field) {
+  Field kept = scratch_like(field);
+  copy(kept, field);
+  return kept;
+}
+
+}  // namespace
+
+void keeping_links(GaugeField<double>& u, const std::function<void()>& work) {
+  const Field start = copy_of(u);
+  try {
+    work();
+  } catch (const Error&) {
+    copy(u, start);
+    throw;
+  }
+  copy(u, start);
+}
+
+Probe::Probe(GaugeField<double>& u, const std::vector<TermPtr>& action, Costs costs) : u_(share(u)), costs_(costs) {
+  for (bool good = false; !good;) {
+    if (step_ < 1e-4) fail("the forces change so fast that a step of 0.0001 does not follow them");
+    keeping_links(u_, [&] { good = run(action); });
+    if (!good) step_ /= 4;
+  }
+}
+
+// Leapfrog. Its points lie on the smooth path of a Hamiltonian nearby, so differences between them are derivatives.
+bool Probe::run(const std::vector<TermPtr>& action) {
+  constexpr int steps = 6;  // about a quarter of the period of the gauge field, where a drift shows best
+  constexpr double slack = 100;
+  const Lattice& lattice = u_.lattice();
+  MomentumField<double> p = zero_momentum(lattice);
+  draw_gaussian(p, tuning_seed);
+  const double kinetic = norm2(p);
+  for (std::size_t i = 0; i < action.size(); ++i) action[i]->refresh(tuning_seed + 1 + i);
+  path_.clear();
+  MomentumField<double> change = zero_momentum(lattice);
+  for (int n = 0; n <= steps; ++n) {
+    if (n > 0) update_links(u_, step_, p);
+    if (n > steps - points) path_.push_back(copy_of(u_));
+    MomentumField<double> f = zero_momentum(lattice);
+    ForceAccumulator force(f, slack);
+    for (const TermPtr& term : action) force.add(*term, 1);
+    force.finish();
+    axpby(change, 1, f, -1);
+    // The change is the step times the square of a frequency times P.
+    if (n > 0 && !(step_ * std::sqrt(norm2(change) / norm2(p)) < 0.25)) return false;
+    copy(change, f);
+    axpby(p, n == 0 || n == steps ? -step_ / 2 : -step_, f, 1);
+  }
+  const double noise = 1 / std::sqrt(8 * static_cast<double>(lattice.volume()));
+  in_equilibrium_ = std::abs(norm2(p) / kinetic - 1) < 0.05 + 4 * noise;
+  return true;
+}
+
+template <class Work>
+double Probe::cost_of(const ActionTerm& term, const Work& work) const {
+  const auto now = [&] {
+    u_.lattice().fence();
+    return costs_ == Costs::timed ? MPI_Wtime() : term.work();
+  };
+  const double before = now();
+  work();
+  std::array cost{now() - before};
+  max_over_ranks(u_.lattice().communicator(), cost);
+  return cost[0];
+}
+
+double Probe::begin_trajectory(ActionTerm& term, std::size_t index) const {
+  ActionSum action(u_.lattice());
+  const double heatbath = cost_of(term, [&] { term.refresh(tuning_seed + 1 + index); });
+  return heatbath + 2 * cost_of(term, [&] { term.add_action(action); });
+}
+
+MomentumField<double> Probe::force_of(ActionTerm& term, TermProfile& spent) const {
+  MomentumField<double> f = zero_momentum(u_.lattice());
+  ForceAccumulator force(f);
+  const auto iterations = term.iterations();
+  spent.force_cost += cost_of(term, [&] { force.add(term, 1); });
+  spent.shared_cost += cost_of(term, [&] { force.finish(); });
+  if (costs_ == Costs::counted && term.iterations() > iterations) spent.shared_cost += work_table().shared_force;
+  return f;
+}
+
+std::vector<TermProfile> Probe::profiles(const std::vector<TermPtr>& terms) {
+  constexpr std::array<double, points> first_difference{0, -1, 1, 0};
+  constexpr std::array<double, points> third_difference{-1, 3, -3, 1};
+  std::vector<TermProfile> found(terms.size());
+  std::vector<MomentumField<double>> slopes;
+  std::vector<MomentumField<double>> thirds;
+  copy(u_, path_[0]);
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    found[i].trajectory_cost = begin_trajectory(*terms[i], i);
+    slopes.push_back(zero_momentum(u_.lattice()));
+    thirds.push_back(zero_momentum(u_.lattice()));
+  }
+  for (int n = 0; n < points; ++n) {
+    if (n > 0) copy(u_, path_[n]);
+    for (std::size_t i = 0; i < terms.size(); ++i) {
+      TermProfile warming_up;  // the first force allocates, and finds all that depends on the links ready
+      const MomentumField<double> f = force_of(*terms[i], n == 0 ? warming_up : found[i]);
+      found[i].force2 += norm2(f) / points;
+      axpby(slopes[i], first_difference[n] / step_, f, 1);
+      axpby(thirds[i], third_difference[n] / std::pow(step_, 3), f, 1);
+    }
+  }
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    found[i].force_cost /= points - 1;
+    found[i].shared_cost /= points - 1;
+    found[i].slope2 = norm2(slopes[i]);
+    found[i].third2 = norm2(thirds[i]);
+    if (!std::isfinite(found[i].third2)) fail("the force of the term {} is not finite", terms[i]->name());
+  }
+  return found;
+}
+
+std::vector<TermProfile> Probe::costs(const std::vector<TermPtr>& terms) {
+  std::vector<TermProfile> spent(terms.size());
+  for (int n = 0; n < 2; ++n) {
+    copy(u_, path_[n]);
+    for (std::size_t i = 0; i < terms.size(); ++i) {
+      try {
+        if (n == 0) spent[i].trajectory_cost = begin_trajectory(*terms[i], i);
+        if (n == 1 && spent[i].force_cost == 0) force_of(*terms[i], spent[i]);
+      } catch (const Error&) {
+        spent[i].force_cost = INFINITY;
+      }
+    }
+  }
+  return spent;
+}
+
+std::vector<MomentumField<double>> Probe::forces(const std::vector<TermPtr>& terms) {
+  std::vector<MomentumField<double>> found;
+  copy(u_, path_[0]);
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    TermProfile ignored;
+    terms[i]->refresh(tuning_seed + 1 + i);
+    found.push_back(force_of(*terms[i], ignored));
+  }
+  return found;
+}
+
+}  // namespace trefoil::detail
