@@ -1,5 +1,6 @@
 // What the steps of a trajectory cost, in iterations of CG on a clover Schur operator. Choices that must not depend on
-// a clock rest on these. They are ratios of the rows of perf_tests, on an H100 and on one core of a CPU.
+// a clock rest on these. Those of a CPU were timed on two cores, with light quarks on 16^3 x 32 sites. Those of a GPU
+// are estimated from the rows of perf_tests on an H100.
 #pragma once
 
 #include "exec/device.hpp"
@@ -22,7 +23,7 @@ struct WorkTable {
 };
 
 inline const WorkTable& work_table() {
-  static constexpr WorkTable cpu{10, 1000, 60, 1.3, 3, 15, 3, 15, 2};
+  static constexpr WorkTable cpu{20, 2200, 90, 2, 1.5, 13, 5, 33, 12};
   static constexpr WorkTable gpu{7.5, 1100, 33, 1.7, 2, 8, 2, 10, 1};
   return Device::is_host() ? cpu : gpu;
 }
