@@ -1,9 +1,9 @@
 find_package(benchmark REQUIRED)
 
 add_executable(perf_tests force.cpp harness.cpp main.cpp mass_scan.cpp multigrid.cpp operators.cpp production.cpp
-  solvers.cpp timeline.cpp trajectory.cpp)
+  solvers.cpp timeline.cpp trajectory.cpp variants.cpp)
 target_link_libraries(perf_tests PRIVATE Trefoil::trefoil trefoil_internal benchmark::benchmark)
-compile_together(perf_tests 10)
+compile_together(perf_tests 12)
 if(TREFOIL_TIMELINE)
   find_package(CUDAToolkit 13 REQUIRED)
   target_link_libraries(perf_tests PRIVATE CUDA::cupti)

@@ -41,6 +41,7 @@ constexpr double schur_bytes(int batch) {
 /// What all rows share.
 struct Setup {
   Lattice lattice;
+  Transport transport;
   std::optional<Coordinates> radius;
   double kappa;
   std::optional<std::string> timeline;                     ///< the file for it
@@ -100,6 +101,7 @@ void add_force_rows(const AddRow& add);
 void add_operator_rows(const AddRow& add);
 void add_solver_rows(const AddRow& add);
 void add_multigrid_rows(const AddRow& add);
+void add_variant_rows(const AddRow& add);
 void add_hmc_rows(const AddRow& add);
 void add_production_rows(const AddRow& add);
 void add_mass_scan_rows(const AddRow& add, const std::vector<double>& kappas);

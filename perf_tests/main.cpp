@@ -91,8 +91,8 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
   benchmark::Initialize(&count, arguments.data());
   if (count > 1) throw Error("unknown flag " + std::string(arguments[1]) + " (see --help)");
 
-  Setup setup{Lattice(comm, {extents, ranks, {}, direct ? Transport::direct : Transport::automatic}), radius, kappa,
-              timeline};
+  const Transport transport = direct ? Transport::direct : Transport::automatic;
+  Setup setup{Lattice(comm, {extents, ranks, {}, transport}), transport, radius, kappa, timeline};
   if (field) {
     read_gauge(setup.configuration, *field);
   } else {
@@ -116,7 +116,8 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
   } else if (scan) {
     add_mass_scan_rows(add, *scan);
   } else {
-    for (const auto add_rows : {add_force_rows, add_operator_rows, add_solver_rows, add_multigrid_rows, add_hmc_rows}) {
+    for (const auto add_rows :
+         {add_force_rows, add_operator_rows, add_solver_rows, add_multigrid_rows, add_variant_rows, add_hmc_rows}) {
       add_rows(add);
     }
   }

@@ -31,7 +31,10 @@ add_library(trefoil_kernels OBJECT
   gauge/stout_force.cpp
   gauge/update.cpp
   interop/array_kernels.cpp
+  dirac/doublet.cpp
+  dirac/exponential.cpp
   dirac/site_kernels.cpp
+  force/exponential_force.cpp
   force/link_force.cpp
   force/pair_force.cpp
   force/site_force.cpp
@@ -75,6 +78,7 @@ compile_together(trefoil_kernels 7)
 
 add_library(trefoil_host OBJECT
   core/communicator.cpp
+  lattice/boundary.cpp
   lattice/coarse_lattice.cpp
   lattice/exchange.cpp
   lattice/grid.cpp
@@ -125,11 +129,15 @@ add_library(trefoil_host OBJECT
   io/write_blocks.cpp
   io/write_gauge.cpp
   io/write_lime.cpp
+  dirac/block_site_term.cpp
   dirac/clover_dirac.cpp
   dirac/derived.cpp
   dirac/dirac.cpp
+  dirac/doublet_site_term.cpp
+  dirac/exponential_site_term.cpp
   dirac/hop_schedule.cpp
   dirac/schur.cpp
+  dirac/site_term.cpp
   dirac/solve.cpp
   dirac/standard_site_term.cpp
   force/check.cpp
@@ -146,6 +154,7 @@ add_library(trefoil_host OBJECT
   multigrid/plan.cpp
   multigrid/replica.cpp
   measure/propagator.cpp
+  hmc/fixed_rational.cpp
   hmc/force_accumulator.cpp
   hmc/gauge_action.cpp
   hmc/hmc.cpp
@@ -154,6 +163,7 @@ add_library(trefoil_host OBJECT
   hmc/one_flavour.cpp
   hmc/probe.cpp
   hmc/rational.cpp
+  hmc/rational_term.cpp
   hmc/start_seed.cpp
   hmc/term_solver.cpp
   hmc/trials.cpp

@@ -15,6 +15,7 @@ add_executable(unit_tests
   lattice/sweep_test.cpp
   solver/every_slice_test.cpp
   solver/solver_test.cpp
+  gauge/boundary_test.cpp
   gauge/covariant_test.cpp
   gauge/paths_test.cpp
   gauge/gauge_test.cpp
@@ -23,6 +24,7 @@ add_executable(unit_tests
   dirac/dirac_test.cpp
   dirac/foreign_links_test.cpp
   dirac/schur_mu_test.cpp
+  dirac/variants_test.cpp
   coarse/transfer_test.cpp
   coarse/coarse_operator_test.cpp
   coarse/coarsen_test.cpp
@@ -37,6 +39,7 @@ add_executable(unit_tests
   c/interface_test.cpp
   hmc/composition_test.cpp
   hmc/level_plan_test.cpp
+  hmc/modified_weights_test.cpp
   hmc/rational_test.cpp
   hmc/seed_test.cpp
   hmc/splits_test.cpp
@@ -142,7 +145,7 @@ if(TARGET trefoil_command)
   add_library(command_yielding MODULE support/yielding_mpi.cpp)
   target_link_libraries(command_yielding PRIVATE MPI::MPI_CXX)
   list(JOIN MPIEXEC_PREFLAGS " " preflags)
-  foreach(name files convert writes force solve check hmc tune run_folder ensembles faults stored samples)
+  foreach(name files convert writes force solve check actions hmc tune run_folder ensembles faults stored samples)
     add_test(NAME command/${name} COMMAND ${TREFOIL_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${name}.py)
     set_tests_properties(command/${name} PROPERTIES PROCESSORS 3 SKIP_RETURN_CODE 77 ENVIRONMENT
       "TREFOIL=$<TARGET_FILE:trefoil_command>;MPIEXEC=${MPIEXEC_EXECUTABLE} ${preflags} ${MPIEXEC_NUMPROC_FLAG};SAMPLES=${TREFOIL_SAMPLE_FILES}")

@@ -18,6 +18,7 @@
 #include "trefoil/force/check.hpp"
 #include "trefoil/force/pieces.hpp"
 #include "trefoil/force/pseudofermion.hpp"
+#include "trefoil/gauge/action.hpp"
 #include "trefoil/gauge/covariant.hpp"
 #include "trefoil/gauge/diagnosis.hpp"
 #include "trefoil/gauge/field_strength.hpp"

@@ -40,6 +40,37 @@ TREFOIL_INLINE ChiralMatrix<Real> expand(const CloverBlock<Real>& block, Factor<
   });
 }
 
+/// m += i times `rest` on both spins. With a CloverBlock, that makes any Hermitian matrix.
+template <class Real>
+TREFOIL_INLINE void add_rest(ChiralMatrix<Real>& m, const AntiHermitian<Real>& rest) {
+  TREFOIL_UNROLL
+  for (int k = 0; k < 18; ++k) {
+    const int a = k / 3 % 3;
+    const int b = k % 3;
+    Complex<Real>& entry = m(k / 9 * 3 + a, k / 9 * 3 + b);
+    entry = a == b ? Complex<Real>{entry.re - rest(a, a).im, entry.im} : entry + times_i(rest(a, b));
+  }
+}
+
+/// The two parts of a Hermitian matrix.
+template <class Real>
+struct HermitianParts {
+  CloverBlock<Real> block;
+  AntiHermitian<Real> rest;
+};
+
+template <class Real>
+TREFOIL_INLINE HermitianParts<Real> split_hermitian(const ChiralMatrix<Real>& m) {
+  const auto quarter = [&](int s, int t) {
+    return tabulate<Real, 3, 3>([&](int a, int b) { return m(3 * s + a, 3 * t + b); });
+  };
+  const auto over_i = [](Real factor, const ColourMatrix<Real>& q) {
+    return anti_hermitian_part(Complex<Real>{0, -factor} * q);
+  };
+  return {{{over_i(1, quarter(0, 1)), anti_hermitian_part(-quarter(0, 1)), over_i(0.5, quarter(0, 0) - quarter(1, 1))}},
+          over_i(0.5, quarter(0, 0) + quarter(1, 1))};
+}
+
 template <class Real>
 TREFOIL_INLINE HalfSpinor<Real> multiply(const ChiralMatrix<Real>& m, const HalfSpinor<Real>& h) {
   return reshape<2, 3>(m * reshape<6, 1>(h));

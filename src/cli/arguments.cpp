@@ -40,8 +40,14 @@ const Allowed<int> natural{"a whole number, 0 or above", 0};
 const Allowed<std::uint64_t> any_seed{natural.description};
 const Allowed<int> positive{"a whole number above 0", 1};
 
-template <class T>
-CLI::Option* add_number(CLI::App& app, const std::string& name, T& target, Allowed<T> allowed,
+std::vector<std::string> two_words(const std::string& option, const std::string& text, const char* form) {
+  std::vector<std::string> words = CLI::detail::split(text, ',');
+  if (words.size() != 2) throw CLI::ValidationError(option, fmt::format("\"{}\" is not two numbers {}", text, form));
+  return words;
+}
+
+template <class T, class Target>
+CLI::Option* add_number(CLI::App& app, const std::string& name, Target& target, Allowed<T> allowed,
                         const std::string& help) {
   const auto store = [&target, name, allowed](const std::string& text) { target = allowed.parse(name, text); };
   return app.add_option_function<std::string>(name, store, help)->type_name(std::is_integral_v<T> ? "N" : "NUMBER");
@@ -109,11 +115,65 @@ void add_multigrid(CLI::App& sub, Arguments& a) {
       ->excludes(rounds);
 }
 
+void add_boundary(CLI::App& sub, Arguments& a) {
+  std::map<std::string, BoundaryKind> kinds;
+  for (const BoundaryKind kind : boundary_kinds) kinds[boundary_name(kind)] = kind;
+  add_choice(sub, "--boundary", a.read.boundary.kind, kinds, "In time (default periodic)");
+  add_four(sub, "--sf-angles", a.read.boundary.sf_angles, finite, "Of the fixed links at both ends (default 0)")
+      ->type_name("A,B,A',B'");
+}
+
+/// The options that only some actions need.
+void add_variants(CLI::App& sub, Arguments& a) {
+  add_choice(sub, "--clover", a.dirac.clover,
+             {{"standard", CloverKind::standard}, {"exponential", CloverKind::exponential}},
+             "Site term (default standard)");
+  add_number(sub, "--epsilon", a.dirac.epsilon, finite, "Mass splitting; it makes the quarks a doublet");
+  add_number(sub, "--space-hop", a.dirac.space_hop, finite, "Factor of the hops in space (default 1)");
+  add_number(sub, "--csw-t", a.dirac.csw_t, finite, "Clover coefficient of the temporal planes (default --csw)");
+  const auto cf = [&a](const std::string& text) {
+    const std::vector<std::string> words = two_words("--cf", text, "FIRST,LAST");
+    a.dirac.cf = {finite.parse("--cf", words[0]), finite.parse("--cf", words[1])};
+  };
+  sub.add_option_function<std::string>("--cf", cf, "Boundary coefficients of the quarks (default 1,1)")
+      ->type_name("FIRST,LAST");
+  const auto stout = [&a](const std::string& text) {
+    const std::vector<std::string> words = two_words("--stout", text, "RHO,STEPS");
+    a.stout.rho = Allowed<double>{"a rho from -1 to 1", -1, 1}.parse("--stout", words[0]);
+    a.stout.steps = Allowed<int>{"a number of steps from 0 to 64", 0, 64}.parse("--stout", words[1]);
+  };
+  CLI::Option* smearing = sub.add_option_function<std::string>("--stout", stout, "The quarks see smeared links");
+  smearing->type_name("RHO,STEPS");
+  add_choice(sub, "--stout-directions", a.stout.directions,
+             {{"all", StoutSmearing().directions}, {"space", spatial_directions}}, "Of that smearing (default all)")
+      ->needs(smearing);
+}
+
+void require_consistent(const Arguments& a, const CLI::App& sub) {
+  const auto refuse_if = [](bool wrong, const char* option, const char* reason) {
+    if (wrong) throw CLI::ValidationError(option, reason);
+  };
+  const BoundaryKind kind = a.read.boundary.kind;
+  const bool is_periodic = kind == BoundaryKind::periodic;
+  const char* isotropic = "anisotropy is not defined with a --boundary";
+  const CLI::Option* angles = sub.get_option_no_throw("--sf-angles");
+  refuse_if(angles != nullptr && angles->count() > 0 && (is_periodic || kind == BoundaryKind::open), "--sf-angles",
+            "it needs --boundary sf or open_sf");
+  refuse_if(is_periodic && a.dirac.cf != PerEnd{1, 1}, "--cf", "it needs a --boundary");
+  refuse_if(!is_periodic && a.dirac.space_hop != 1, "--space-hop", isotropic);
+  refuse_if(!is_periodic && a.dirac.csw_t.value_or(a.dirac.csw) != a.dirac.csw, "--csw-t", isotropic);
+  refuse_if(!is_periodic && a.stout.directions == spatial_directions, "--stout-directions", isotropic);
+  refuse_if(a.dirac.schur_mu != 0 && a.dirac.even_odd != EvenOdd::asymmetric, "--schur-mu",
+            "it needs --even-odd asymmetric");
+  refuse_if(a.dirac.epsilon && a.use_multigrid, "--epsilon", "multigrid does not solve a doublet");
+}
+
 void add_operator(CLI::App& sub, Arguments& a) {
   CLI::Option* kappa = add_number(sub, "--kappa", a.dirac.kappa, finite, "Hopping parameter");
   add_file(sub, "--gauge", a.gauge, "Gauge file")->needs(kappa);
   add_number(sub, "--csw", a.dirac.csw, finite, "Clover coefficient (default 0)");
   add_number(sub, "--mu", a.dirac.mu, finite, "Twisted mass (default 0)");
+  add_variants(sub, a);
   add_number(sub, "--schur-mu", a.dirac.schur_mu, finite, "Twist of the asymmetric Schur operator alone (default 0)");
   add_four(sub, "--theta", a.dirac.theta, finite, "Boundary phases over pi (default 0,0,0,1)");
   add_choice(sub, "--even-odd", a.dirac.even_odd,
@@ -121,7 +181,7 @@ void add_operator(CLI::App& sub, Arguments& a) {
              "Schur form (default asymmetric)");
   add_choice(sub, "--parity", a.dirac.parity, {{"even", Parity::even}, {"odd", Parity::odd}},
              "Its parity (default even)");
-  add_number(sub, "--tolerance", a.solver.tolerance, {"a number between 0 and 1", 1e-300, 1 - 1e-16},
+  add_number(sub, "--tolerance", a.solver.tolerance, Allowed<double>{"a number between 0 and 1", 1e-300, 1 - 1e-16},
              "Relative residual to reach (default 1e-10)");
   add_number(sub, "--max-iterations", a.solver.max_iterations, positive, "Iteration limit (default 10000)");
   add_choice(sub, "--solver", a.solver.method,
@@ -202,7 +262,8 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
     heatbath.remove_option(heatbath.get_option(name));
   }
   heatbath.get_option("--extents")->required()->description("Extents of the lattice");
-  add_number(heatbath, "--beta", a.heatbath.beta, {"a finite number, 0 or above", 0}, "Coupling of the Wilson action")
+  add_number(heatbath, "--beta", a.heatbath.beta, Allowed<double>{"a finite number, 0 or above", 0},
+             "Coupling of the Wilson action")
       ->required();
   add_number(heatbath, "--sweeps", a.sweeps, natural, "Heatbath sweeps")->required();
   add_number(heatbath, "--over-relaxations", a.heatbath.over_relaxations, natural, "After each sweep (default 4)");
@@ -218,13 +279,12 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
   tune.remove_option(tune.get_option("--extents"));
   add_file(tune, "file", a.run_file, "The run file, which needs no [[level]]")->required();
   add_file(tune, "--out", a.out, "Write the tuned run file")->required();
-  add_number(tune, "--acceptance", a.tune.acceptance, {"a number from 0.1 to 0.99", 0.1, 0.99},
+  add_number(tune, "--acceptance", a.tune.acceptance, Allowed<double>{"a number from 0.1 to 0.99", 0.1, 0.99},
              "The least to aim at (default 0.8)");
-  const auto trials = [&a](const std::string& text) { a.tune.trajectories = positive.parse("--trajectories", text); };
-  tune.add_option_function<std::string>("--trajectories", trials,
-                                        "About how many check the forecast (default 40, and 10 on a large lattice)")
-      ->type_name("N");
+  add_number(tune, "--trajectories", a.tune.trajectories, positive,
+             "About how many check the forecast (default 40, and 10 on a large lattice)");
 
+  for (CLI::App* sub : {&info, &convert, &force, &solve, &check, &heatbath}) add_boundary(*sub, a);
   for (CLI::App* sub : {&convert, &force, &solve, &check, &heatbath, &tune}) {
     sub->add_flag("--overwrite", a.overwrite, "Let an output replace a gauge configuration");
   }
@@ -233,10 +293,10 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) throw CLI::RequiredError("A command");
     if (solve.parsed() && !a.point && a.source.empty()) throw CLI::RequiredError("--source or --point");
-    if (a.dirac.schur_mu != 0 && a.dirac.even_odd != EvenOdd::asymmetric) {
-      throw CLI::ValidationError("--schur-mu", "it needs --even-odd asymmetric");
-    }
-    a.use_multigrid = asks_for_multigrid(*app.get_subcommands().front());
+    const CLI::App& chosen = *app.get_subcommands().front();
+    a.use_multigrid = asks_for_multigrid(chosen);
+    a.boundary_is_given = !hmc.parsed() && !tune.parsed() && chosen.count("--boundary") > 0;
+    require_consistent(a, chosen);
     if (const std::string fault = speak ? fault_of_outputs(a) : ""; !fault.empty()) throw CLI::ValidationError(fault);
   } catch (const CLI::Success& success) {
     if (speak) app.exit(success);

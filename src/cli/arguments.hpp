@@ -7,6 +7,7 @@
 
 #include "trefoil/dirac/clover_dirac.hpp"
 #include "trefoil/gauge/heatbath.hpp"
+#include "trefoil/gauge/smearing.hpp"
 #include "trefoil/hmc/tune.hpp"
 #include "trefoil/io/gauge_file.hpp"
 #include "trefoil/multigrid/multigrid.hpp"
@@ -30,6 +31,8 @@ struct Arguments {
   bool project = false;
   GaugeWriteOptions write{};
   DiracParameters dirac{.even_odd = EvenOdd::asymmetric};
+  StoutSmearing stout{.steps = 0};
+  bool boundary_is_given = false;  ///< in `read`
   SolverOptions solver{};
   bool use_multigrid = false;
   MultigridOptions multigrid{};

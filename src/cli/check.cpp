@@ -50,7 +50,7 @@ DiracParameters full_operator(DiracParameters quarks) {
 /// a^dagger M(mu) b = (gamma5 M(-mu) gamma5 a)^dagger b, and the adjoint of the chosen form is its adjoint.
 Check check_hermiticity(const CloverDirac<double>& m, std::uint64_t seed) {
   const auto error = [&](const CloverDirac<double>& a, const auto& adjoint) {
-    const Spinor x = gaussian(Spinor(m.links().lattice(), {a.domain()}), seed);
+    const Spinor x = gaussian(Spinor(m.links().lattice(), a.spinors()), seed);
     const Spinor ax = applied(a, x);
     return std::abs(inner_product(adjoint(ax), x) / norm2(ax) - 1.0);
   };
@@ -80,7 +80,7 @@ Check check_covariance(const CloverDirac<double>& m, const Spinor& x) {
 /// The copy of the operator that solvers iterate with.
 template <class Stored>
 Check check_precision(const CloverDirac<double>& m, const LinearOperator<Stored>& lower, const Spinor& x) {
-  SpinorField<Stored> rounded(x.lattice(), {x.parity()});
+  SpinorField<Stored> rounded(x.lattice(), m.spinors());
   copy(rounded, x);
   Spinor result = x;
   copy(result, applied(lower, rounded));
@@ -121,9 +121,10 @@ Check check_coarsening(const CloverDirac<double>& m, const Arguments& arguments)
 }
 
 /// The largest change of a link after a short trajectory and its reverse.
-Check check_reversibility(const CloverDirac<double>& m, const SolverOptions& solver, std::uint64_t seed) {
-  GaugeField<double> u = m.links();
-  const TermPtr quarks = two_flavour_term(u, m.parameters(), {solver.tolerance, solver.tolerance, solver});
+Check check_reversibility(const LoadedOperator& loaded, const SolverOptions& solver, std::uint64_t seed) {
+  GaugeField<double> u = loaded.links.thin();
+  const TermPtr quarks = two_flavour_term(SmearedLinks(u, loaded.stout), loaded.m.parameters(),
+                                          {solver.tolerance, solver.tolerance, solver});
   Hmc hmc(u, {{Integrator::leapfrog, 2, {quarks}}, {Integrator::omelyan, 2, {gauge_term(u, 6)}}}, {0.05, seed});
   return {hmc.check_reversibility(1).links, std::max(10 * solver.tolerance, 1e-11)};
 }
@@ -131,9 +132,10 @@ Check check_reversibility(const CloverDirac<double>& m, const SolverOptions& sol
 }  // namespace
 
 Report run_check(const Communicator& comm, const Arguments& arguments) {
-  const CloverDirac m = load_operator(comm, arguments);
+  const LoadedOperator quarks = load_operator(comm, arguments);
+  const CloverDirac<double>& m = quarks.m;
   const Lattice& lattice = m.links().lattice();
-  const Spinor x = gaussian(Spinor(lattice, {m.domain()}), arguments.seed);
+  const Spinor x = gaussian(Spinor(lattice, m.spinors()), arguments.seed);
   Solver solver(m, arguments);
   std::vector<Check> checks;
   const auto run = [&](const std::string& name, const std::function<Check()>& check) {
@@ -152,14 +154,15 @@ Report run_check(const Communicator& comm, const Arguments& arguments) {
   run("force", [&] {
     MomentumField<double> force(lattice);
     two_flavour_force(force, m, x, {.solver = solver.options("force")});
-    return check_force(m, x, force, solver.options("force"));
+    quarks.links.pull_back(force);
+    return check_force(quarks, x, force, solver.options("force"));
   });
-  run("coarse_operator", [&] { return check_coarsening(m, arguments); });
-  run("reversibility", [&] { return check_reversibility(m, solver.options("reversibility"), arguments.seed); });
+  if (!m.parameters().epsilon) run("coarse_operator", [&] { return check_coarsening(m, arguments); });
+  run("reversibility", [&] { return check_reversibility(quarks, solver.options("reversibility"), arguments.seed); });
   return {{"backend", backend_name()},
           {"extents", lattice.extents()},
           {"ranks", lattice.ranks()},
-          {"plaquette", plaquette(m.links())},
+          {"plaquette", plaquette(quarks.links.thin())},
           {"checks", checks}};
 }
 

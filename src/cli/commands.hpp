@@ -1,12 +1,13 @@
 #pragma once
 
 #include "arguments.hpp"
+#include "links.hpp"
 #include "report.hpp"
 
 namespace trefoil::cli {
 
-/// The force of two flavours against a finite difference of their action.
-Check check_force(const CloverDirac<double>& m, const SpinorField<double>& phi, const MomentumField<double>& force,
+/// The force of two flavours on the thin links, against a finite difference of their action.
+Check check_force(const LoadedOperator& quarks, const SpinorField<double>& phi, const MomentumField<double>& force,
                   const SolverOptions& solver);
 
 Report run_info(const Communicator& comm, const Arguments& arguments);

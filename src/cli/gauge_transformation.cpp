@@ -34,13 +34,20 @@ Rotation in_su3(Rotation g) {
   return g;
 }
 
-/// At the site n of this rank's block, or `steps` further along mu.
+bool is_fixed(const Lattice& lattice, int t) {
+  const BoundaryKind kind = lattice.boundary().kind;
+  return (t == 0 && kind == BoundaryKind::sf) ||
+         (t == lattice.extents()[3] && (kind == BoundaryKind::sf || kind == BoundaryKind::open_sf));
+}
+
+/// At the site n of this rank's block, or `steps` further along mu. It is 1 on a slice whose links are fixed.
 Rotation rotation(const Lattice& lattice, std::int64_t n, int mu = 0, int steps = 0) {
   double site = 0;  // its number in the whole lattice
   double stride = 1;
   for (int nu = 0; nu < 4; ++nu) {
     const auto x = static_cast<int>(lattice.origin()[nu] + n % lattice.local_extents()[nu]);
     n /= lattice.local_extents()[nu];
+    if (nu == 3 && is_fixed(lattice, nu == mu ? x + steps : x)) return {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
     site += stride * ((nu == mu ? x + steps : x) % lattice.extents()[nu]);
     stride *= lattice.extents()[nu];
   }
@@ -97,7 +104,7 @@ MomentumField<double> transformed(MomentumField<double> force) {
 SpinorField<double> transformed(SpinorField<double> psi) {
   change_sites(psi, [&](std::int64_t n, Values site) {
     const Rotation g = rotation(psi.lattice(), n);
-    for (int spin = 0; spin < 4; ++spin) rotate_colours(site.subspan(3 * spin), 1, g);
+    for (int spin = 0; spin < 4 * psi.flavours(); ++spin) rotate_colours(site.subspan(3 * spin), 1, g);
   });
   return psi;
 }

@@ -11,8 +11,10 @@
 namespace trefoil::cli {
 
 Report run_heatbath(const Communicator& comm, const Arguments& arguments) {
-  GaugeField<double> u(
-      Lattice(comm, {.extents = *arguments.read.extents, .ranks = arguments.ranks, .transport = arguments.transport}));
+  GaugeField<double> u(Lattice(comm, {.extents = *arguments.read.extents,
+                                      .ranks = arguments.ranks,
+                                      .transport = arguments.transport,
+                                      .boundary = arguments.read.boundary}));
   const HeatbathOptions& options = arguments.heatbath;  // the first rank's seed is used, stored and printed
   Progress progress(comm, arguments.verbose);
 

@@ -83,7 +83,10 @@ Report run_hmc(const Communicator& comm, const Arguments& arguments) {
     throw Error(fmt::format("stopped by {} after trajectory {}; the same command continues",
                             any_rank(comm, stop_signal == SIGTERM) ? "SIGTERM" : "SIGUSR1", last));
   }
-  return summarise(chain);
+  Report report = summarise(chain);
+  if (chain.needs_reweighting)
+    report.emplace_back("reweighting", "needed: the averages are those of the modified weight");
+  return report;
 }
 
 }  // namespace trefoil::cli

@@ -61,8 +61,12 @@ LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments, Lin
     const GaugeFileHeader header = inspect_gauge_file(comm, path, options);
     extents = header.extents;
     options.format = header.format;
+    if (use != LinkUse::compute && !arguments.boundary_is_given)
+      options.boundary = header.boundary.value_or(options.boundary);
   }
-  const Lattice lattice(comm, {.extents = extents, .ranks = arguments.ranks, .transport = arguments.transport});
+  const Lattice lattice(
+      comm,
+      {.extents = extents, .ranks = arguments.ranks, .transport = arguments.transport, .boundary = options.boundary});
   LoadedGauge gauge{.u = GaugeField<double>(lattice), .theta = arguments.dirac.theta};
   if (path.empty()) {
     draw_links(gauge.u, {.width = 0.43});
@@ -74,7 +78,8 @@ LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments, Lin
     warn(comm, path + ": the links do not match the file's checksum or plaquette");
   }
   try {
-    if (use != LinkUse::describe) check_links(gauge.u, use == LinkUse::compute ? gauge.theta : periodic);
+    if (use != LinkUse::describe || arguments.boundary_is_given)
+      check_links(gauge.u, use == LinkUse::compute ? gauge.theta : periodic);
   } catch (const Error& error) {
     throw Error(path + ": " + error.what());
   }
@@ -88,18 +93,20 @@ LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments, Lin
   return gauge;
 }
 
-CloverDirac<double> load_operator(const Communicator& comm, const Arguments& arguments) {
+LoadedOperator load_operator(const Communicator& comm, const Arguments& arguments) {
   const LoadedGauge gauge = load_gauge(comm, arguments, LinkUse::compute);
+  const SmearedLinks links(gauge.u, arguments.stout);
   DiracParameters quarks = arguments.dirac;
   quarks.theta = gauge.theta;
-  return {gauge.u, quarks};
+  return {arguments.stout, links, {links.smeared(), quarks}};
 }
 
 ChainOptions chain_options(const Communicator& comm, const Arguments& arguments) {
-  const auto read_start = [&](const std::filesystem::path& file, const std::optional<Coordinates>& extents) {
+  const auto read_start = [&](const std::filesystem::path& file, const GaugeReadOptions& stated) {
     Arguments start = arguments;
     start.gauge = file;
-    start.read.extents = extents;
+    start.read.extents = stated.extents;
+    start.read.boundary = stated.boundary;
     return load_gauge(comm, start, LinkUse::compute).u;
   };
   return {.ranks = arguments.ranks,

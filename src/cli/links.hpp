@@ -3,6 +3,7 @@
 
 #include "arguments.hpp"
 #include "trefoil/ensemble/chain.hpp"
+#include "trefoil/gauge/smeared_links.hpp"
 
 namespace trefoil::cli {
 
@@ -22,8 +23,14 @@ struct LoadedGauge {
 /// The gauge file that the arguments name, or the built-in field.
 LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments, LinkUse use);
 
+struct LoadedOperator {
+  StoutSmearing stout;
+  SmearedLinks links;
+  CloverDirac<double> m;  ///< on the smeared links
+};
+
 /// The operator that the arguments ask for, on those links.
-CloverDirac<double> load_operator(const Communicator& comm, const Arguments& arguments);
+LoadedOperator load_operator(const Communicator& comm, const Arguments& arguments);
 
 /// The ranks, the transport, the warnings and the reading of a start file. It refers to both arguments.
 ChainOptions chain_options(const Communicator& comm, const Arguments& arguments);

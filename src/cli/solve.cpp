@@ -17,16 +17,17 @@ constexpr double pion_tolerance = 1e-10;
 
 Report solve_point(const CloverDirac<double>& m, const Coordinates& point, const Arguments& arguments) {
   const Lattice& lattice = m.links().lattice();
-  SpinorField<double> b(lattice, {.batch = batch});
+  const int flavours = m.parameters().flavours();
+  SpinorField<double> b(lattice, {.batch = batch, .flavours = flavours});
   set_point_source(b, point);  // refuses a wrong point before any set-up
   Solver solver(m, arguments);
-  SpinorField<double> x(lattice, {.batch = batch});
+  SpinorField<double> x(lattice, {.batch = batch, .flavours = flavours});
   const int slices = lattice.extents()[3];
   std::vector<double> pion(slices);
   SolverReport worst;
-  for (int first = 0; first < 12; first += batch) {
+  for (int first = 0; first < 12 * flavours; first += batch) {
     set_point_source(b, point, first);
-    const std::string label = fmt::format("sources {} to {} of 12", first + 1, first + batch);
+    const std::string label = fmt::format("sources {} to {} of {}", first + 1, first + batch, 12 * flavours);
     SolverOptions options = solver.options(label);
     options.tolerance = std::min(options.tolerance, pion_tolerance);
     const SolverReport solved = solve_dirac(x, m, b, options);
@@ -43,9 +44,9 @@ Report solve_point(const CloverDirac<double>& m, const Coordinates& point, const
 }  // namespace
 
 Report run_solve(const Communicator& comm, const Arguments& arguments) {
-  const CloverDirac m = load_operator(comm, arguments);
+  const CloverDirac m = load_operator(comm, arguments).m;
   if (arguments.point) return solve_point(m, *arguments.point, arguments);
-  SpinorField<double> x(m.links().lattice());
+  SpinorField<double> x(m.links().lattice(), {.flavours = m.parameters().flavours()});
   read_npy(x, arguments.source);
   Solver solver(m, arguments);
   const SolverReport solved = solve_dirac(x, m, x, solver.options("solve"));

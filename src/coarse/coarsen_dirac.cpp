@@ -3,6 +3,7 @@
 #include "coarse/galerkin.hpp"
 #include "coarse/site_vectors.hpp"
 #include "dirac/site_blocks.hpp"
+#include "trefoil/core/error.hpp"
 
 namespace trefoil::detail {
 namespace {
@@ -13,7 +14,7 @@ struct DiracArrays {
   AnyLinksAs<Real> u;
   Boundary::Phases<Real> phases;
   SiteBlocks<Real> t;
-  Real kappa;
+  Boundary::Weights<Real> kappa;
   bool preconditioned;
 };
 
@@ -60,7 +61,7 @@ struct CoarsenDirac {
     staged.there[s][way] = taken ? pass.v.at(site, way, 0) : nullptr;
     if (!taken) return;
     const ColourMatrix<Real> u = m.u(by > 0 ? Point(x) : x + x.step(mu, by), mu);
-    staged.link[s][way] = m.phases(x, mu, by, -m.kappa * (by > 0 ? u : dagger(u)));
+    staged.link[s][way] = m.phases(x, mu, by, -m.kappa.at(x, mu, by) * (by > 0 ? u : dagger(u)));
   }
 
   [[nodiscard]] TREFOIL_INLINE Rows<Stored> vectors(std::byte* site, int chirality) const {
@@ -147,14 +148,18 @@ struct CoarsenDirac {
 }  // namespace
 
 void coarsen_dirac(Stencil& to, Dirac& m, const Basis& p, const Coarsening& how) {
+  if (m.parameters.epsilon) throw Error("coarsening takes an operator of one flavour, not a doublet");
   SiteTerm& t = m.site_term(Parity::both);
   const SiteTermData term = how.preconditioned ? t.invertible_blocks(Parity::both, Adjoint::no) : t.blocks(Adjoint::no);
   const LatticeState& lattice = p.fine->lattice.state();
   with_storage(p.v, [&]<class Stored>(Stored) {
     using Real = Computed<Stored>;
-    const DiracArrays<Real> arrays{
-        lattice.geometry,       {reading(m.links(), 1, "coarsening")}, {lattice.boundary, m.theta()},
-        SiteBlocks<Real>(term), static_cast<Real>(m.parameters.kappa), how.preconditioned};
+    const DiracArrays<Real> arrays{lattice.geometry,
+                                   {reading(m.links(), 1, "coarsening")},
+                                   {lattice.boundary, m.theta()},
+                                   SiteBlocks<Real>(term),
+                                   {lattice.boundary, m.parameters.kappa * m.parameters.space_hop, m.parameters.kappa},
+                                   how.preconditioned};
     run_galerkin(to, p, how, InnerSteps::at_once, [&](const GalerkinPass& pass) {
       with_product(how.product, [&]<TileProduct chosen>(Product<chosen>) {
         using Kernel = CoarsenDirac<Stored, chosen>;

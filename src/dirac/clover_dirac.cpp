@@ -5,6 +5,7 @@
 #include "core/collective.hpp"
 #include "dirac/dirac.hpp"
 #include "field/checks.hpp"
+#include "field/time_slices.hpp"
 
 namespace trefoil {
 
@@ -79,6 +80,7 @@ void CloverDirac<Stored>::apply(SpinorField<Stored>& out, const SpinorField<Stor
   require_operands(*state_, "apply", out, in);
   const Call call(in.lattice());
   state_->apply(out, in, adjoint);
+  confine_quarks(out);
 }
 
 template <FieldStorage Stored>
@@ -90,6 +92,8 @@ void CloverDirac<Stored>::apply_normal(SpinorField<Stored>& out, SpinorField<Sto
   if (!builtin()) return LinearOperator<Stored>::apply_normal(out, mx, in);  // through the derived class's `apply`
   const Call call(in.lattice());
   state_->apply_normal(out, mx, in);
+  confine_quarks(mx);
+  confine_quarks(out);
 }
 
 template <FieldStorage Stored>
@@ -107,6 +111,7 @@ void CloverDirac<Stored>::apply_site_term(SpinorField<Stored>& out, const Spinor
   require_same_sites("apply_site_term", out, in);
   const Call call(in.lattice());
   state_->apply_site_term(out, in, adjoint);
+  confine_quarks(out);
 }
 
 template <FieldStorage Stored>
@@ -116,6 +121,7 @@ void CloverDirac<Stored>::apply_site_inverse(SpinorField<Stored>& out, const Spi
   require_same_sites("apply_site_inverse", out, in);
   const Call call(in.lattice());
   state_->apply_site_inverse(out, in, adjoint);
+  confine_quarks(out);
 }
 
 template <FieldStorage Stored>

@@ -15,6 +15,15 @@ const DiracParameters& checked(const Lattice& lattice, const DiracParameters& p)
     require_finite("csw", p.csw);
     require_finite("mu", p.mu);
     require_finite("schur_mu", p.schur_mu);
+    require_finite("epsilon", p.epsilon.value_or(0));
+    require_finite("space_hop", p.space_hop);
+    require_finite("csw_t", p.csw_t.value_or(0));
+    for (const double cf : p.cf) require_finite("cf", cf);
+    if (p.space_hop != 1 || p.csw_t.value_or(p.csw) != p.csw) require_periodic(lattice, "anisotropy");
+    if (p.cf != PerEnd{1, 1} && boundary_of(lattice).is_periodic()) fail("cf needs a lattice with a boundary");
+    if (p.clover == CloverKind::exponential && std::abs(clover_weight(p)) > max_exponential_weight) {
+      fail("exponential clover keeps its accuracy only up to kappa csw = {}", max_exponential_weight);
+    }
     for (const double theta : p.theta) require_finite("theta", theta);
     Schur::require_parity(p.even_odd, p.parity);
   });
@@ -39,7 +48,7 @@ Dirac::Dirac(const Field& u, Precision precision, const DiracParameters& given, 
       parameters(checked(u.lattice(), given)),
       precision_(precision),
       links_(Derived::of(u, {link_item.value_or(compiled_item(u, precision)), precision})),
-      site_term_(standard_site_term(u, precision, parameters)) {
+      site_term_(make_site_term(u, precision, parameters)) {
   const Call call(u.lattice());
   reading(links(), 1, "the Dirac operator");
 }
@@ -56,7 +65,7 @@ std::unique_ptr<SiteTerm> Dirac::make_twisted_term() const {
   if (parameters.schur_mu == 0) return nullptr;
   DiracParameters twisted = parameters;
   twisted.mu += parameters.schur_mu;
-  return standard_site_term(source, precision_, twisted);
+  return make_site_term(source, precision_, twisted);
 }
 
 void Dirac::inspect_links() {
@@ -93,19 +102,51 @@ void Dirac::require_invertible(Parity sites) {
   for (const Parity part : uniform_parts(sites)) site_term(part).invertible_blocks(part, Adjoint::no);
 }
 
+void Dirac::require_flavours(const Field& x) const {
+  if (flavours_of(x) == parameters.flavours()) return;
+  fail("the operator acts on spinors of {}, and this one has {}", parameters.epsilon ? "2 flavours" : "1 flavour",
+       flavours_of(x));
+}
+
+Location Dirac::links_to_hop() {
+  Location location = reading(links(), 1, "the hop");
+  // A boundary gives the links a halo in time. The hop need not send faces for it, since no step crosses an end.
+  const LatticeState& lattice = source.lattice().state();
+  if (!lattice.boundary.is_periodic() && !lattice.grid.is_split(3)) location.halo_directions &= ~(1 << 3);
+  return location;
+}
+
+void Dirac::fused_hop(Field& out, const Field& in, const HopStep& step, const SiteTermData& term) {
+  const HopOperands operands{out, in, step, links_to_hop(), theta(), parameters.space_hop, term};
+  with_stored(precision_, [&]<class Stored>(Stored) {
+    constexpr Item other = std::is_same_v<Stored, Fixed16> ? Item::link8 : Item::link18;
+    operands.links.format.item == other ? launch_hop<other, Stored>(operands)
+                                        : launch_hop<Item::link12, Stored>(operands);
+  });
+}
+
+void Dirac::unfused_hop(Field& out, const Field& in, const HopStep& step, SiteTermData term) {
+  Field between = scratch_like(out);
+  if (step.fused == Fused::site_term) {
+    if (step.addend != nullptr) launch_doublet_term(between, *step.addend, term, false, nullptr);
+    return fused_hop(out, in, {Fused::nothing, step.factor, step.adjoint, step.addend != nullptr ? &between : nullptr},
+                     {});
+  }
+  fused_hop(between, in, {Fused::nothing, step.factor, step.adjoint}, {});
+  launch_doublet_term(out, between, term, true, step.addend);
+  term.adjoint = !term.adjoint;
+  if (step.turned != nullptr) launch_doublet_term(*step.turned, out, term, true, nullptr);
+}
+
 void Dirac::hop_without_kappa(Field& out, const Field& in, const HopStep& step) {
+  require_flavours(in);
   for (const Parity parity : {Parity::even, Parity::odd}) {
     if (out.parity() == opposite(parity)) continue;
     Field half = part_of(out, parity);
     SiteTermData term{};  // T = 1
     if (step.fused == Fused::site_term) term = site_term(parity).blocks(step.adjoint);
     if (step.fused == Fused::inverse) term = site_term(parity).invertible_blocks(parity, step.adjoint);
-    const HopOperands operands{half, in, step, reading(links(), 1, "the hop"), theta(), term};
-    with_stored(precision_, [&]<class Stored>(Stored) {
-      constexpr Item other = std::is_same_v<Stored, Fixed16> ? Item::link8 : Item::link18;
-      operands.links.format.item == other ? launch_hop<other, Stored>(operands)
-                                          : launch_hop<Item::link12, Stored>(operands);
-    });
+    term.mixing ? unfused_hop(half, in, step, term) : fused_hop(half, in, step, term);
   }
 }
 
@@ -113,17 +154,21 @@ void Dirac::hop(Field& out, const Field& in, const HopStep& step) {
   hop_without_kappa(out, in, {step.fused, parameters.kappa * step.factor, step.adjoint, step.addend, step.turned});
 }
 
-void Dirac::apply_site_term(Field& out, const Field& in, Adjoint adjoint) {
+void Dirac::on_each_site(Field& out, const Field& in, Adjoint adjoint, bool invert) {
+  require_flavours(in);
   for (const Parity sites : uniform_parts(out.parity())) {
     Field part = part_of(out, sites);
-    launch_site_term(part, in, site_term(sites).blocks(adjoint), false);
-  }
-}
-
-void Dirac::apply_site_inverse(Field& out, const Field& in, Adjoint adjoint) {
-  for (const Parity sites : uniform_parts(out.parity())) {
-    Field part = part_of(out, sites);
-    launch_site_term(part, in, site_term(sites).invertible_blocks(sites, adjoint), true);
+    const SiteTermData term =
+        invert ? site_term(sites).invertible_blocks(sites, adjoint) : site_term(sites).blocks(adjoint);
+    if (!term.mixing) {
+      launch_site_term(part, in, term, invert);
+    } else if (overlap(part, in)) {
+      Field before = scratch_like(part);
+      copy(before, part_of(in, sites));
+      launch_doublet_term(part, before, term, invert, nullptr);
+    } else {
+      launch_doublet_term(part, in, term, invert, nullptr);
+    }
   }
 }
 

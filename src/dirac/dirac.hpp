@@ -27,15 +27,19 @@ class Dirac final : public HoppingOperator, public Operator {
   SiteTerm& site_term(Parity sites);
   /// `sites`, in as few parts as have one site term each.
   [[nodiscard]] std::vector<Parity> uniform_parts(Parity sites) const;
-  /// dT = weight dK, on all sites.
-  [[nodiscard]] double weight() const { return site_term_->weight(); }
+  /// On all sites.
+  SiteDerivative site_derivative() { return site_term(opposite(parameters.parity)).derivative(); }
+  /// Refuses a spinor field that has other flavours.
+  void require_flavours(const Field& x) const;
   Schur schur() { return {*this, parameters.even_odd, parameters.parity}; }
 
   /// `hop` for a kappa of 1 in H.
   void hop_without_kappa(Field& out, const Field& in, const HopStep& step);
   void hop(Field& out, const Field& in, const HopStep& step) override;
-  void apply_site_term(Field& out, const Field& in, Adjoint adjoint) override;
-  void apply_site_inverse(Field& out, const Field& in, Adjoint adjoint) override;
+  void apply_site_term(Field& out, const Field& in, Adjoint adjoint) override { on_each_site(out, in, adjoint, false); }
+  void apply_site_inverse(Field& out, const Field& in, Adjoint adjoint) override {
+    on_each_site(out, in, adjoint, true);
+  }
   void require_invertible(Parity sites) override;
 
   [[nodiscard]] Precision precision() const override { return precision_; }
@@ -57,6 +61,13 @@ class Dirac final : public HoppingOperator, public Operator {
 
   /// Refuses links that are no gauge field, and finds the phases.
   void inspect_links();
+  Location links_to_hop();
+  ///@{
+  /// Onto one parity. The second is for a T that mixes flavours.
+  void fused_hop(Field& out, const Field& in, const HopStep& step, const SiteTermData& term);
+  void unfused_hop(Field& out, const Field& in, const HopStep& step, SiteTermData term);
+  ///@}
+  void on_each_site(Field& out, const Field& in, Adjoint adjoint, bool invert);
   /// Null without a `schur_mu`.
   [[nodiscard]] std::unique_ptr<SiteTerm> make_twisted_term() const;
 

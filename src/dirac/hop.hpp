@@ -20,7 +20,7 @@ struct HopSum {
   Spinors<Stored> in;
   ProjectedFaces<Stored> faces;
   Boundary::Phases<Real> phases;
-  Real factor;
+  Boundary::Weights<Real> factor;
   Real gamma_sign;  ///< H^dagger is H with the signs of the gamma matrices reversed
   Share share;
 
@@ -29,9 +29,11 @@ struct HopSum {
   TREFOIL_INLINE void add_step(Sum& sum, const WideSite& x, int part) const {
     constexpr bool meets_faces = steps == Steps::any || (steps == Steps::x_faces && mu == 0);
     WidePoint y = x + x.step(mu, by);
-    Wide<Real> weight = factor;
+    Wide<Real> weight = factor.at(x, mu, by);
     if (mu == 0) {
-      weight = select(y.crossed != 0, share == Share::but_x_faces ? 0 : factor, share == Share::x_faces ? 0 : factor);
+      const Wide<Real> none = 0;
+      weight =
+          select(y.crossed != 0, share == Share::but_x_faces ? none : weight, share == Share::x_faces ? none : weight);
     }
     if (!meets_faces) y = y.wrapped();
     const Real sign = -by * gamma_sign;
@@ -135,7 +137,7 @@ void launch_hop(const HopOperands& operands) {
 
   const HopFaceSources sources{reading(operands.in), static_cast<int>(opposite(out.parity())), sign};
   const auto faces =
-      send_spinors<Item::half_spinor, Stored>(lattice, schedule.faces, Sides::both, batch_of(out), sources);
+      send_spinors<Item::half_spinor, Stored>(lattice, schedule.faces, Sides::both, parts_of(out), sources);
   const Location addend = step.addend != nullptr ? reading(*step.addend) : Location{};
   const Location result = writing(out);
   const Location turned = step.turned != nullptr ? writing(*step.turned) : Location{};
@@ -145,13 +147,14 @@ void launch_hop(const HopOperands& operands) {
     const bool adds = share == Share::x_faces;
     const bool inverted = step.fused == Fused::inverse;
     const auto launch = [&]<Steps taken>(Taking<taken>) {
-      const HopSum<Accessor<link, Stored>, taken> hop{{operands.links},
-                                                      {sources.in},
-                                                      share != Share::but_x_faces ? faces : decltype(faces){},
-                                                      phases,
-                                                      static_cast<Real>(step.factor),
-                                                      static_cast<Real>(sign),
-                                                      share};
+      const HopSum<Accessor<link, Stored>, taken> hop{
+          {operands.links},
+          {sources.in},
+          share != Share::but_x_faces ? faces : decltype(faces){},
+          phases,
+          {lattice.state().boundary, step.factor * operands.space_hop, step.factor},
+          static_cast<Real>(sign),
+          share};
       launch_fused(sites, hop, inverted, adds && !inverted ? SiteTermData{} : operands.term, adds ? result : addend,
                    result, turned);
     };

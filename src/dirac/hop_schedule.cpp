@@ -23,7 +23,7 @@ HopSchedule::HopSchedule(const Field& out, int directions)
   const FacePlan& ends = lattice_.state().face_plan(directions & 1);
   const FacePlan& rows = lattice_.state().face_plan(directions & ~1);
   const Slices all{0, lattice_.local_extents()[3]};
-  const int early_count = slices_before_x_faces(lattice_, faces, batch_of(out) * real_bytes(stored_precision(out)));
+  const int early_count = slices_before_x_faces(lattice_, faces, parts_of(out) * real_bytes(stored_precision(out)));
   x_first_ = early_count < all.size();
   // The early slices round differently. An operator's hops alternate in parity, and so still in direction.
   Device& device = device_of(lattice_);
@@ -32,10 +32,10 @@ HopSchedule::HopSchedule(const Field& out, int directions)
 
   const auto sites = [&](const FacePlan* shell, Slices slices, Queue queue) {
     // Members are neighbours in a block, and share their links in the cache.
-    const int weight = std::min(batch_of(out), 8);
+    const int weight = std::min(parts_of(out), 8);
     const int skipped = shell == &rows ? 0 : rows.directions;
     return Sites{
-        lattice_, out.parity(), batch_of(out), shell, skipped, weight, queue, slices, backwards && !Device::is_host()};
+        lattice_, out.parity(), parts_of(out), shell, skipped, weight, queue, slices, backwards && !Device::is_host()};
   };
   const bool splits_x = ends.directions != 0;
   int awaited = directions;

@@ -13,6 +13,7 @@ struct HopOperands {
   const HopStep& step;
   Location links;  ///< with a fresh halo
   Theta theta;
+  double space_hop;
   SiteTermData term;
 };
 
@@ -23,9 +24,21 @@ void launch_hop(const HopOperands& operands);
 /// out = T in, or T^-1 in, on the sites of `out`.
 void launch_site_term(Field& out, const Field& in, const SiteTermData& term, bool invert);
 
-// The rest need a clover term.
+/// The same for a doublet, plus any addend. Here `out` may be the addend, but not `in`.
+void launch_doublet_term(Field& out, const Field& in, const SiteTermData& term, bool invert, const Field* addend);
 
-/// sum ln abs(det T); not finite if T is singular on any of the sites.
+/// The r of doublet_site_term.cpp, which is real or imaginary.
+inline std::complex<double> doublet_root(double twist, double mixing) {
+  const double square = (mixing - twist) * (mixing + twist);
+  return {std::sqrt(std::max(square, 0.0)), std::sqrt(std::max(-square, 0.0))};
+}
+
+/// Sets the two parts of c exp(weight K) - 1, in double or single.
+void exponentiate(Field& clover, Field& rest, const SiteDerivative& of);
+
+// The rest need a clover term and one flavour.
+
+/// sum ln abs(det T) over the sites with quarks; not finite if T is singular on any of the sites.
 double sum_log_det(const Lattice& lattice, Parity parity, const SiteTermData& term);
 
 /// Adds coefficient ln abs(det T) to a double for each site, in device memory. The term is in double.

@@ -6,13 +6,40 @@
 
 namespace trefoil::detail {
 
+/// EdgeShifts inside a kernel.
+template <class Real>
+class Edges {
+ public:
+  explicit Edges(const EdgeShifts& edges)
+      : shift_{static_cast<Real>(edges.shift[0]), static_cast<Real>(edges.shift[1])},
+        first_site_(edges.first_site),
+        slice_sites_(edges.slice_sites) {}
+
+  template <class Int>
+  [[nodiscard]] TREFOIL_INLINE Like<Real, Int> at(const PointOf<Int>& x) const {
+    const auto on = [&](int end) {
+      return select((x.number >= first_site_[end]) & (x.number < first_site_[end] + slice_sites_), shift_[end],
+                    Real(0));
+    };
+    return on(0) + on(1);
+  }
+
+ private:
+  Array<Real, 2> shift_;
+  Array<int, 2> first_site_;
+  int slice_sites_;
+};
+
 /// The site term T inside a kernel, as a 6x6 block for each chirality.
 template <class Stored, class Real = Computed<Stored>>
 class SiteBlocks {
  public:
   explicit SiteBlocks(const SiteTermData& data)
       : clover_{data.clover},
+        rest_{data.rest},
         stored_{data.inverse},
+        edges_(data.edges),
+        one_(static_cast<Real>(1 + data.shift)),
         scale_(static_cast<Real>(data.scale)),
         twist_(static_cast<Real>(data.adjoint ? -data.twist : data.twist)),
         adjoint_(data.adjoint) {}
@@ -24,10 +51,18 @@ class SiteBlocks {
     return other;
   }
 
+  /// T + shift + i twist gamma_5, for a T whose inverse is not stored.
+  [[nodiscard]] TREFOIL_INLINE SiteBlocks shifted(Real shift, Real twist) const {
+    SiteBlocks other = *this;
+    other.one_ += shift;
+    other.twist_ += twist;
+    return other;
+  }
+
   /// T psi
   template <class Int, class R>
   [[nodiscard]] TREFOIL_FLAT Spinor<R> apply(const PointOf<Int>& x, const Spinor<R>& psi) const {
-    if (!has_clover()) return stack(diagonal<R>(0) * chiral_half(psi, 0), diagonal<R>(1) * chiral_half(psi, 1));
+    if (!has_clover()) return stack(diagonal(x, 0) * chiral_half(psi, 0), diagonal(x, 1) * chiral_half(psi, 1));
     return stack(multiply(block(x, 0), chiral_half(psi, 0)), multiply(block(x, 1), chiral_half(psi, 1)));
   }
 
@@ -66,7 +101,7 @@ class SiteBlocks {
   /// One chirality of T, or of T^-1, with or without a clover term.
   [[nodiscard]] TREFOIL_INLINE ChiralMatrix<Real> matrix(const Point& x, int chirality, bool inverted) const {
     if (has_clover()) return inverted ? inverse(x, chirality) : block(x, chirality);
-    return (inverted ? reciprocal(diagonal(chirality)) : diagonal(chirality)) * identity<Real, 6>();
+    return (inverted ? reciprocal(diagonal(x, chirality)) : diagonal(x, chirality)) * identity<Real, 6>();
   }
 
  private:
@@ -74,13 +109,16 @@ class SiteBlocks {
 
   [[nodiscard]] TREFOIL_INLINE bool has_clover() const { return clover_.location.even != nullptr; }
   [[nodiscard]] TREFOIL_INLINE bool is_stored(int parity) const { return stored_.location.begin(parity, 0) != nullptr; }
-  template <class R = Real>
-  [[nodiscard]] TREFOIL_INLINE Complex<R> diagonal(int chirality) const {
-    return {1, chirality == 0 ? twist_ : -twist_};
+  [[nodiscard]] TREFOIL_INLINE bool has_rest() const { return rest_.location.even != nullptr; }
+  template <class Int>
+  [[nodiscard]] TREFOIL_INLINE Complex<Like<Real, Int>> diagonal(const PointOf<Int>& x, int chirality) const {
+    return {one_ + edges_.at(x), chirality == 0 ? twist_ : -twist_};
   }
   template <class Int>
   [[nodiscard]] TREFOIL_INLINE auto block(const PointOf<Int>& x, int chirality) const {
-    return expand(clover_.once(x, chirality), scale_, diagonal<Like<Real, Int>>(chirality));
+    auto m = expand(clover_.once(x, chirality), scale_, diagonal(x, chirality));
+    if (has_rest()) add_rest(m, rest_.once(x, chirality));
+    return m;
   }
 
   template <class Int, class R>
@@ -90,7 +128,7 @@ class SiteBlocks {
 
   template <class Int, class R>
   [[nodiscard]] TREFOIL_INLINE HalfSpinor<R> solve(const PointOf<Int>& x, int chirality, const HalfSpinor<R>& h) const {
-    if (!has_clover()) return reciprocal(diagonal<R>(chirality)) * h;
+    if (!has_clover()) return reciprocal(diagonal(x, chirality)) * h;
     if (is_stored(x.parity)) {
       const ChiralMatrix<R> stored = stored_(x, chirality);
       return adjoint_ ? multiply(dagger(stored), h) : multiply(stored, h);
@@ -112,16 +150,24 @@ class SiteBlocks {
 #endif
 
   [[nodiscard]] TREFOIL_INLINE Inverse<Real> invert_carefully(const Point& x, int chirality) const {
-    return load_and_invert(clover_.slab(x.parity, chirality), x.index(), scale_, diagonal(chirality));
+    return load_and_invert(clover_.slab(x.parity, chirality),
+                           has_rest() ? rest_.location.begin(x.parity, chirality) : nullptr, x.index(), scale_,
+                           diagonal(x, chirality));
   }
 
   /// Not inlined, and given the address rather than the block, so that this rare path costs the usual one no registers.
-  static TREFOIL_COLD Inverse<Real> load_and_invert(Blocks blocks, int index, Real scale, Complex<Real> shift) {
-    return invert_with_pivoting(expand(blocks[index], scale, shift));
+  static TREFOIL_COLD Inverse<Real> load_and_invert(Blocks blocks, std::byte* rest, int index, Real scale,
+                                                    Complex<Real> shift) {
+    ChiralMatrix<Real> m = expand(blocks[index], scale, shift);
+    if (rest != nullptr) add_rest(m, Slab<Item::clover_rest, Stored>(rest)[index]);
+    return invert_with_pivoting(m);
   }
 
   Accessor<Item::clover, Stored> clover_;
+  Accessor<Item::clover_rest, Stored> rest_;
   Accessor<Item::chiral_matrix, Real> stored_;
+  Edges<Real> edges_;
+  Real one_;
   Real scale_;
   Real twist_;
   bool adjoint_;

@@ -22,8 +22,10 @@ template <class Stored>
 struct LogDet {
   static constexpr LaunchShape shape = shapes::site_term<Computed<Stored>>;
   SiteBlocks<Stored> t;
+  Boundary boundary;
 
   TREFOIL_INLINE Array<double, 1> operator()(const Site& x, int chirality) const {
+    if (!boundary.has_quarks(x.coordinate(3))) return {0};
     return {std::log(t.invert(x, chirality).determinant2) / 2};
   }
 };
@@ -52,14 +54,14 @@ struct StoreInverse {
 
 struct LogDetDensity {
   static constexpr LaunchShape shape = shapes::site_term<double>;
-  SiteBlocks<double> t;
+  LogDet<double> log_det;
   double coefficient;
   double* density;
 
   TREFOIL_INLINE void operator()(const Site& x, int) const {
     TREFOIL_NO_UNROLL
     for (int chirality = 0; chirality < 2; ++chirality) {
-      density[x.number] += coefficient * std::log(t.invert(x, chirality).determinant2) / 2;
+      density[x.number] += coefficient * log_det(x, chirality)[0];
     }
   }
 };
@@ -75,18 +77,19 @@ void launch_site_term(Field& out, const Field& in, const SiteTermData& term, boo
 
 double sum_log_det(const Lattice& lattice, Parity parity, const SiteTermData& term) {
   return with_stored(term.clover.format.precision, [&]<class Stored>(Stored) {
-    return reduce_sites("trefoil::dirac::log_det", {lattice, parity, 2}, LogDet<Stored>{SiteBlocks<Stored>(term)})[0];
+    return reduce_sites("trefoil::dirac::log_det", {lattice, parity, 2},
+                        LogDet<Stored>{SiteBlocks<Stored>(term), boundary_of(lattice)})[0];
   });
 }
 
 void add_log_det(double* density, double coefficient, const Lattice& lattice, Parity parity, const SiteTermData& term) {
   for_sites("trefoil::dirac::log_det_density", {lattice, parity},
-            LogDetDensity{SiteBlocks<double>(term), coefficient, density});
+            LogDetDensity{{SiteBlocks<double>(term), boundary_of(lattice)}, coefficient, density});
 }
 
 std::int64_t singular_site(const Lattice& lattice, Parity parity, const SiteTermData& term) {
   return with_stored(term.clover.format.precision, [&]<class Stored>(Stored) {
-    const SingularSite<Stored> kernel{{SiteBlocks<Stored>(term)}};
+    const SingularSite<Stored> kernel{{SiteBlocks<Stored>(term), boundary_of(lattice)}};
     return static_cast<std::int64_t>(
         reduce_sites<Reduction::max>("trefoil::dirac::singular_site", {lattice, parity, 2}, kernel)[0]);
   });

@@ -1,6 +1,7 @@
 #include "trefoil/dirac/solve.hpp"
 
 #include "dirac/dirac.hpp"
+#include "field/time_slices.hpp"
 #include "solver/system.hpp"
 
 namespace trefoil {
@@ -47,6 +48,7 @@ void prepare_source(SpinorField<Real>& source, const CloverDirac<Real>& m, const
   check_half("prepare_source", m.state(), source, b);
   const Call call(b.lattice());
   m.state().schur().prepare_source(source, b);
+  confine_quarks(source);
 }
 
 template <FieldReal Real>
@@ -56,6 +58,7 @@ void reconstruct_solution(SpinorField<Real>& x, const CloverDirac<Real>& m, cons
   require_same_sites("reconstruct_solution", x, b);
   const Call call(b.lattice());
   m.state().schur().reconstruct_solution(x, solution, b);
+  confine_quarks(x);
 }
 
 template <FieldReal Real>

@@ -2,6 +2,7 @@ add_library(trefoil_ensemble OBJECT
   action_table.cpp
   chain.cpp
   checkpoint.cpp
+  couplings.cpp
   estimate.cpp
   files.cpp
   folder_lock.cpp

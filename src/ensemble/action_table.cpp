@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "exec/device.hpp"
+#include "ensemble/couplings.hpp"
 #include "field/checks.hpp"
-#include "gauge/stout.hpp"
 #include "hmc/rational.hpp"
 #include "hmc/term_solver.hpp"
 
@@ -20,32 +19,11 @@ double tolerance_of(const TomlEntry& entry) {
   return tolerance;
 }
 
-void read_quarks(ActionEntry& action, const TomlTable& table) {
-  DiracParameters& quarks = action.quarks;
-  quarks.kappa = table.at("kappa").number(0);
-  if (Device::is_host()) quarks.inverse = CloverInverse::stored;  // a CPU is short of flops, not of bandwidth
-  if (const auto e = table.find("csw")) quarks.csw = e->number();
-  if (const auto e = table.find("mu")) quarks.mu = e->number();
-  if (const auto e = table.find("theta")) {
-    for (int mu = 0; mu < 4; ++mu) quarks.theta[mu] = e->list(4)[mu].number();
-  }
-  if (const auto e = table.find("even_odd")) {
-    quarks.even_odd = e->choice(even_odd_names());
-    action.form_is_given = true;
-  }
-  if (const auto e = table.find("parity")) quarks.parity = e->choice(parity_names());
-  if (const auto e = table.find("stout")) {
-    const TomlTable stout(*e, {"rho", "steps"});
-    action.stout = {stout.at("rho").number(-1, 1), stout.at("steps").count(0, max_stout_steps)};
-    if (action.stout.rho == 0 || action.stout.steps == 0) action.stout = {.steps = 0};
-  }
-}
-
 void read_split(ActionEntry& action, const TomlTable& table) {
   std::string given;
   for (const auto& [key, by] : split_keys()) {
     const std::optional<TomlEntry> entry = table.find(key);
-    if (!entry) continue;
+    if (!entry || (action.is_rational() && by != SplitBy::schur_mu)) continue;
     if (!given.empty()) entry->refuse(fmt::format("and {} cannot both be given", given));
     given = key;
     std::vector<double>& values = action.split.emplace(Split{by}).values;
@@ -62,8 +40,11 @@ void read_split(ActionEntry& action, const TomlTable& table) {
         !Schur::takes_twist(action.quarks.even_odd)) {
       entry->refuse("needs even_odd = \"asymmetric\"");
     }
-    action.pieces.resize(values.size() + 1);
+    if (by == SplitBy::schur_mu && action.regularisation && !values.empty() && values[0] <= action.regularisation->mu) {
+      entry->refuse("must lie above the mu of the regularisation");
+    }
   }
+  action.pieces.resize(action.pieces_for(action.split ? action.split->values.size() : 0));
 }
 
 /// The key has one value for all pieces, or a list with one for each.
@@ -101,7 +82,9 @@ MultigridOptions read_multigrid(const TomlEntry& entry, const std::optional<Coor
 
 SolverChoice solver_of(const TomlEntry& entry, const ActionEntry& action) {
   const SolverChoice solver = entry.choice(solver_choices());
-  if (action.kind != ActionKind::one_flavour) return solver;
+  if (!action.is_rational()) return solver;
+  if (solver == SolverChoice::multigrid && action.kind == ActionKind::doublet)
+    entry.refuse(R"(cannot be "multigrid" for a doublet)");
   if (solver == SolverChoice::bicgstab || solver == SolverChoice::gcr) {
     entry.refuse(R"(must be "cg", "multigrid" or "automatic" for one flavour, which needs a multi-shift solver)");
   }
@@ -117,7 +100,7 @@ void read_solver(ActionEntry& action, const TomlTable& table, const std::optiona
   read_per_piece(action, table, "solver", &PieceEntry::solver,
                  [&](const TomlEntry& e) { return solver_of(e, action); });
   if (const auto e = table.find("max_iterations")) action.max_iterations = e->count(1);
-  if (const auto e = table.find("history")) action.history = e->count(0, 32);
+  if (const auto e = table.find("history"); e && !action.is_rational()) action.history = e->count(0, 32);
   if (const auto e = table.find("multigrid")) {
     if (!action.may_use_multigrid()) e->refuse(R"(needs solver = "multigrid" or "automatic")");
     action.multigrid = read_multigrid(*e, extents);
@@ -132,6 +115,14 @@ SpectralRange range_of(const TomlEntry& entry) {
 void read_rational(ActionEntry& action, const TomlTable& table) {
   if (const auto e = table.find("range")) action.range = range_of(*e);
   if (const auto e = table.find("force_range")) action.force_range = range_of(*e);
+  if (const auto e = table.find("degree")) {
+    action.degree = e->count(1, 64);
+    action.form_is_given = true;  // the weight depends on it
+    if (!action.range) e->refuse("needs a range");
+    for (const char* key : {"force_range", "force_accuracy", "pseudofermions"}) {
+      if (const auto other = table.find(key)) other->refuse("cannot be given with a degree");
+    }
+  }
   read_per_piece(action, table, "pseudofermions", &PieceEntry::pseudofermions,
                  [](const TomlEntry& e) { return e.count(1, 8); });
   read_per_piece(action, table, "force_accuracy", &PieceEntry::force_accuracy, [&](const TomlEntry& e) {
@@ -153,39 +144,55 @@ Names action_keys(std::initializer_list<ActionKind> kinds) {
   };
   for (const ActionKind kind : kinds) {
     if (kind == ActionKind::gauge) {
-      add({"beta", "c1"});
+      add({"beta", "c1", "cg", "weights"});
       continue;
     }
-    add({"kappa", "csw", "mu", "theta", "even_odd", "parity", "stout", "solver", "force_tolerance", "action_tolerance",
-         "max_iterations", "multigrid", "hasenbusch_schur_mu"});
-    add(kind == ActionKind::one_flavour ? Names{"range", "force_range", "force_accuracy", "pseudofermions"}
-                                        : Names{"hasenbusch_mu", "hasenbusch_kappa", "history"});
+    add({"kappa", "csw", "clover", "mu", "theta", "space_hop", "csw_t", "cf", "even_odd", "parity", "stout", "solver",
+         "force_tolerance", "action_tolerance", "max_iterations", "hasenbusch_schur_mu"});
+    add(kind == ActionKind::doublet ? Names{"epsilon"} : Names{"multigrid"});
+    if (kind == ActionKind::quarks) {
+      add({"flavours"});
+    } else if (kind == ActionKind::two_flavours) {
+      add({"hasenbusch_mu", "hasenbusch_kappa", "history", "regularisation"});
+    } else {
+      add({"range", "degree", "force_range", "force_accuracy", "pseudofermions"});
+    }
   }
   return keys;
 }
 
-}  // namespace
-
-ActionEntry read_action(const TomlEntry& entry, int levels, const std::optional<Coordinates>& extents) {
-  using enum ActionKind;
-  const TomlTable any(entry, action_keys({gauge, two_flavours, one_flavour}));
-  ActionEntry action{any.at("kind").choice(action_kinds())};
-  const TomlTable table(entry, action_keys({action.kind}));
-  if (action.kind == gauge) {
-    action.beta = table.at("beta").number();
-    if (action.beta < 0) table.at("beta").refuse("must not be negative");
-    if (const auto e = table.find("c1")) action.c1 = e->number();
+ActionEntry read_kind(ActionKind kind, const TomlTable& table, const ActionContext& context) {
+  ActionEntry action{kind};
+  if (kind == ActionKind::gauge) {
+    read_gauge_couplings(action, table, context);
   } else {
-    read_quarks(action, table);
+    read_quark_couplings(action, table, context);
     read_split(action, table);
-    read_solver(action, table, extents);
-    read_rational(action, table);
+    read_solver(action, table, context.extents);
+    if (action.is_rational()) read_rational(action, table);
   }
   read_per_piece(action, table, "level", &PieceEntry::level, [&](const TomlEntry& e) {
-    if (levels == 0) e.refuse("needs [[level]] tables; leave it out, and the levels are chosen for you");
-    return e.count(0, levels - 1);
+    if (context.levels == 0) e.refuse("needs [[level]] tables; leave it out, and the levels are chosen for you");
+    return e.count(0, context.levels - 1);
   });
   return action;
+}
+
+}  // namespace
+
+std::vector<ActionEntry> read_action(const TomlEntry& entry, const ActionContext& context) {
+  using enum ActionKind;
+  const TomlTable any(entry, action_keys({gauge, two_flavours, one_flavour, doublet, quarks}));
+  const ActionKind kind = any.at("kind").choice(action_kinds());
+  if (kind != quarks) return {read_kind(kind, TomlTable(entry, action_keys({kind})), context)};
+
+  const int flavours = any.at("flavours").count(1, 100);
+  const TomlTable table(
+      entry, action_keys({quarks, flavours > 1 ? two_flavours : quarks, flavours % 2 == 1 ? one_flavour : quarks}));
+  std::vector<ActionEntry> actions;
+  for (int left = flavours; left > 0; left -= 2)
+    actions.push_back(read_kind(left > 1 ? two_flavours : one_flavour, table, context));
+  return actions;
 }
 
 }  // namespace trefoil::detail

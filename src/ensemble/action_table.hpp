@@ -5,7 +5,14 @@
 
 namespace trefoil::detail {
 
-/// Reads one [[action]] of a run file with so many levels, and with these extents if it states them.
-ActionEntry read_action(const TomlEntry& entry, int levels, const std::optional<Coordinates>& extents);
+/// What the rest of the file says, as far as it is known.
+struct ActionContext {
+  std::optional<Coordinates> extents{};
+  std::optional<BoundaryKind> boundary{};
+  int levels = 0;
+};
+
+/// One table `action`. It gives several entries only for the kind `quarks`.
+std::vector<ActionEntry> read_action(const TomlEntry& entry, const ActionContext& context);
 
 }  // namespace trefoil::detail

@@ -35,7 +35,7 @@ struct Position {
 Position starting_position(const Communicator& comm, const RunSettings& run, const ChainOptions& options,
                            RunFolder& folder) {
   std::optional<RunFolder::Stored> stored = folder.read_checkpoint(
-      [&](const Coordinates& extents) { return lattice_of_checkpoint(comm, run, options, extents); });
+      [&](const GaugeFileHeader& header) { return lattice_of_checkpoint(comm, run, options, header); });
   const std::uint64_t drawn = from_first_rank(comm, fresh_seed());
   ChainState chain = naming(CheckpointFiles(run.output).last, [&] {
     return chain_for(run, stored ? std::optional(stored->chain) : std::nullopt, drawn);
@@ -71,7 +71,9 @@ class Run {
       if (options.progress) options.progress(row, u_);
     }
     if (options.plot && chain_.trajectory > 0) folder_.write_plot(options.plot);
-    return {chain_, folder_.history(), std::max(file_.thermalisation, chain_.last_unchecked), term_names()};
+    const auto is_modified = [](const ActionEntry& action) { return action.regularisation || action.degree; };
+    return {chain_, folder_.history(), std::max(file_.thermalisation, chain_.last_unchecked), term_names(),
+            std::ranges::any_of(file_.actions, is_modified)};
   }
 
  private:

@@ -10,6 +10,7 @@
 #include "io/input_file.hpp"
 #include "io/layout.hpp"
 #include "io/text.hpp"
+#include "lattice/boundary.hpp"
 #include "trefoil/io/gauge_file.hpp"
 
 namespace trefoil::detail {
@@ -17,22 +18,48 @@ namespace {
 
 using nlohmann::json;
 
-/// What decides the distribution, and so not the split, the even-odd form, the solver or the order of the terms.
+// A key that version 1 did not have is left out where it has its default.
+
+json gauge_physics(const ActionEntry& a) {
+  json term{{"beta", a.gauge.beta}, {"c1", a.gauge.c1}};
+  if (a.gauge.cg != PerEnd{1, 1}) term["cg"] = a.gauge.cg;
+  for (const auto& [key, member] : loop_names()) {
+    if (a.weights) term[key] = *a.weights.*member;
+  }
+  return term;
+}
+
+json quark_physics(const ActionEntry& a) {
+  const DiracParameters& q = a.quarks;
+  json term{{"flavours", a.kind == ActionKind::one_flavour ? 1 : 2},
+            {"kappa", q.kappa},
+            {"csw", q.csw},
+            {"mu", q.mu},
+            {"theta", q.theta},
+            {"stout_rho", a.stout.rho},
+            {"stout_steps", a.stout.steps}};
+  if (q.clover != CloverKind::standard) term["clover"] = name_in(clover_names(), q.clover);
+  if (q.epsilon) term["epsilon"] = *q.epsilon;
+  if (q.space_hop != 1) term["space_hop"] = q.space_hop;
+  if (q.csw_t) term["csw_t"] = *q.csw_t;
+  if (q.cf != PerEnd{1, 1}) term["cf"] = q.cf;
+  if (a.stout.directions != StoutSmearing().directions) term["stout_directions"] = a.stout.directions;
+  if (a.regularisation)
+    term["regularisation"] =
+        json::array({name_in(regularisation_names(), a.regularisation->kind), a.regularisation->mu});
+  if (a.degree) term.update({{"degree", *a.degree}, {"range", {a.range->least, a.range->largest}}});
+  if (a.regularisation || a.degree) {  // their weights depend on the form
+    term.update({{"even_odd", name_in(even_odd_names(), q.even_odd)}, {"parity", name_in(parity_names(), q.parity)}});
+  }
+  return term;
+}
+
+/// What decides the distribution, and so not the split, the solver or the order of the terms.
 json physics_of(const RunSettings& run) {
   json terms = json::array();
-  for (const ActionEntry& a : run.actions) {
-    if (a.kind == ActionKind::gauge) {
-      terms.push_back({{"beta", a.beta}, {"c1", a.c1}});
-      continue;
-    }
-    terms.push_back({{"flavours", a.kind == ActionKind::two_flavours ? 2 : 1},
-                     {"kappa", a.quarks.kappa},
-                     {"csw", a.quarks.csw},
-                     {"mu", a.quarks.mu},
-                     {"theta", a.quarks.theta},
-                     {"stout_rho", a.stout.rho},
-                     {"stout_steps", a.stout.steps}});
-  }
+  for (const ActionEntry& a : run.actions)
+    terms.push_back(a.kind == ActionKind::gauge ? gauge_physics(a) : quark_physics(a));
+  if (run.boundary.kind != BoundaryKind::periodic) terms.push_back({{"boundary", to_text(run.boundary)}});
   std::sort(terms.begin(), terms.end(), [](const json& a, const json& b) { return a.dump() < b.dump(); });
   return terms;
 }

@@ -26,8 +26,8 @@ constexpr std::size_t max_columns = 1000;
 bool is_column_name(std::string_view name) {
   constexpr std::array plain{"trajectory", "plaquette",      "delta_h",          "accepted",
                              "iterations", "reversed_links", "reversed_delta_h", "seconds"};
-  constexpr std::array terms{"force_gauge", "force_two_flavours", "force_one_flavour",
-                             "force_ratio", "force_heavy",        "force_rational"};
+  constexpr std::array terms{"force_gauge", "force_two_flavours", "force_one_flavour", "force_ratio",
+                             "force_heavy", "force_rational",     "force_doublet",     "force_regulator"};
   const auto is_force = [&](std::string_view term) {
     return name.starts_with(term) && name.find_first_not_of("_0123456789", term.size()) == std::string_view::npos;
   };

@@ -14,17 +14,32 @@
 #include "ensemble/table.hpp"
 #include "io/input_file.hpp"
 #include "io/text.hpp"
+#include "lattice/boundary.hpp"
 
 namespace trefoil::detail {
 namespace {
+
+/// A checkpoint stores them all.
+constexpr std::size_t max_actions = 64;
 
 std::filesystem::path path_of(const TomlEntry& entry, const std::filesystem::path& folder) {
   if (entry.text().starts_with("~/")) entry.refuse("starts with ~, which only a shell expands; give the whole path");
   return folder / entry.text();
 }
 
+void read_boundary(TimeBoundary& boundary, const TomlTable& table) {
+  if (const auto e = table.find("boundary")) boundary.kind = e->choice(boundary_names());
+  if (const auto e = table.find("sf_angles")) {
+    if (boundary.kind != BoundaryKind::sf && boundary.kind != BoundaryKind::open_sf)
+      e->refuse(R"(needs boundary = "sf" or "open_sf")");
+    for (int k = 0; k < 4; ++k) boundary.sf_angles[k] = e->list(4)[k].number();
+  }
+  boundary = checked_boundary(boundary, {max_extent, max_extent, max_extent, max_extent});
+}
+
 void read_lattice(RunSettings& run, const TomlEntry& entry, const std::filesystem::path& folder) {
-  const TomlTable table(entry, {"extents", "start"});
+  const TomlTable table(entry, {"extents", "start", "boundary", "sf_angles"});
+  read_boundary(run.boundary, table);
   const std::optional<TomlEntry> start = table.find("start");
   run.start_text = start ? start->text() : "cold";
   const std::string name = lower_case(run.start_text);
@@ -40,6 +55,8 @@ void read_lattice(RunSettings& run, const TomlEntry& entry, const std::filesyste
   for (const int extent : *run.extents) {
     if (extent % 2 != 0) table.at("extents").refuse("must be even");
   }
+  if (run.boundary.kind != BoundaryKind::periodic && (*run.extents)[3] < 4)
+    table.at("boundary").refuse("needs at least 4 time slices");
 }
 
 void read_run(RunSettings& run, const TomlEntry& entry, const std::filesystem::path& folder) {
@@ -64,8 +81,7 @@ LevelChoice read_level(const TomlEntry& entry, RunFileUse use) {
   return level;
 }
 
-void read_algorithm(Algorithm& algorithm, const TomlTable& file, const std::optional<Coordinates>& extents,
-                    RunFileUse use) {
+void read_algorithm(Algorithm& algorithm, const TomlTable& file, ActionContext context, RunFileUse use) {
   if (const auto levels = file.find("level")) {
     for (const TomlEntry& level : levels->list()) algorithm.levels.push_back(read_level(level, use));
     if (algorithm.levels.empty()) levels->refuse("is empty");
@@ -74,9 +90,12 @@ void read_algorithm(Algorithm& algorithm, const TomlTable& file, const std::opti
                                  max_tuned_levels));
     }
   }
+  context.levels = static_cast<int>(algorithm.levels.size());
   for (const TomlEntry& action : file.at("action").list()) {
-    algorithm.actions.push_back(read_action(action, static_cast<int>(algorithm.levels.size()), extents));
+    std::ranges::copy(read_action(action, context), std::back_inserter(algorithm.actions));
   }
+  if (algorithm.actions.size() > max_actions)
+    file.at("action").refuse(fmt::format("makes more than {} actions", max_actions));
   if (algorithm.actions.empty()) file.at("action").refuse("is empty");
 }
 
@@ -105,7 +124,7 @@ RunSettings read_run_file(const std::filesystem::path& path, RunFileUse use) {
     run.folder = path.parent_path();
     read_run(run, file.at("run"), run.folder);
     read_lattice(run, file.at("lattice"), run.folder);
-    read_algorithm(run, file, run.extents, use);
+    read_algorithm(run, file, {run.extents, run.boundary.kind}, use);
     return run;
   });
 }
@@ -115,7 +134,9 @@ RunSettings read_run_file(const std::filesystem::path& path, RunFileUse use) {
 const Choices<ActionKind>& action_kinds() {
   static const Choices<ActionKind> names{{"gauge", ActionKind::gauge},
                                          {"two_flavours", ActionKind::two_flavours},
-                                         {"one_flavour", ActionKind::one_flavour}};
+                                         {"one_flavour", ActionKind::one_flavour},
+                                         {"doublet", ActionKind::doublet},
+                                         {"quarks", ActionKind::quarks}};
   return names;
 }
 
@@ -150,6 +171,35 @@ const Choices<EvenOdd>& even_odd_names() {
 
 const Choices<Parity>& parity_names() {
   static const Choices<Parity> names{{"even", Parity::even}, {"odd", Parity::odd}};
+  return names;
+}
+
+const Choices<BoundaryKind>& boundary_names() {
+  static const Choices<BoundaryKind> names = [] {
+    Choices<BoundaryKind> all;
+    for (const BoundaryKind kind : boundary_kinds) all[boundary_name(kind)] = kind;
+    return all;
+  }();
+  return names;
+}
+
+const Choices<CloverKind>& clover_names() {
+  static const Choices<CloverKind> names{{"standard", CloverKind::standard}, {"exponential", CloverKind::exponential}};
+  return names;
+}
+
+const Choices<Regularisation::Kind>& regularisation_names() {
+  static const Choices<Regularisation::Kind> names{{"first", Regularisation::Kind::first},
+                                                   {"second", Regularisation::Kind::second}};
+  return names;
+}
+
+const Choices<double LoopWeights::*>& loop_names() {
+  static const Choices<double LoopWeights::*> names{{"space_plaquette", &LoopWeights::space_plaquette},
+                                                    {"time_plaquette", &LoopWeights::time_plaquette},
+                                                    {"space_rectangle", &LoopWeights::space_rectangle},
+                                                    {"wide_rectangle", &LoopWeights::wide_rectangle},
+                                                    {"tall_rectangle", &LoopWeights::tall_rectangle}};
   return names;
 }
 

@@ -18,13 +18,19 @@
 
 namespace trefoil::detail {
 
-enum class ActionKind { gauge, two_flavours, one_flavour };
+/// `quarks` stands only in a run file, and is read as actions of two flavours and of one.
+enum class ActionKind { gauge, two_flavours, one_flavour, doublet, quarks };
 enum class SolverChoice { automatic, cg, bicgstab, gcr, multigrid };
 /// What makes the operators of a split heavier.
 enum class SplitBy { schur_mu, mu, kappa };
 
 template <class T>
 using Choices = std::map<std::string, T>;
+
+template <class T>
+const std::string& name_in(const Choices<T>& choices, T value) {
+  return std::ranges::find(choices, value, &Choices<T>::value_type::second)->first;
+}
 
 // The names of choices, and the keys of splits.
 const Choices<ActionKind>& action_kinds();
@@ -33,6 +39,11 @@ const Choices<SplitBy>& split_keys();
 const Choices<Integrator>& integrator_names();
 const Choices<EvenOdd>& even_odd_names();
 const Choices<Parity>& parity_names();
+const Choices<BoundaryKind>& boundary_names();
+const Choices<CloverKind>& clover_names();
+const Choices<Regularisation::Kind>& regularisation_names();
+/// The keys of the weights of an anisotropic gauge action.
+const Choices<double LoopWeights::*>& loop_names();
 
 // What is optional below is empty where the file is silent. A chain then takes a default, and a tuner chooses.
 
@@ -52,8 +63,8 @@ struct Split {
 
 struct ActionEntry {
   ActionKind kind = ActionKind::gauge;
-  double beta = 0;
-  double c1 = 0;
+  GaugeCouplings gauge{};
+  std::optional<LoopWeights> weights{};  ///< in place of those couplings
   DiracParameters quarks{.even_odd = EvenOdd::asymmetric};
   bool form_is_given = false;
   StoutSmearing stout{.steps = 0};
@@ -64,7 +75,14 @@ struct ActionEntry {
   std::optional<MultigridOptions> multigrid{};
   std::optional<SpectralRange> range{};
   std::optional<SpectralRange> force_range{};
+  std::optional<int> degree{};
+  std::optional<Regularisation> regularisation{};
 
+  [[nodiscard]] bool is_rational() const { return kind == ActionKind::one_flavour || kind == ActionKind::doublet; }
+  /// How many a split by so many heavier operators has.
+  [[nodiscard]] std::size_t pieces_for(std::size_t heavier) const {
+    return heavier + (regularisation && regularisation->kind == Regularisation::Kind::second ? 2 : 1);
+  }
   [[nodiscard]] bool may_use_multigrid() const {
     return std::ranges::any_of(pieces, [](const PieceEntry& piece) {
       return !piece.solver || piece.solver == SolverChoice::automatic || piece.solver == SolverChoice::multigrid;
@@ -85,6 +103,7 @@ struct Algorithm {
 
 struct RunSettings : Algorithm {
   std::optional<Coordinates> extents;
+  TimeBoundary boundary;
   bool hot = false;
   std::filesystem::path start;  ///< empty for a hot or cold start
   int trajectories = 0;

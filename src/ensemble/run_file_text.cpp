@@ -5,6 +5,8 @@
 
 #include <sstream>
 
+#include "lattice/rank_grid.hpp"
+
 namespace trefoil::detail {
 namespace {
 
@@ -12,11 +14,6 @@ std::string toml_string(const std::string& text) {
   std::ostringstream out;
   out << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
   return out.str();
-}
-
-template <class T>
-const std::string& name_in(const Choices<T>& choices, T value) {
-  return std::ranges::find(choices, value, &Choices<T>::value_type::second)->first;
 }
 
 std::string toml_value(int value) { return fmt::format("{}", value); }
@@ -64,12 +61,46 @@ class TableText {
   bool explained_;
 };
 
-void add_quarks(TableText& table, const ActionEntry& a) {
+void add_gauge(TableText& table, const ActionEntry& a) {
+  if (a.weights) {
+    for (const auto& [key, member] : loop_names()) table.add("weights." + key, toml_value(*a.weights.*member));
+    return;
+  }
+  table.add("beta", toml_value(a.gauge.beta));
+  table.add("c1", toml_value(a.gauge.c1));
+  if (a.gauge.cg != PerEnd{1, 1}) table.add("cg", toml_value(a.gauge.cg));
+}
+
+std::string stout_text(const StoutSmearing& stout) {
+  std::vector<std::string> directions;
+  for (int mu = 0; mu < 4; ++mu) {
+    if (stout.directions[mu]) directions.push_back(fmt::format("\"{}\"", direction_name(mu)));
+  }
+  const std::string some = fmt::format(", directions = [{}]", fmt::join(directions, ", "));
+  return fmt::format("{{ rho = {}, steps = {}{} }}", stout.rho, stout.steps, directions.size() < 4 ? some : "");
+}
+
+void add_couplings(TableText& table, const ActionEntry& a) {
   table.add("kappa", toml_value(a.quarks.kappa));
   table.add("csw", toml_value(a.quarks.csw));
   table.add("mu", toml_value(a.quarks.mu));
   table.add("theta", toml_value(a.quarks.theta));
-  if (a.stout.steps > 0) table.add("stout", fmt::format("{{ rho = {}, steps = {} }}", a.stout.rho, a.stout.steps));
+  if (a.quarks.epsilon) table.add("epsilon", toml_value(*a.quarks.epsilon));
+  if (a.quarks.clover != CloverKind::standard)
+    table.add("clover", toml_string(name_in(clover_names(), a.quarks.clover)));
+  if (a.quarks.space_hop != 1) table.add("space_hop", toml_value(a.quarks.space_hop));
+  if (a.quarks.csw_t) table.add("csw_t", toml_value(*a.quarks.csw_t));
+  if (a.quarks.cf != PerEnd{1, 1}) table.add("cf", toml_value(a.quarks.cf));
+  if (a.stout.steps > 0) table.add("stout", stout_text(a.stout));
+  if (const auto& r = a.regularisation) {
+    table.add("regularisation", fmt::format("{{ kind = {}, mu = {} }}",
+                                            toml_string(name_in(regularisation_names(), r->kind)), toml_value(r->mu)));
+  }
+  if (a.degree) table.add("degree", toml_value(*a.degree));
+}
+
+void add_quarks(TableText& table, const ActionEntry& a) {
+  add_couplings(table, a);
   if (a.form_is_given) table.add("even_odd", toml_string(name_in(even_odd_names(), a.quarks.even_odd)));
   table.add("parity", toml_string(name_in(parity_names(), a.quarks.parity)));
   if (a.split) {
@@ -77,7 +108,9 @@ void add_quarks(TableText& table, const ActionEntry& a) {
               a.split->values.empty() ? "no split" : "the lists below have a value for each piece, lightest first");
   }
   table.add("pseudofermions", a.pieces, &PieceEntry::pseudofermions, nullptr);
-  if (a.range) table.add("range", toml_value(a.range.value()), "the spectrum must stay inside");
+  if (a.range)
+    table.add("range", toml_value(a.range.value()),
+              a.degree ? "that of the approximation" : "the spectrum must stay inside");
   if (a.force_range) {
     table.add("force_range", toml_value(a.force_range.value()), "a spectrum that leaves it only lowers the acceptance");
   }
@@ -128,12 +161,7 @@ std::string algorithm_text(const Algorithm& algorithm, const std::vector<std::st
     TableText table("[[action]]", !notes.empty());
     if (!notes.empty()) table.note(notes[i]);
     table.add("kind", toml_string(name_in(action_kinds(), action.kind)));
-    if (action.kind == ActionKind::gauge) {
-      table.add("beta", toml_value(action.beta));
-      table.add("c1", toml_value(action.c1));
-    } else {
-      add_quarks(table, action);
-    }
+    action.kind == ActionKind::gauge ? add_gauge(table, action) : add_quarks(table, action);
     table.add("level", action.pieces, &PieceEntry::level, "0 is the outermost");
     text += table.text();
   }
@@ -143,6 +171,9 @@ std::string algorithm_text(const Algorithm& algorithm, const std::vector<std::st
 std::string chain_text(const RunSettings& run, const std::filesystem::path& folder) {
   TableText lattice("[lattice]", false);
   if (run.extents) lattice.add("extents", toml_value(*run.extents));
+  if (run.boundary.kind != BoundaryKind::periodic)
+    lattice.add("boundary", toml_string(boundary_name(run.boundary.kind)));
+  if (run.boundary.sf_angles != TimeBoundary().sf_angles) lattice.add("sf_angles", toml_value(run.boundary.sf_angles));
   lattice.add("start", run.start.empty() ? toml_string(run.start_text) : path_text(run, run.start_text, folder));
   TableText chain("[run]", false);
   chain.add("trajectories", toml_value(run.trajectories));

@@ -32,7 +32,7 @@ Reading try_checkpoint(const Communicator& comm, const fs::path& path, const Run
     return error.what();
   }
   if (found.chain.trajectory == 0) return found;
-  found.links.emplace(lattice_for(header.extents));  // a failure here is not the file's
+  found.links.emplace(lattice_for(header));  // a failure here is not the file's
   try {
     if (read_gauge(*found.links, path).checksum != Checksum::good)
       fail("{}: its links have no checksum", path.string());

@@ -12,7 +12,7 @@
 #include "ensemble/folder_lock.hpp"
 #include "ensemble/history.hpp"
 #include "trefoil/core/communicator.hpp"
-#include "trefoil/field/fields.hpp"
+#include "trefoil/io/gauge_file.hpp"
 
 namespace trefoil::detail {
 
@@ -23,7 +23,7 @@ class RunFolder {
     ChainState chain;
     std::optional<GaugeField<double>> links{};  ///< only if the chain has a trajectory
   };
-  using LatticeFor = std::function<Lattice(const Coordinates& extents)>;
+  using LatticeFor = std::function<Lattice(const GaugeFileHeader& header)>;
 
   /// Takes the folder for this run, or throws. `tell` is called on the first rank alone.
   RunFolder(Communicator comm, std::filesystem::path path, Tell tell);

@@ -3,7 +3,7 @@
 #include "core/collective.hpp"
 #include "core/fail.hpp"
 #include "io/input_file.hpp"
-#include "lattice/rank_grid.hpp"
+#include "lattice/boundary.hpp"
 #include "trefoil/field/random.hpp"
 #include "trefoil/gauge/diagnosis.hpp"
 #include "trefoil/gauge/update.hpp"
@@ -12,20 +12,24 @@
 namespace trefoil::detail {
 namespace {
 
-Lattice lattice_for(const Communicator& comm, const Coordinates& extents, const ChainOptions& options) {
-  return {comm, {.extents = extents, .ranks = options.ranks, .transport = options.transport}};
+Lattice lattice_for(const Communicator& comm, const Coordinates& extents, const RunSettings& run,
+                    const ChainOptions& options) {
+  return {comm, {.extents = extents, .ranks = options.ranks, .transport = options.transport, .boundary = run.boundary}};
 }
 
 GaugeField<double> read_start_file(const Communicator& comm, const RunSettings& run, const ChainOptions& options) {
+  const GaugeReadOptions stated{.extents = run.extents, .boundary = run.boundary};
   if (options.read_start) {
-    GaugeField<double> u = options.read_start(run.start, run.extents);
+    GaugeField<double> u = options.read_start(run.start, stated);
+    if (u.lattice().boundary() != run.boundary)
+      fail("{}: read_start gave a lattice with another boundary", run.start.string());
     if (const Coordinates& found = u.lattice().extents(); run.extents.value_or(found) != found) {
       fail("{}: read_start gave the extents {}, not {}", run.start.string(), to_text(found), to_text(*run.extents));
     }
     return u;
   }
-  const Coordinates extents = inspect_gauge_file(comm, run.start, {.extents = run.extents}).extents;
-  GaugeField<double> u = read_gauge<double>(lattice_for(comm, extents, options), run.start);
+  const Coordinates extents = inspect_gauge_file(comm, run.start, stated).extents;
+  GaugeField<double> u = read_gauge<double>(lattice_for(comm, extents, run, options), run.start);
   naming(run.start, [&] { check_links(u); });
   if (remove_boundary_signs(u) != periodic && options.note) {
     const char* text = ": removed the boundary sign that is folded into its links";
@@ -37,15 +41,20 @@ GaugeField<double> read_start_file(const Communicator& comm, const RunSettings& 
 }  // namespace
 
 Lattice lattice_of_checkpoint(const Communicator& comm, const RunSettings& run, const ChainOptions& options,
-                              const Coordinates& extents) {
-  if (run.extents.value_or(extents) == extents) return lattice_for(comm, extents, options);
+                              const GaugeFileHeader& header) {
+  if (header.boundary.value_or(run.boundary) != run.boundary) {
+    fail("{}: its chain has the boundary {}, not {}", run.output.string(), to_text(*header.boundary),
+         to_text(run.boundary));
+  }
+  const Coordinates& extents = header.extents;
+  if (run.extents.value_or(extents) == extents) return lattice_for(comm, extents, run, options);
   fail("{}: its chain has the extents {}, not {}", run.output.string(), to_text(extents), to_text(*run.extents));
 }
 
 GaugeField<double> start_links(const Communicator& comm, const RunSettings& run, const ChainOptions& options,
                                std::uint64_t seed) {
   if (!run.start.empty()) return read_start_file(comm, run, options);
-  GaugeField<double> u(lattice_for(comm, *run.extents, options));
+  GaugeField<double> u(lattice_for(comm, *run.extents, run, options));
   if (run.hot) draw_links(u, {.width = 2, .seed = seed});
   return u;
 }

@@ -8,7 +8,7 @@ namespace trefoil::detail {
 
 /// For the links of a checkpoint. It refuses extents that are not the run file's.
 Lattice lattice_of_checkpoint(const Communicator& comm, const RunSettings& run, const ChainOptions& options,
-                              const Coordinates& extents);
+                              const GaugeFileHeader& header);
 
 /// Those of a new chain. Only a hot start uses the seed.
 GaugeField<double> start_links(const Communicator& comm, const RunSettings& run, const ChainOptions& options,

@@ -39,6 +39,7 @@ class TomlEntry {
     for (const auto& pair : choices) names.push_back(pair.first);
     return choices.at(one_of(names));
   }
+  [[nodiscard]] bool is_text() const { return node_->is_string(); }
   [[nodiscard]] bool is_list() const { return node_->is_array(); }
   /// A single value counts as a list of one. A size of 0 allows any up to 64.
   [[nodiscard]] std::vector<TomlEntry> list(std::size_t size = 0) const;

@@ -2,7 +2,9 @@
 
 #include <utility>
 
+#include "dirac/site_term.hpp"
 #include "field/storage.hpp"
+#include "gauge/stout.hpp"
 #include "lattice/state.hpp"
 #include "trefoil/core/error.hpp"
 
@@ -10,8 +12,8 @@ namespace trefoil::detail {
 namespace {
 
 bool share_a_multigrid(const ActionEntry& a, const ActionEntry& b) {
-  return a.kind != ActionKind::gauge && b.kind != ActionKind::gauge && a.stout.rho == b.stout.rho &&
-         a.stout.steps == b.stout.steps && a.quarks.csw == b.quarks.csw && a.quarks.theta == b.quarks.theta;
+  return a.kind != ActionKind::gauge && b.kind != ActionKind::gauge && a.stout == b.stout &&
+         differ_in_mass_alone(a.quarks, b.quarks);
 }
 
 bool is_lighter(const DiracParameters& a, const DiracParameters& b) {
@@ -64,7 +66,8 @@ TermBuilder::TermBuilder(const GaugeField<double>& u, std::vector<ActionEntry> a
     : u_(share(u)), actions_(std::move(actions)) {}
 
 const SmearedLinks& TermBuilder::links(const ActionEntry& action) {
-  return smearings_.try_emplace({action.stout.rho, action.stout.steps}, u_, action.stout).first->second;
+  return smearings_.try_emplace({action.stout.rho, action.stout.steps, direction_bits(action.stout)}, u_, action.stout)
+      .first->second;
 }
 
 std::shared_ptr<TermBuilder::SharedMultigrid> TermBuilder::multigrid(const ActionEntry& action) {
@@ -98,15 +101,18 @@ FermionOptions TermBuilder::options(const ActionEntry& action, const PieceEntry&
 }
 
 std::vector<TermPtr> TermBuilder::terms(const ActionEntry& action) {
-  if (action.kind == ActionKind::gauge) return {gauge_term(u_, action.beta, action.c1)};
+  if (action.weights) return {anisotropic_gauge_term(u_, *action.weights)};
+  if (action.kind == ActionKind::gauge) return {gauge_term(u_, action.gauge)};
   const Split split = action.split.value_or(Split{});
   if (action.kind == ActionKind::two_flavours) {
     std::vector<FermionOptions> each;
     each.reserve(action.pieces.size());
     for (const PieceEntry& piece : action.pieces) each.push_back(options(action, piece));
-    return two_flavour_pieces(links(action), action.quarks, heavier_operators(action.quarks, split), each);
+    return two_flavour_pieces(links(action), action.quarks, heavier_operators(action.quarks, split), each,
+                              action.regularisation);
   }
-  RationalSplit rational{.schur_mu = split.values, .range = action.range, .force_range = action.force_range};
+  RationalSplit rational{
+      .schur_mu = split.values, .range = action.range, .force_range = action.force_range, .degree = action.degree};
   for (const PieceEntry& piece : action.pieces) {
     RationalPiece& made = rational.pieces.emplace_back(RationalPiece{options(action, piece)});
     made.force_accuracy = piece.force_accuracy.value_or(made.force_accuracy);

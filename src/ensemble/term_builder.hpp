@@ -7,8 +7,8 @@
 
 namespace trefoil::detail {
 
-/// Makes the terms of a run file's actions. Those with the same smearing share it. Those that also have the same csw
-/// and boundary phases share a multigrid, which is made for the lightest of them when a term first needs it.
+/// Makes the terms of a run file's actions. Those with the same smearing share it. Those that also differ only in
+/// their mass share a multigrid, which is made for the lightest of them when a term first needs it.
 class TermBuilder {
  public:
   TermBuilder(const GaugeField<double>& u, std::vector<ActionEntry> actions);
@@ -30,7 +30,7 @@ class TermBuilder {
 
   GaugeField<double> u_;
   std::vector<ActionEntry> actions_;
-  std::map<std::pair<double, int>, SmearedLinks> smearings_;
+  std::map<std::tuple<double, int, int>, SmearedLinks> smearings_;
   /// By the index of the lightest action, the blocks and the vectors.
   std::map<std::tuple<std::size_t, std::vector<Coordinates>, std::vector<int>>, std::shared_ptr<SharedMultigrid>>
       multigrids_;

@@ -22,7 +22,7 @@ GaugeField<double> links_to_tune_on(const Communicator& comm, const RunSettings&
     const GaugeFileHeader header = inspect_gauge_file(comm, path);
     const ChainState stored = parse_checkpoint_note(comm, path, header.note);
     if (naming(path, [&] { return chain_for(run, stored, 0); }).trajectory > 0) {
-      return read_gauge<double>(lattice_of_checkpoint(comm, run, options, header.extents), path);
+      return read_gauge<double>(lattice_of_checkpoint(comm, run, options, header), path);
     }
   }
   return start_links(comm, run, options, run.seed.value_or(1));

@@ -35,7 +35,7 @@ void fill_in_defaults(ActionEntry& action) {
     piece.solver = piece.solver.value_or(SolverChoice::automatic);
     piece.force_tolerance = piece.force_tolerance.value_or(FermionOptions().force_tolerance);
     piece.action_tolerance = piece.action_tolerance.value_or(FermionOptions().action_tolerance);
-    if (action.kind == ActionKind::one_flavour) piece.force_accuracy = piece.force_accuracy.value_or(rational_accuracy);
+    if (action.is_rational() && !action.degree) piece.force_accuracy = piece.force_accuracy.value_or(rational_accuracy);
   }
   if (!action.may_use_multigrid()) action.multigrid.reset();
 }

@@ -78,7 +78,7 @@ void PieceTuner::choose_solvers(ActionEntry& action, const SpectralRange& spectr
 }
 
 void PieceTuner::choose_accuracies(ActionEntry& action, double variance) const {
-  if (action.kind != ActionKind::one_flavour || action.pieces.front().force_accuracy) return;
+  if (!action.is_rational() || action.degree || action.pieces.front().force_accuracy) return;
   // An error of the force adds the time integral of its product with 2 P to delta H. This allows for a slow one.
   const double allowed2 = 2 * variance / static_cast<double>(action.pieces.size());
   const ActionEntry solved = with_each(action, &PieceEntry::force_tolerance, 1e-9);

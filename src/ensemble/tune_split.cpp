@@ -34,7 +34,7 @@ class SplitSearch {
       }
     }
     if (form_is_open()) measure({best_.rungs, best_.stretch, EvenOdd::symmetric});
-    if (given_.kind == ActionKind::one_flavour && !given_.pieces.front().pseudofermions) {
+    if (given_.is_rational() && !given_.degree && !given_.pieces.front().pseudofermions) {
       measure({best_.rungs, best_.stretch, best_.form, 2});
     }
     return std::move(measured_);
@@ -43,7 +43,7 @@ class SplitSearch {
  private:
   [[nodiscard]] bool form_is_open() const {
     if (given_.form_is_given || given_.range || given_.force_range) return false;  // a range is that of one form
-    if (given_.kind == ActionKind::one_flavour) {
+    if (given_.is_rational()) {
       return std::ranges::find(given_.pieces, SolverChoice::multigrid, &PieceEntry::solver) == given_.pieces.end();
     }
     return !given_.split || given_.split->by != SplitBy::schur_mu || given_.split->values.empty();
@@ -52,10 +52,12 @@ class SplitSearch {
   const SpectralRange& spectrum(EvenOdd form) {
     // For two flavours it only places the rungs, so that of one form serves all.
     if (given_.kind == ActionKind::two_flavours) form = given_.quarks.even_odd;
+    if (given_.degree) return *given_.range;
     if (const auto known = spectra_.find(form); known != spectra_.end()) return known->second;
     show(tuner_.options, fmt::format("kappa {}: estimating the spectrum", given_.quarks.kappa));
     DiracParameters quarks = given_.quarks;
     quarks.even_odd = form;
+    if (given_.regularisation) quarks.schur_mu = given_.regularisation->mu;
     // Quarks that need multigrid would exceed the limit of their solves here.
     const int limit = std::max(given_.max_iterations, 200000);
     return spectra_[form] = estimate_spectrum(CloverDirac(tuner_.builder.links(given_).smeared(), quarks), limit);
@@ -64,11 +66,12 @@ class SplitSearch {
   Split split_of(const Ladder& ladder) {
     const DiracParameters& quarks = given_.quarks;
     const SpectralRange& ends = spectrum(ladder.form);
-    const bool by_schur_mu = given_.kind == ActionKind::one_flavour || Schur::takes_twist(ladder.form);
+    const bool by_schur_mu = given_.is_rational() || Schur::takes_twist(ladder.form);
     Split split{by_schur_mu || ladder.rungs == 0 ? SplitBy::schur_mu : SplitBy::mu};
     for (int i = 1; i <= ladder.rungs; ++i) {
       const double shift = ends.least * std::pow(ends.largest / ends.least, i / (ladder.rungs + 1.0));
       const double twist = ladder.stretch * std::sqrt(shift) / (2 * quarks.kappa);
+      if (given_.regularisation && twist < 1.5 * given_.regularisation->mu) continue;
       // mu twists both parities, and so a Schur operator twice as much.
       const double mu = twist / (Schur::domain(ladder.form, quarks.parity) == Parity::both ? 1 : 2);
       split.values.push_back(to_digits(by_schur_mu ? twist : std::copysign(std::abs(quarks.mu) + mu, quarks.mu), 2));
@@ -84,10 +87,10 @@ class SplitSearch {
     action.form_is_given = true;
     if (!action.split) {
       action.split = split_of(ladder);
-      action.pieces.resize(ladder.rungs + 1, given_.pieces.front());
+      action.pieces.resize(action.pieces_for(action.split->values.size()), given_.pieces.back());
     }
     ActionEntry probed = action;
-    if (action.kind == ActionKind::one_flavour) {
+    if (action.is_rational() && !action.degree) {
       for (PieceEntry& piece : action.pieces)
         piece.pseudofermions = piece.pseudofermions.value_or(ladder.pseudofermions);
       if (tuner_.cheap_forces && !action.range && !action.force_range) {

@@ -110,5 +110,6 @@ using AnyMomenta = AnyAccessor<double, Item::momentum>;
 using AnySpinors = AnyAccessor<double, Item::spinor>;
 using AnyTensors = AnyAccessor<double, Item::tensor>;
 using AnyClover = AnyAccessor<double, Item::clover>;
+using AnyCloverRest = AnyAccessor<double, Item::clover_rest>;
 
 }  // namespace trefoil::detail

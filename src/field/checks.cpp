@@ -6,8 +6,9 @@ namespace trefoil::detail {
 namespace {
 
 void require_same_batch(std::string_view user, const Field& a, const Field& b) {
-  if (a.data().parts == b.data().parts || a.data().format.item != b.data().format.item) return;
-  fail("{}: the batches differ in size, {} and {}", user, a.data().parts, b.data().parts);
+  if (a.data().format.item != b.data().format.item) return;
+  if (flavours_of(a) != flavours_of(b)) fail("{}: one field is a doublet, and the other is not", user);
+  if (batch_of(a) != batch_of(b)) fail("{}: the batches differ in size, {} and {}", user, batch_of(a), batch_of(b));
 }
 
 }  // namespace
@@ -21,7 +22,8 @@ const char* kind_name(Item item) {
     case Item::spinor:
     case Item::half_spinor: return "spinor field";
     case Item::tensor: return "tensor field";
-    case Item::clover: return "clover field";
+    case Item::clover:
+    case Item::clover_rest: return "clover field";
     case Item::chiral_matrix: return "clover inverse";
     case Item::coarse_vector: return "coarse field";
     case Item::coarse_matrix: return "coarse operator";

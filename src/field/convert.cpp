@@ -28,8 +28,11 @@ struct Convert {
 struct UnitLinks {
   static constexpr LaunchShape shape = shapes::streaming;
   AnyLinks u;
+  Boundary boundary;
 
-  TREFOIL_INLINE void operator()(const Site& x, int mu) const { u.store(x, mu, identity<double, 3>()); }
+  TREFOIL_INLINE void operator()(const Site& x, int mu) const {
+    u.store(x, mu, boundary.imposed(x, mu, identity<double, 3>()));
+  }
 };
 
 /// Pairs each item of a plain array with its site.
@@ -85,13 +88,15 @@ void for_items(const char* label, const FieldData& f, const PlainArray& array, c
 }  // namespace
 
 void convert(Field& to, const Field& from) {
-  with_kind(writing(to), [&]<class Any>(const Any& out) {
+  const auto launch = [&]<class Any>(const Any& out) {
     for_sites("trefoil::field::convert", sites_of(to), Convert<Any>{out, {reading(from)}});
-  });
+  };
+  if (to.data().format.item == Item::clover_rest) return launch(AnyCloverRest{writing(to)});
+  with_kind(writing(to), launch);
 }
 
 void set_unit_links(Field& links) {
-  for_sites("trefoil::field::unit_links", sites_of(links), UnitLinks{{writing(links)}});
+  for_sites("trefoil::field::unit_links", sites_of(links), UnitLinks{{writing(links)}, boundary_of(links.lattice())});
 }
 
 void import_sites(const Location& to, const FieldData& field, const PlainArray& from) {

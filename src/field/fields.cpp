@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/collective.hpp"
+#include "core/fail.hpp"
 #include "field/checks.hpp"
 #include "field/convert.hpp"
 #include "field/matrices.hpp"
@@ -17,8 +18,9 @@ using namespace detail;
 constexpr std::array link_items{Item::link18, Item::link12, Item::link8};  // by LinkFormat
 
 template <class Stored>
-FieldData tiled(const Lattice& lattice, Item item, int parts, const FieldOptions& options, int radius_where_split = 0) {
-  const Coordinates radius = options.radius.value_or(where_split(lattice, radius_where_split));
+FieldData tiled(const Lattice& lattice, Item item, int parts, const FieldOptions& options,
+                int radius_where_needed = 0) {
+  const Coordinates radius = options.radius.value_or(where_needed(lattice, radius_where_needed));
   return describe_field(lattice, {{item, precision_of<Stored>}, parts, options.parity, radius});
 }
 
@@ -43,7 +45,11 @@ FieldData MomentumField<Real>::describe(const Lattice& lattice, const Options& o
 
 template <FieldStorage Stored>
 FieldData SpinorField<Stored>::describe(const Lattice& lattice, const Options& options) {
-  return tiled<Stored>(lattice, Item::spinor, options.batch, {options.parity, options.radius});
+  if (options.flavours != 1 && options.flavours != 2) fail("a spinor has 1 or 2 flavours, not {}", options.flavours);
+  const int parts = options.batch > max_batch ? options.batch : options.batch * options.flavours;
+  FieldData field = tiled<Stored>(lattice, Item::spinor, parts, {options.parity, options.radius});
+  field.flavours = options.flavours;
+  return field;
 }
 
 template <FieldReal Real>
@@ -132,6 +138,11 @@ SpinorField<Stored> SpinorField<Stored>::part(Parity parity) const {
 template <FieldStorage Stored>
 SpinorField<Stored> SpinorField<Stored>::member(int i) const {
   return SpinorField(members_of(*this, i).data());
+}
+
+template <FieldStorage Stored>
+int SpinorField<Stored>::flavours() const {
+  return flavours_of(*this);
 }
 
 template <FieldStorage Stored>

@@ -16,6 +16,7 @@ enum class Item {
   half_spinor,
   tensor,
   clover,
+  clover_rest,  ///< what a function of K has beyond the form of K
   chiral_matrix,
   // The rest are dense matrices, whose size is known only at run time. They lie site by site.
   coarse_vector,  ///< one row
@@ -32,7 +33,8 @@ TREFOIL_INLINE constexpr int stored_reals(Item item) {
     case Item::spinor: return 24;
     case Item::half_spinor: return 12;
     case Item::tensor: return 9;
-    case Item::clover: return 28;  // 27, padded to whole chunks
+    case Item::clover: return 28;       // 27, padded to whole chunks
+    case Item::clover_rest: return 10;  // 9, likewise
     case Item::chiral_matrix: return 72;
     default: return 0;
   }
@@ -120,6 +122,19 @@ struct Codec<Item::tensor, Real> {
 
   static TREFOIL_INLINE Value decode(const Array<Real, 9>& r) { return {r}; }
   static TREFOIL_INLINE Array<Real, 9> encode(const Value& w) { return w.reals; }
+};
+
+template <class Real>
+struct Codec<Item::clover_rest, Real> {
+  using Value = AntiHermitian<Real>;
+
+  static TREFOIL_INLINE Value decode(const Array<Real, 10>& r) {
+    return {{r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7], r[8]}};
+  }
+  static TREFOIL_INLINE Array<Real, 10> encode(const Value& h) {
+    const Array<Real, 9>& r = h.reals;
+    return {r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7], r[8], 0};
+  }
 };
 
 template <class Real>

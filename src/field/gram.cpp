@@ -81,7 +81,7 @@ PerMember gram(const Span& v) {
     for (int k = 0; k < size; ++k) accessors[k] = reading(*v[k]);
     Device& device = device_of(*v[0]);
     auto* results = device.mailbox<Complex<double>>(Kernel::max_teams * pairs);
-    for_groups(batch_of(*v[0]), [&](int first, int count) {
+    for_groups(parts_of(*v[0]), [&](int first, int count) {
       const int teams =
           std::min((pieces.count() + Kernel::staged_pieces - 1) / Kernel::staged_pieces, Kernel::max_teams / count);
       const Kernel kernel{pieces, accessors, size, first, teams, results};
@@ -106,7 +106,7 @@ PerMember gram(const Span& v) {
       }
     });
   });
-  return grams;
+  return sum_flavours(std::move(grams), *v[0]);
 }
 
 }  // namespace trefoil::detail

@@ -1,6 +1,7 @@
 #include "field/halo.hpp"
 
 #include "field/faces.hpp"
+#include "field/launch.hpp"
 #include "field/matrices.hpp"
 
 namespace trefoil::detail {
@@ -54,6 +55,40 @@ void exchange_direction(const Field& field, Parity parity, int mu) {
   for_faces("trefoil::halo::unpack", f.lattice, Queue::main, shape, incoming, move);
 }
 
+/// Overwrites one side of the links' halo in time with what lies beyond an end of the lattice.
+struct FillBeyondEnd {
+  static constexpr LaunchShape shape = shapes::streaming;
+  AnyLinks u;
+  Boundary boundary;
+  int first_index;
+  int count;        ///< of sites on one parity
+  int fixed_count;  ///< how many of the first belong to a slice of fixed links
+
+  TREFOIL_INLINE void operator()(std::int64_t thread) const {
+    const auto n = static_cast<int>(thread % count);
+    const auto mu = static_cast<int>(thread / count % 4);
+    const Point x{2 * (first_index + n), 0, 0, static_cast<int>(thread / count / 4)};
+    u.store(x, mu, n < fixed_count ? boundary.still_link(boundary.end(1), mu) : ColourMatrix<double>{});
+  }
+};
+
+void fill_beyond_ends(const Field& links) {
+  const FieldData& f = links.data();
+  const RankGrid& grid = f.lattice.state().grid;
+  const Boundary& boundary = boundary_of(f.lattice);
+  const HaloPlan::Direction& time = f.plan->directions[3];
+  for (int side = 0; side < 2; ++side) {
+    if (grid.position[3] != side * (grid.ranks[3] - 1)) continue;
+    const bool has_fixed = side == 1 && boundary.is_fixed(1) && !f.half[0]->is_derivative;
+    for_range("trefoil::halo::beyond_end", device_of(links), Queue::main, std::int64_t{8} * time.count,
+              FillBeyondEnd{{reading(links)},
+                            boundary,
+                            time.first + side * time.count,
+                            time.count,
+                            has_fixed ? time.count / f.radius[3] : 0});
+  }
+}
+
 /// A thread copies one chunk of a site.
 struct PackMatrices {
   using Chunk = ChunkOf<std::uint32_t, 16>;
@@ -85,6 +120,8 @@ void refresh_halo(const Field& field) {
       default: exchange_direction<4>(field, stale, mu);
     }
   }
+  const bool are_links = f.format.is_link() && f.parts == 4;
+  if (are_links && f.radius[3] > 0 && !boundary_of(f.lattice).is_periodic()) fill_beyond_ends(field);
   for (const auto& half : f.half) {
     if (half) half->halo_version = half->version;
   }

@@ -11,12 +11,18 @@ struct SurveyLinks {
   AnyLinks u;
   Boundary boundary;
 
-  TREFOIL_INLINE Array<double, 13> operator()(const Site& x, int mu) const {
-    const ColourMatrix<double> link = u(x, mu);
+  TREFOIL_INLINE Array<double, 16> operator()(const Site& x, int mu) const {
+    const ColourMatrix<double> stored = u(x, mu);
+    const bool moves = boundary.moves(x, mu);
+    const ColourMatrix<double> link = moves ? stored : identity<double, 3>();
     const Array<double, 2> distance = distance_from_su3(link);
     const double negated = std::sqrt(norm2(determinant(link) + Complex<double>{1, 0}));
     const bool crosses = boundary.is_crossed_by(x, mu);
-    Array<double, 13> off{distance[0]};
+    Array<double, 16> off{distance[0]};
+    off[13] = moves ? 0 : std::sqrt(norm2(stored - boundary.still_link(x.coordinate(3), mu)));
+    const bool is_diagonal = norm2(stored(0, 1)) + norm2(stored(0, 2)) + norm2(stored(1, 2)) < 1e-20;
+    off[14] = mu < 3 && x.global_coordinate(3) == 0 && !is_diagonal ? 1 : 0;
+    off[15] = mu < 3 && x.global_coordinate(3) > 0 && is_diagonal ? 1 : 0;
     TREFOIL_UNROLL
     for (int nu = 0; nu < 4; ++nu) {
       if (nu != mu) continue;
@@ -53,6 +59,8 @@ LinkSurvey survey(const Field& links) {
                                                 SurveyLinks{{reading(links)}, links.lattice().state().boundary});
   storage.survey.unitarity = off[0];
   for (int mu = 0; mu < 4; ++mu) storage.survey.along[mu] = {off[1 + 3 * mu], off[2 + 3 * mu], off[3 + 3 * mu]};
+  storage.survey.boundary = off[13];
+  storage.survey.shows_fixed_slice = off[14] == 0 && off[15] == 0;
   storage.survey_version = version;
   return storage.survey;
 }
@@ -63,11 +71,11 @@ const char* likely_nature(const Field& links) {
                                                       RuleOut{{reading(links)}, links.lattice().state().boundary});
   if (ruled_out[0] == 0) return "They are traceless and anti-Hermitian, so this is a force or a momentum";
   if (ruled_out[1] == 0) {
-    return "The time links of the last slice are zero, so the field has open boundaries; Trefoil's are periodic";
+    return "The time links of the last slice are zero, so the field has open boundaries, which must be asked for";
   }
   if (ruled_out[2] == 0) {
     return "Only the first and last time slices are at fault, so the field probably has Schroedinger-functional "
-           "boundaries; Trefoil's are periodic";
+           "boundaries, in a form that is not openQCD's";
   }
   return "They may be smeared links that were not projected, or data in another order";
 }

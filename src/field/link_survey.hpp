@@ -27,6 +27,10 @@ struct LinkSurvey {
 
   double unitarity;  ///< the Frobenius norm of U U^dagger - 1
   std::array<Determinants, 4> along;
+  /// The norm of the difference from what the boundary demands. The other distances leave out the links that it fixes.
+  double boundary;
+  /// Whether the spatial links of slice 0 are diagonal, and none of the others is, as with a Schroedinger functional.
+  bool shows_fixed_slice;
 
   /// abs(det U - 1)
   [[nodiscard]] double determinant() const {
@@ -34,7 +38,7 @@ struct LinkSurvey {
     for (const Determinants& off : along) largest = std::max({largest, off.inside, off.crossing});
     return largest;
   }
-  [[nodiscard]] double distance() const { return std::max(unitarity, determinant()); }
+  [[nodiscard]] double distance() const { return std::max({unitarity, determinant(), boundary}); }
 };
 
 /// Collective. The result is kept until the links change.

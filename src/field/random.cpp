@@ -2,6 +2,7 @@
 
 #include "field/launch.hpp"
 #include "field/matrices.hpp"
+#include "field/time_slices.hpp"
 #include "field/vectors.hpp"
 #include "trefoil/field/coarse_field.hpp"
 
@@ -29,9 +30,11 @@ struct DrawMomentum {
   static constexpr LaunchShape shape = shapes::streaming;
   AnyMomenta p;
   std::uint64_t seed;
+  Boundary boundary;
 
   TREFOIL_INLINE void operator()(const Site& x, int mu) const {
-    p.store(x, mu, gaussian_generator({seed, Purpose::momentum, x.global_number(), mu}));
+    const AntiHermitian<double> drawn = gaussian_generator({seed, Purpose::momentum, x.global_number(), mu});
+    p.store(x, mu, boundary.moves(x, mu) ? drawn : AntiHermitian<double>{});
   }
 };
 
@@ -40,9 +43,11 @@ struct DrawLinks {
   AnyLinks u;
   std::uint64_t seed;
   double width;
+  Boundary boundary;
 
   TREFOIL_INLINE void operator()(const Site& x, int mu) const {
-    u.store(x, mu, project_su3(exponential(width * gaussian_generator({seed, Purpose::links, x.global_number(), mu}))));
+    const AntiHermitian<double> drawn = gaussian_generator({seed, Purpose::links, x.global_number(), mu});
+    u.store(x, mu, boundary.imposed(x, mu, project_su3(exponential(width * drawn))));
   }
 };
 
@@ -69,7 +74,10 @@ struct DrawCoarseVectors {
 }  // namespace
 
 void draw_vectors(Field& x, std::uint64_t seed) {
-  if (!x.data().grid) return for_sites("trefoil::random::spinor", sites_of(x), DrawSpinor{{writing(x)}, seed});
+  if (!x.data().grid) {
+    for_sites("trefoil::random::spinor", sites_of(x), DrawSpinor{{writing(x)}, seed});
+    return confine_quarks(x);
+  }
   with_real(stored_precision(x), [&]<class Real>(Real) {
     for_range("trefoil::random::coarse", device_of(x), Queue::main, std::int64_t{site_list(x).count} * batch_of(x),
               DrawCoarseVectors<Real>{matrices(x), grid_of(x).box, site_list(x), colours_of(x), seed});
@@ -92,13 +100,14 @@ void draw_gaussian(CoarseField<Real>& x, std::uint64_t seed) {
 
 template <FieldReal Real>
 void draw_gaussian(MomentumField<Real>& p, std::uint64_t seed) {
-  for_sites("trefoil::random::momentum", sites_of(p), DrawMomentum{{writing(p)}, seed});
+  for_sites("trefoil::random::momentum", sites_of(p), DrawMomentum{{writing(p)}, seed, boundary_of(p.lattice())});
 }
 
 template <FieldReal Real>
 void draw_links(GaugeField<Real>& u, const RandomLinks& options) {
   require_finite(u.lattice().communicator(), "the width", options.width);
-  for_sites("trefoil::random::links", sites_of(u), DrawLinks{{writing(u)}, options.seed, options.width});
+  for_sites("trefoil::random::links", sites_of(u),
+            DrawLinks{{writing(u)}, options.seed, options.width, boundary_of(u.lattice())});
 }
 
 #define TREFOIL_INSTANTIATE(Real)                                   \

@@ -82,6 +82,7 @@ void check_type(Format held, Format type) {
 
 FieldData describe_field(const Lattice& lattice, const Shape& shape) {
   require_valid_radius(lattice, shape.radius);
+  if (shape.format.item == Item::link8) require_periodic(lattice, "a link of 8 reals");
   if (shape.parts < 1 || shape.parts > max_batch) {
     fail("the batch size {} is not between 1 and {}", shape.parts, max_batch);
   }
@@ -120,30 +121,31 @@ bool is_whole(const Field& x) {
 
 Field scratch_like(const Field& like, const Coordinates& radius) {
   const FieldData& f = like.data();
-  return scratch_of(f.lattice, {f.format, f.parts, f.parity, radius, f.matrix, f.grid});
+  return scratch_of(f.lattice, {f.format, f.parts, f.parity, radius, f.matrix, f.grid, f.flavours});
 }
 
 Field scratch_like(const Field& like, Precision precision) {
   const FieldData& f = like.data();
-  return scratch_of(f.lattice, {{f.format.item, precision}, f.parts, f.parity, {}, f.matrix, f.grid});
+  return scratch_of(f.lattice, {{f.format.item, precision}, f.parts, f.parity, {}, f.matrix, f.grid, f.flavours});
 }
 
 Field scratch_on(const Field& like, Parity parity) {
   const FieldData& f = like.data();
-  return scratch_of(f.lattice, {f.format, f.parts, parity, {}, f.matrix, f.grid});
+  return scratch_of(f.lattice, {f.format, f.parts, parity, {}, f.matrix, f.grid, f.flavours});
 }
 
 Field in_format(const Field& field, Format format) {
   const FieldData& f = field.data();
   if (f.format == format) return share(field);
-  Field converted = scratch_of(f.lattice, {format, f.parts, f.parity, f.radius, f.matrix, f.grid});
+  Field converted = scratch_of(f.lattice, {format, f.parts, f.parity, f.radius, f.matrix, f.grid, f.flavours});
   copy(converted, field);
   return converted;
 }
 
-Coordinates where_split(const Lattice& lattice, int depth) {
+Coordinates where_needed(const Lattice& lattice, int depth) {
   Coordinates radius{};
   for (int mu = 0; mu < 4; ++mu) radius[mu] = lattice.state().grid.is_split(mu) ? depth : 0;
+  if (!boundary_of(lattice).is_periodic()) radius[3] = depth;
   return radius;
 }
 
@@ -155,11 +157,17 @@ Coordinates thinnest_halo(const Field& field) {
 
 Field members_of(const Field& batch, int first, int count) {
   FieldData members = batch.data();
-  if (first < 0 || first >= members.parts) fail("a batch of {} has no member {}", members.parts, first);
-  if (members.parts > count) members.radius = {};  // a halo is refreshed for all members or for none
-  members.first_part += first;
-  members.parts = count;
+  if (first < 0 || first >= batch_of(batch)) fail("a batch of {} has no member {}", batch_of(batch), first);
+  if (batch_of(batch) > count) members.radius = {};  // a halo is refreshed for all members or for none
+  members.first_part += first * members.flavours;
+  members.parts = count * members.flavours;
   return Field(members);
+}
+
+Field by_flavour(const Field& spinor) {
+  FieldData single = spinor.data();
+  single.flavours = 1;
+  return Field(single);
 }
 
 Field part_of(const Field& field, Parity parity) {
@@ -189,6 +197,10 @@ Location reading(const Field& field, int depth, std::string_view user) {
       fail("{} needs a halo radius of {} in direction {}, which is split over ranks, but the {} has {}", user, depth,
            direction_name(mu), kind_name(field), f.radius[mu]);
     }
+  }
+  if (f.format.is_link() && !boundary_of(f.lattice).is_periodic() && f.radius[3] < depth) {
+    fail("{} needs a halo radius of {} in time, where the lattice has a boundary, but the links have {}", user, depth,
+         f.radius[3]);
   }
   Location location = reading(field);
   refresh_halo(field);

@@ -6,6 +6,8 @@
 #include <map>
 #include <memory>
 #include <string_view>
+#include <tuple>
+#include <vector>
 
 #include "field/format.hpp"
 #include "field/link_survey.hpp"
@@ -23,13 +25,15 @@ struct Storage {
   /// While there are any, the user may write the View without notice. It then gets a new version in each `Call`.
   int silent_writers = 0;
   std::uint64_t last_call = 0;
-  /// Of links: the fields that operators have derived from them, for as long as any is in use.
-  std::map<std::pair<Item, Precision>, std::weak_ptr<void>> derived{};
+  /// Of links: the fields that operators have derived from them, by format and parameters, while any is in use.
+  std::map<std::tuple<Item, Precision, std::vector<double>>, std::weak_ptr<void>> derived{};
   /// Of links that are made from others: it brings them up to date, before they or their version are read.
   std::function<void(const FieldData&)> follow{};
   /// Of links: the last result of `survey`, and the version of the field that it belongs to.
   LinkSurvey survey{};
   std::uint64_t survey_version = 0;
+  /// Of matrices that are stored as links, but are none: their halo has zeros in place of fixed links.
+  bool is_derivative = false;
 };
 
 inline constexpr int max_batch = 1024;
@@ -48,7 +52,8 @@ struct Shape {
   Parity parity = Parity::both;
   Coordinates radius{};
   MatrixShape matrix{};
-  GridPtr grid{};  ///< the sites of a site-major field
+  GridPtr grid{};    ///< the sites of a site-major field
+  int flavours = 1;  ///< so many successive parts of a spinor field are one member of its batch
 
   /// A 16-bit matrix is followed by its scale.
   [[nodiscard]] std::size_t matrix_bytes() const {
@@ -112,7 +117,9 @@ enum class Lifetime { own, scratch };
 /// Uninitialised.
 FieldData make_storage(const Lattice& lattice, const Shape& shape, Lifetime lifetime);
 
-inline int batch_of(const Field& x) { return x.data().parts; }
+inline int parts_of(const Field& x) { return x.data().parts; }
+inline int flavours_of(const Field& x) { return x.data().flavours; }
+inline int batch_of(const Field& x) { return parts_of(x) / flavours_of(x); }
 inline Precision stored_precision(const Field& x) { return x.data().format.precision; }
 inline Device& device_of(const Field& x) { return device_of(x.lattice()); }
 /// Whether the field is all that its Views hold.
@@ -127,8 +134,8 @@ Field scratch_on(const Field& like, Parity parity);
 /// The field itself if it has that format, or else a temporary copy with the same radius.
 Field in_format(const Field& field, Format format);
 
-/// That radius wherever the lattice is split, and 0 elsewhere.
-Coordinates where_split(const Lattice& lattice, int depth);
+/// That radius wherever the lattice is split or has a boundary, and 0 elsewhere.
+Coordinates where_needed(const Lattice& lattice, int depth);
 /// Radius 1 wherever the field has a halo.
 Coordinates thinnest_halo(const Field& field);
 
@@ -141,6 +148,9 @@ F share(const F& field) {
 Field part_of(const Field& field, Parity parity);
 /// The same, for `count` members of a batch from `first` on.
 Field members_of(const Field& batch, int first, int count = 1);
+
+/// The same, with each flavour as a member of its own.
+Field by_flavour(const Field& spinor);
 
 /// For a kernel that reads each site by itself.
 Location reading(const Field& field);

@@ -1,6 +1,7 @@
 #include "field/time_slices.hpp"
 
 #include "field/launch.hpp"
+#include "field/vectors.hpp"
 
 namespace trefoil::detail {
 namespace {
@@ -62,7 +63,7 @@ std::vector<std::vector<double>> squared_slice_norms(const Field& x) {
   sum_over_ranks(lattice.communicator(), sums);
   std::vector<std::vector<double>> norms;
   for (auto first = sums.begin(); first != sums.end(); first += extent) norms.emplace_back(first, first + extent);
-  return norms;
+  return sum_flavours(std::move(norms), x);
 }
 
 void zero_slice(Field& x, int t) {
@@ -72,6 +73,21 @@ void zero_slice(Field& x, int t) {
   if (local < 0 || local >= sites.slices.end) return;
   sites.slices = {local, local + 1};
   for_sites("trefoil::field::zero_slice", sites, ZeroSites{{location}});
+}
+
+void confine_quarks(Field& x) {
+  const BoundaryKind kind = x.lattice().boundary().kind;
+  if (kind == BoundaryKind::periodic || x.data().format.is_site_major()) return;
+  zero_slice(x, 0);
+  if (kind == BoundaryKind::open) zero_slice(x, x.lattice().extents()[3] - 1);
+}
+
+Field confined(const Field& x) {
+  if (boundary_of(x.lattice()).is_periodic() || x.data().format.is_site_major()) return share(x);
+  Field inside = scratch_like(x);
+  copy(inside, x);
+  confine_quarks(inside);
+  return inside;
 }
 
 }  // namespace trefoil::detail

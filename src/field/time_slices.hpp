@@ -13,4 +13,9 @@ std::vector<std::vector<double>> squared_slice_norms(const Field& x);
 /// Call it on all ranks, whether they hold the slice or not.
 void zero_slice(Field& x, int t);
 
+/// Sets x to zero on the slices without quarks. A coarse vector stays as it is.
+void confine_quarks(Field& x);
+/// The same in a temporary copy, or x itself if there are no such slices.
+Field confined(const Field& x);
+
 }  // namespace trefoil::detail

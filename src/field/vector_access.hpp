@@ -1,7 +1,7 @@
 // How a vector kernel sees spinors and coarse vectors alike.
 //
 // A vector is cut into pieces, one for a thread: a spinor, or 8 entries of a coarse vector. A kernel is a template on
-// the accessor V of its vectors, and takes a `V::Piece` and the member of the batch.
+// the accessor V of its vectors, and takes a `V::Piece` and a part: a member of the batch, or a flavour of one.
 #pragma once
 
 #include "field/launch.hpp"
@@ -149,7 +149,7 @@ void for_pieces(const char* label, const Field& x, const Kernel& kernel) {
   if constexpr (std::is_same_v<typename V::Piece, Point>) {
     for_sites(label, sites_of(x), kernel);
   } else {
-    const CoarseOrder order = pieces_in_order<V>(x, batch_of(x));
+    const CoarseOrder order = pieces_in_order<V>(x, parts_of(x));
     for_range(label, device_of(x), Queue::main, order.threads(), ForCoarsePieces<Kernel>{order, kernel});
   }
 }
@@ -157,19 +157,19 @@ void for_pieces(const char* label, const Field& x, const Kernel& kernel) {
 /// Sums what the kernel returns, over the pieces and members of x on all ranks.
 template <class V, class Kernel>
 auto sum_pieces(const char* label, const Field& x, const Kernel& kernel) {
-  return reduce_each(label, device_of(x), pieces_in_order<V>(x, batch_of(x)), 1, [&](int) { return kernel; })[0];
+  return reduce_each(label, device_of(x), pieces_in_order<V>(x, parts_of(x)), 1, [&](int) { return kernel; })[0];
 }
 
 /// The same on this rank alone, into device or pinned memory and without waiting.
 template <class V, class Kernel, class Sums>
 void begin_sum(const char* label, const Field& x, const Kernel& kernel, Sums* result) {
-  begin_reduction(label, device_of(x), pieces_in_order<V>(x, batch_of(x)), kernel, result);
+  begin_reduction(label, device_of(x), pieces_in_order<V>(x, parts_of(x)), kernel, result);
 }
 
 /// For each member i of x, reduces what `kernel_for(i)` returns over its pieces on all ranks.
 template <class V, Reduction reduction = Reduction::sum, class KernelFor>
 auto reduce_members(const char* label, const Field& x, const KernelFor& kernel_for) {
-  return reduce_each<reduction>(label, device_of(x), pieces_in_order<V>(x, 1), batch_of(x), kernel_for);
+  return reduce_each<reduction>(label, device_of(x), pieces_in_order<V>(x, flavours_of(x)), batch_of(x), kernel_for);
 }
 
 /// Calls `use` with an empty accessor of the type that x needs.

@@ -46,13 +46,14 @@ struct Superpose {
   static constexpr int room = max_span + 1;
   V y;
   int size;
+  int flavour_bits;
   Array<V, room> v{};
   Array<Complex<typename V::Real>, group_size * room> factors{};
 
-  TREFOIL_INLINE void operator()(const typename V::Piece& x, int member) const {
+  TREFOIL_INLINE void operator()(const typename V::Piece& x, int part) const {
     typename V::Value sum{};
-    for (int k = 0; k < size; ++k) add_scaled(sum, factors[member * room + k], v[k](x, member));
-    y.store(x, member, sum);
+    for (int k = 0; k < size; ++k) add_scaled(sum, factors[(part >> flavour_bits) * room + k], v[k](x, part));
+    y.store(x, part, sum);
   }
 };
 
@@ -133,16 +134,16 @@ struct LargestEntry {
 };
 
 /// Where member i of a batch lies, and the later ones after it.
-Location from_member(Location batch, int i) {
+Location from_member(const Field& x, Location batch, int i) {
   for (std::byte** half : {&batch.even, &batch.odd}) {
-    if (*half != nullptr) *half += i * batch.part_bytes;
+    if (*half != nullptr) *half += i * batch.part_bytes * flavours_of(x);
   }
   return batch;
 }
 
 template <class V, int room>
 void locate(Array<V, room>& accessors, const Span& v, int member) {
-  for (int k = 0; k < std::ssize(v); ++k) accessors[k] = from_member(reading(*v[k]), member);
+  for (int k = 0; k < std::ssize(v); ++k) accessors[k] = from_member(*v[k], reading(*v[k]), member);
 }
 
 }  // namespace
@@ -183,7 +184,7 @@ Products combine(Field& y, std::initializer_list<Term> terms, const Field& x) {
 std::vector<Products> member_products(const Field& x, const Field& y) {
   return with_vectors(y, [&]<class V>(const V&) {
     return as_products(reduce_members<V>("trefoil::field::products", y, [&](int i) {
-      return TakeProducts<V>{from_member(reading(x), i), from_member(reading(y), i)};
+      return TakeProducts<V>{from_member(x, reading(x), i), from_member(y, reading(y), i)};
     }));
   });
 }
@@ -197,7 +198,7 @@ std::vector<double> squared_norms(const Field& x) {
 std::vector<double> largest_entries(const Field& x) {
   const auto found = with_vectors(x, [&]<class V>(const V&) {
     return reduce_members<V, Reduction::max>("trefoil::field::largest_entries", x,
-                                             [&](int i) { return LargestEntry<V>{from_member(reading(x), i)}; });
+                                             [&](int i) { return LargestEntry<V>{from_member(x, reading(x), i)}; });
   });
   std::vector<double> largest(found.size());
   std::ranges::transform(found, largest.begin(), [](const Array<double, 1>& member) { return member[0]; });
@@ -208,7 +209,7 @@ void superpose(Field& y, const Span& v, const PerMember& factors) {
   with_vectors(y, [&]<class V>(const V&) {
     for_groups(batch_of(y), [&](int first, int count) {
       Field group = members_of(y, first, count);
-      Superpose<V> kernel{writing(group), static_cast<int>(v.size())};
+      Superpose<V> kernel{writing(group), static_cast<int>(v.size()), flavours_of(y) - 1};
       locate(kernel.v, v, first);
       for (int i = 0; i < count; ++i) {
         for (int k = 0; k < kernel.size; ++k) {
@@ -223,7 +224,7 @@ void superpose(Field& y, const Span& v, const PerMember& factors) {
 PerMember inner_products(const Span& v, const Field& y) {
   const auto sums = with_vectors(y, [&]<class V>(const V&) {
     return reduce_members<V>("trefoil::field::inner_products", y, [&](int i) {
-      InnerProducts<V> kernel{from_member(reading(y), i), static_cast<int>(v.size())};
+      InnerProducts<V> kernel{from_member(y, reading(y), i), static_cast<int>(v.size())};
       locate(kernel.v, v, i);
       return kernel;
     });
@@ -239,10 +240,10 @@ std::vector<Products> add_terms(Field& y, const Span& v, const PerMember& factor
   return with_vectors(y, [&]<class V>(const V&) {
     const Location result = writing(y);
     return as_products(reduce_members<V>("trefoil::field::add_terms", y, [&](int i) {
-      AddTerms<V> kernel{from_member(result, i), static_cast<int>(v.size())};
+      AddTerms<V> kernel{from_member(y, result, i), static_cast<int>(v.size())};
       locate(kernel.v, v, i);
       for (int k = 0; k < kernel.count; ++k) kernel.factor[k] = complex_of<typename V::Real>(factors[i][k]);
-      return TakeProducts<V, AddTerms<V>>{from_member(reading(x), i), kernel};
+      return TakeProducts<V, AddTerms<V>>{from_member(x, reading(x), i), kernel};
     }));
   });
 }

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <complex>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
+#include <iterator>
 #include <vector>
 
 #include "algebra/complex.hpp"
-#include "trefoil/field/field.hpp"
+#include "field/storage.hpp"
 
 namespace trefoil::detail {
 
@@ -40,7 +42,7 @@ Products products(const Field& x, const Field& y);
 /// `combine`, then `products`, in one pass.
 Products combine(Field& y, std::initializer_list<Term> terms, const Field& x);
 inline double squared_norm(const Field& x) { return products(x, x).y2; }
-/// Gaussian, and the same on every rank grid.
+/// Gaussian, and the same on every rank grid. It is zero on slices without quarks.
 void draw_vectors(Field& x, std::uint64_t seed);
 
 // The rest take each member of a batch by itself. All members share one wait for the device, and one message.
@@ -70,6 +72,17 @@ inline constexpr int max_partners = 8;
 PerMember inner_products(const Span& v, const Field& y);
 /// y += sum_k factors[member][k] v_k, then the products of x and y, in one pass.
 std::vector<Products> add_terms(Field& y, const Span& v, const PerMember& factors, const Field& x);
+
+/// Turns sums for each part of x into sums for each member.
+template <class T>
+std::vector<std::vector<T>> sum_flavours(std::vector<std::vector<T>> parts, const Field& x) {
+  if (flavours_of(x) == 1) return parts;
+  std::vector<std::vector<T>> members;
+  for (std::size_t i = 0; i < parts.size(); i += 2) {
+    std::ranges::transform(parts[i], parts[i + 1], std::back_inserter(members.emplace_back()), std::plus());
+  }
+  return members;
+}
 
 /// How many members of a batch are worked on at once.
 inline constexpr int group_size = 12;

@@ -6,11 +6,17 @@
 
 namespace trefoil::detail {
 
-/// Collects terms of operators that share their links and boundary phases, and takes the force of their sum in one
-/// pass. It shares the vectors that it is given. They, the links and the operators must stay as they are until then.
+/// Collects terms of operators that share their links, boundary phases and anisotropy, and takes the force of their sum
+/// in one pass. It shares the vectors that it is given. They, the links and the operators must stay as they are until
+/// then.
 class ForceSum {
  public:
-  explicit ForceSum(Dirac& m) : links_(share(m.links())), theta_(m.theta()) {}
+  explicit ForceSum(Dirac& m) : links_(share(m.links())), theta_(m.theta()), first_(m.parameters) {}
+
+  /// Whether operators with these parameters may share a sum.
+  static bool may_share(const DiracParameters& a, const DiracParameters& b) {
+    return a.theta == b.theta && a.space_hop == b.space_hop && plane_weights(a) == plane_weights(b);
+  }
 
   /// coefficient Re y^dagger M x, with x and y on the domain of M.
   void add_bilinear(double coefficient, Dirac& m, const Field& y, const Field& x) { add(coefficient, m, &y, x); }
@@ -24,10 +30,21 @@ class ForceSum {
   void apply(Field& p, Update update) const;
 
  private:
+  /// The terms of an exponential T, which has a kernel of its own.
+  struct Exponential {
+    SiteDerivative t;
+    SigmaTrace trace;
+    std::vector<Pair> pairs;
+  };
+
   void add(double coefficient, Dirac& m, const Field* y, const Field& x);
+  /// Where the pairs of this site term go.
+  std::vector<Pair>& sigma_pairs(const SiteDerivative& t);
 
   Field links_;
   Theta theta_;
+  DiracParameters first_;
+  std::vector<Exponential> exponentials_;
   std::vector<SigmaTrace> traces_;
   std::vector<Pair> sigma_;
   std::vector<Pair> hop_;
@@ -40,7 +57,8 @@ inline LogDetTerm eliminated_determinant(Dirac& m, double coefficient) {
   return sites ? LogDetTerm{coefficient, *sites} : LogDetTerm{};
 }
 
-/// The sigma trace of `m` on the given sites.
-SigmaTrace sigma_trace(Dirac& m, double coefficient, Parity parity);
+/// The sigma traces of the factors of T on the given sites. Without a clover term, T^-1 has no spin structure, and
+/// none.
+std::vector<SigmaTrace> sigma_traces(Dirac& m, double coefficient, Parity parity);
 
 }  // namespace trefoil::detail

@@ -16,8 +16,9 @@ struct Halves {
   TREFOIL_INLINE std::byte* operator[](int parity) const { return parity == 0 ? even : odd; }
 };
 
-inline Halves halves(const Field& spinor, int member) {
-  const Location location = reading(members_of(spinor, member));
+/// Of one member, or of one flavour of it.
+inline Halves halves(const Field& spinor, int part) {
+  const Location location = reading(members_of(by_flavour(spinor), part));
   return {location.even, location.odd};
 }
 
@@ -50,8 +51,13 @@ struct SigmaTrace {
   }
 };
 
-/// W = the sigma trace + the sigma outer products, or W += those.
-void launch_site_force(Field& w, Update update, const SigmaTrace& trace, const PairTable& pairs);
+/// W = the sigma trace + the sigma outer products, or W += those. Both are zero on slices without quarks.
+void launch_site_force(Field& w, Update update, const SigmaTrace& trace, const PairTable& pairs,
+                       const PlaneWeights& planes = {});
+
+/// The same for an exponential T. Its coefficients are those of tr T^-1 dT and of y^dagger dT x, without a weight.
+void launch_exponential_force(Field& w, Update update, const SiteDerivative& t, const SigmaTrace& trace,
+                              const PairTable& pairs, const PlaneWeights& planes);
 
 struct LinkForceTerms {
   const Field& links;
@@ -59,6 +65,7 @@ struct LinkForceTerms {
   double scale;            ///< of the whole force
   const PairTable& pairs;  ///< on both parities
   Theta theta;
+  double space_hop = 1;
 };
 
 /// P = the clover derivative + the hop outer products, or P += those.
@@ -66,6 +73,7 @@ void launch_link_force(Field& p, Update update, const LinkForceTerms& terms);
 
 /// W = the sigma outer products, and P = the hop outer products or P += those. The two tables agree in their y, and
 /// `hop` has no tensor and the scale 1.
-void launch_pair_force(Field& p, Update update, const LinkForceTerms& hop, Field& w, const PairTable& sigma);
+void launch_pair_force(Field& p, Update update, const LinkForceTerms& hop, Field& w, const PairTable& sigma,
+                       const PlaneWeights& planes);
 
 }  // namespace trefoil::detail

@@ -1,6 +1,7 @@
 // The force on each link. To first order in one link U, an action is Re tr(U G), and its force is
 // -su3_part(U G) / 2. Each thread sums the G of one link.
 #include "force/pairs.hpp"
+#include "gauge/fixed_links.hpp"
 
 namespace trefoil::detail {
 namespace {
@@ -87,6 +88,7 @@ void launch_link_force(Field& p, Update update, const LinkForceTerms& terms) {
       launch(std::false_type());
     });
   });
+  zero_on_fixed_links(p);
 }
 
 }  // namespace trefoil::detail

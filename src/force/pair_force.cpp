@@ -14,6 +14,7 @@ struct PairForce {
   HopOuterProduct<Real> outer;
   Momenta<Real> p;
   Update update;
+  Boundary::Weights<Real> planes;
 
   template <int mu>
   [[nodiscard]] TREFOIL_INLINE ColourMatrix<Wide<Real>> sum_pairs(const WideSite& at) const {
@@ -28,7 +29,7 @@ struct PairForce {
         chiral[c] = chiral[c] + static_cast<Real>(sigma[i].coefficient) * weight.component(mu);
       }
     });
-    if (mu < 3) for_planes(mu, chiral[0], chiral[1], [&](int plane, const auto& value) { w.store(at, plane, value); });
+    if (mu < 3) put_planes(w, Update::overwrite, planes, at, mu, chiral[0], chiral[1]);
     return g;
   }
 
@@ -41,12 +42,19 @@ struct PairForce {
 
 }  // namespace
 
-void launch_pair_force(Field& p, Update update, const LinkForceTerms& hop, Field& w, const PairTable& sigma) {
+void launch_pair_force(Field& p, Update update, const LinkForceTerms& hop, Field& w, const PairTable& sigma,
+                       const PlaneWeights& planes) {
   with_real(stored_precision(p), [&]<class Real>(Real) {
     with_links<Real>(hop.links, "the force", [&]<class Links>(const Links& u) {
       const HopOuterProduct<Real> outer(hop);
       for_sites("trefoil::force::pairs", links_of(p, hop.pairs),
-                PairForce<Links>{u, {writing(w)}, sigma.begin(), outer, {writing(p)}, update});
+                PairForce<Links>{u,
+                                 {writing(w)},
+                                 sigma.begin(),
+                                 outer,
+                                 {writing(p)},
+                                 update,
+                                 {boundary_of(p.lattice()), planes.space, planes.time}});
     });
   });
 }

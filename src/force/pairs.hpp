@@ -11,9 +11,18 @@ TREFOIL_INLINE auto spinor_at(const Halves& psi, const PointOf<Int>& x) {
   return Slab<Item::spinor, Real>(psi[x.parity])[x.index()];
 }
 
-template <class Accessor, class Value>
-TREFOIL_INLINE void put(const Accessor& field, const WideSite& x, int part, Update update, const Value& value) {
+template <class Accessor, class Int, class Value>
+TREFOIL_INLINE void put(const Accessor& field, const SiteOf<Int>& x, int part, Update update, const Value& value) {
   field.store(x, part, update == Update::add ? field(x, part) + value : value);
+}
+
+/// Stores component k of the two chiralities' SigmaWeights in the two planes of W that it belongs to.
+template <class Real, class Int, class Component>
+TREFOIL_INLINE void put_planes(const Tensors<Real>& w, Update update, const Boundary::Weights<Real>& planes,
+                               const SiteOf<Int>& x, int k, const Component& upper, const Component& lower) {
+  for_planes(k, upper, lower, [&](int plane, const Component& value) {
+    put(w, x, plane, update, planes.at(x, plane == plane_index(k, 3) ? 3 : 0) * value);
+  });
 }
 
 /// The faces of pair i, at slots 4 i + 2 parity + {0, 1}: (1 - gamma_mu) x and (1 + gamma_mu) y.
@@ -35,7 +44,8 @@ class HopOuterProduct {
   explicit HopOuterProduct(const LinkForceTerms& terms)
       : pairs_(terms.pairs.begin()),
         count_(terms.pairs.size()),
-        phases_(terms.links.lattice().state().boundary, terms.theta) {
+        phases_(boundary_of(terms.links.lattice()), terms.theta),
+        weights_(boundary_of(terms.links.lattice()), terms.space_hop, 1) {
     const Lattice& lattice = terms.links.lattice();
     const FacePlan& plan = lattice.state().face_plan(halo_directions(terms.links.radius()));
     if (plan.directions == 0 || count_ == 0) return;
@@ -59,7 +69,7 @@ class HopOuterProduct {
       const auto y = spinor_at<Real>(pair.y, at);
       const auto x = spinor_at<Real>(pair.x, at);
       also(i, y);
-      const auto coefficient = static_cast<Real>(pair.coefficient);
+      const auto coefficient = static_cast<Real>(pair.coefficient) * weights_.at(at, mu, 1);
       add_outer_product(g, ahead(pair.x, 0, -1), coefficient * project<mu>(y, -1));
       add_outer_product(g, ahead(pair.y, 1, 1), coefficient * project<mu>(x, 1));
     }
@@ -71,6 +81,7 @@ class HopOuterProduct {
   int count_;
   ProjectedFaces<Real> faces_{};
   Boundary::Phases<Real> phases_;
+  Boundary::Weights<Real> weights_;
 };
 
 inline Sites links_of(const Field& p, const PairTable& pairs) {

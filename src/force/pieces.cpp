@@ -18,10 +18,11 @@ std::vector<Pair> checked_pairs(std::string_view user, const Field& out, const s
       require_finite(fmt::format("the coefficient of pair {}", table.size()), coefficient);
       require_same_lattice(user, out, *x);
       require_same_lattice(user, out, *y);
+      if (x->flavours() != y->flavours()) fail("{}: one field of a pair is a doublet, and the other is not", user);
       if (x->batch() != y->batch()) {
         fail("{}: the batches of a pair differ in size, {} and {}", user, y->batch(), x->batch());
       }
-      for (int i = 0; i < x->batch(); ++i) table.push_back({coefficient, halves(*y, i), halves(*x, i)});
+      for (int i = 0; i < parts_of(*x); ++i) table.push_back({coefficient, halves(*y, i), halves(*x, i)});
     }
   });
   return table;
@@ -48,7 +49,9 @@ void add_sigma_trace(TensorField<Real>& w, double coefficient, const CloverDirac
   const Call call(w.lattice());
   check_output("add_sigma_trace", w, m.links(), coefficient);
   Field part = part_of(w, parity);
-  launch_site_force(part, Update::add, sigma_trace(m.state(), coefficient, parity), PairTable(w.lattice(), {}));
+  for (const SigmaTrace& trace : sigma_traces(m.state(), coefficient, parity)) {
+    launch_site_force(part, Update::add, trace, PairTable(w.lattice(), {}));
+  }
 }
 
 template <FieldReal Real>
@@ -83,7 +86,8 @@ void add_hop_outer_product(MomentumField<Real>& p, const CloverDirac<Real>& m,
       *half = reading(*zeros).even;
     }
   }
-  launch_link_force(p, Update::add, {m.links(), {}, 1, PairTable(p.lattice(), table), m.state().theta()});
+  launch_link_force(p, Update::add,
+                    {m.links(), {}, 1, PairTable(p.lattice(), table), m.state().theta(), m.parameters().space_hop});
 }
 
 template <FieldReal Real>

@@ -15,6 +15,8 @@ using namespace detail;
 void detail::require_ratio(Dirac& light, Dirac& heavy) {
   if (!overlap(light.links(), heavy.links())) fail("ratio: the two operators are built on different gauge fields");
   if (light.parameters.theta != heavy.parameters.theta) fail("ratio: the two operators differ in theta");
+  if (!ForceSum::may_share(light.parameters, heavy.parameters)) fail("ratio: the two operators differ in anisotropy");
+  if (light.parameters.flavours() != heavy.parameters.flavours()) fail("ratio: only one of the operators is a doublet");
   if (light.schur().domain() != heavy.schur().domain()) {
     fail("ratio: the light operator acts on {} sites, the heavy one on {} sites", parity_name(light.schur().domain()),
          parity_name(heavy.schur().domain()));
@@ -26,6 +28,7 @@ namespace {
 void check_spinor(std::string_view name, Dirac& m, const Field& spinor) {
   require_same_lattice("pseudofermion", m.source, spinor);
   require_parity("pseudofermion", name, spinor, m.schur().domain());
+  m.require_flavours(spinor);
 }
 
 void check_momentum(const Field& p, Dirac& m, const ForceOptions& options) {

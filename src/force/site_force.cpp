@@ -14,6 +14,7 @@ struct SiteForce {
   Real trace_even, trace_odd;
   const Pair* pairs;
   int pair_count;
+  Boundary::Weights<Real> planes;
 
   TREFOIL_INLINE void operator()(const WideSite& x, int) const {
     SigmaWeight<Wide<Real>> upper;
@@ -32,16 +33,14 @@ struct SiteForce {
       lower.add_outer(chiral_half(right, 1), chiral_half(left, 1));
     }
     TREFOIL_UNROLL
-    for (int k = 0; k < 3; ++k) {
-      for_planes(k, upper.component(k), lower.component(k),
-                 [&](int plane, const auto& value) { put(w, x, plane, update, value); });
-    }
+    for (int k = 0; k < 3; ++k) put_planes(w, update, planes, x, k, upper.component(k), lower.component(k));
   }
 };
 
 }  // namespace
 
-void launch_site_force(Field& w, Update update, const SigmaTrace& trace, const PairTable& pairs) {
+void launch_site_force(Field& w, Update update, const SigmaTrace& trace, const PairTable& pairs,
+                       const PlaneWeights& planes) {
   with_real(stored_precision(w), [&]<class Real>(Real) {
     for_sites("trefoil::force::sites", {w.lattice(), w.parity()},
               SiteForce<Real>{{writing(w)},
@@ -50,7 +49,8 @@ void launch_site_force(Field& w, Update update, const SigmaTrace& trace, const P
                               static_cast<Real>(trace.coefficient[0]),
                               static_cast<Real>(trace.coefficient[1]),
                               pairs.begin(),
-                              pairs.size()});
+                              pairs.size(),
+                              {boundary_of(w.lattice()), planes.space, planes.time}});
   });
 }
 

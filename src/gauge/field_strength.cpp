@@ -1,6 +1,7 @@
 #include "trefoil/gauge/field_strength.hpp"
 
 #include "field/launch.hpp"
+#include "gauge/clover.hpp"
 #include "gauge/staples.hpp"
 
 namespace trefoil {
@@ -28,10 +29,11 @@ struct FieldStrength {
   static constexpr LaunchShape shape = shapes::field_strength<Real>;
   Links u;
   Tensors<Real> f;
+  Boundary::Weights<Real> weights;
 
   TREFOIL_INLINE void operator()(const Site& x, int plane) const {
     const int mu = plane < 3 ? 0 : (plane - 1) / 2;
-    f.store(x, plane, clover_leaves(u, x, mu, mu == 0 ? plane + 1 : plane - mu));
+    f.store(x, plane, weights.at(x, 0) * clover_leaves(u, x, mu, mu == 0 ? plane + 1 : plane - mu));
   }
 };
 
@@ -41,7 +43,7 @@ struct CloverTerm {
   static constexpr LaunchShape shape = shapes::field_strength<Real>;
   Links u;
   Accessor<Item::clover, Real> a;
-  Real scale;
+  Boundary::Weights<Real> weights;
 
   TREFOIL_INLINE void operator()(const Site& x, int k) const {
     AntiHermitian<Real> electric{};
@@ -49,7 +51,8 @@ struct CloverTerm {
     TREFOIL_NO_UNROLL
     for (int pass = 0; pass < 2; ++pass) {  // one copy of the code serves both planes
       electric = magnetic;
-      magnetic = scale * clover_leaves(u, x, (k + pass) % 3, pass == 0 ? 3 : (k + 2) % 3);
+      const int nu = pass == 0 ? 3 : (k + 2) % 3;
+      magnetic = weights.at(x, nu) * clover_leaves(u, x, (k + pass) % 3, nu);
     }
     TREFOIL_UNROLL
     for (int i = 0; i < 9; ++i) {
@@ -60,6 +63,16 @@ struct CloverTerm {
 };
 
 }  // namespace
+
+void compute_clover(Field& k, const Field& u, const PlaneWeights& planes) {
+  with_real(stored_precision(k), [&]<class Real>(Real) {
+    with_links<Real>(u, "the clover term", [&]<class Links>(const Links& links) {
+      for_sites("trefoil::gauge::clover_term", {u.lattice(), k.parity(), 3},
+                CloverTerm<Links>{links, {writing(k)}, {boundary_of(u.lattice()), planes.space, planes.time}});
+    });
+  });
+}
+
 }  // namespace detail
 
 using namespace detail;
@@ -68,7 +81,8 @@ template <FieldReal Real>
 void field_strength(TensorField<Real>& f, const GaugeField<Real>& u) {
   require_same_lattice("field_strength", f, u);
   with_links<Real>(u, "field_strength", [&]<class Links>(const Links& links) {
-    for_sites("trefoil::gauge::field_strength", sites_of(f), FieldStrength<Links>{links, {writing(f)}});
+    for_sites("trefoil::gauge::field_strength", sites_of(f),
+              FieldStrength<Links>{links, {writing(f)}, {boundary_of(u.lattice()), 1, 1}});
   });
 }
 
@@ -76,10 +90,7 @@ template <FieldReal Real>
 void clover_term(CloverField<Real>& a, const GaugeField<Real>& u, double coefficient) {
   require_same_lattice("clover_term", a, u);
   require_finite(u.lattice().communicator(), "the clover coefficient", coefficient);
-  with_links<Real>(u, "the clover term", [&]<class Links>(const Links& links) {
-    for_sites("trefoil::gauge::clover_term", {u.lattice(), a.parity(), 3},
-              CloverTerm<Links>{links, {writing(a)}, static_cast<Real>(-coefficient)});
-  });
+  compute_clover(a, u, {-coefficient, -coefficient});
 }
 
 #define TREFOIL_INSTANTIATE(Real)                                            \

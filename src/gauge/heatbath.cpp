@@ -18,6 +18,8 @@ struct Heatbath {
   double beta;
   std::uint64_t seed;
   std::uint32_t sweep;
+  Boundary boundary;
+  WeightOfLoop weight;  ///< without beta
 
   /// The factor r for a link whose plaquettes sum to q in one subgroup. Its weight is exp(beta Re tr(r q) / 3).
   TREFOIL_INLINE Quaternion factor(const Quaternion& q, RandomStream& stream) const {
@@ -28,7 +30,8 @@ struct Heatbath {
   }
 
   TREFOIL_INLINE void operator()(const Site& x, int) const {
-    const ColourMatrix<double> staples = staple_sum(u, x, mu);
+    if (!boundary.moves(x, mu)) return;
+    const ColourMatrix<double> staples = weighted_staples(u, x, mu, weight);
     ColourMatrix<double> link = u(x, mu);
     ColourMatrix<double> plaquettes = link * dagger(staples);
     RandomStream stream(seed, Purpose::heatbath, x.global_number(), mu, sweep);
@@ -55,12 +58,14 @@ void heatbath_sweep(GaugeField<Real>& u, int sweep, const HeatbathOptions& optio
     }
     if (options.over_relaxations < 0) throw Error("heatbath: the number of over-relaxations is negative");
   });
+  if (survey(u).boundary > 1e-3) throw Error("heatbath: the links do not have the lattice's boundary");
   if (const double off = survey(u).distance(); off > 1e-3) {
     throw Error("heatbath: the links are off SU(3) by " + std::to_string(off));
   }
   const std::uint64_t seed = from_first_rank(u.lattice().communicator(), options.seed);
   const Call call(u.lattice());
   const Field links = full_links(u);
+  const Boundary& boundary = boundary_of(u.lattice());
   for (int pass = 0; pass <= options.over_relaxations; ++pass) {
     for (int step = 0; step < 8; ++step) {
       Field updated = part_of(links, static_cast<Parity>(step % 2));
@@ -70,7 +75,9 @@ void heatbath_sweep(GaugeField<Real>& u, int sweep, const HeatbathOptions& optio
                          pass > 0,
                          options.beta,
                          seed,
-                         static_cast<std::uint32_t>(sweep)});
+                         static_cast<std::uint32_t>(sweep),
+                         boundary,
+                         {boundary, isotropic_weights(1, 0)}});
       writing(updated);  // only now, because the kernel reads the halo of the field that it writes
     }
   }

@@ -14,7 +14,12 @@ struct Rectangles {
   static constexpr LaunchShape shape = shapes::staples;
   FullLinks u;
 
-  TREFOIL_INLINE double operator()(const Site& x) const { return rectangle_sum(u, x); }
+  TREFOIL_INLINE double operator()(const Site& x) const {
+    double sum = 0;
+    TREFOIL_NO_UNROLL
+    for (int k = 0; k < 12; ++k) sum += rectangle_trace(u, x, k / 3, (k / 3 + 1 + k % 3) % 4);
+    return sum;
+  }
 };
 
 /// line(first slice) = the links across the block, times the next rank's `tail` if there is one.
@@ -61,6 +66,7 @@ using namespace detail;
 
 template <FieldReal Real>
 double rectangle(const GaugeField<Real>& u) {
+  require_periodic(u.lattice(), "the mean rectangle");
   const Field links = full_links(u);
   const double sum =
       sum_stencil("trefoil::gauge::rectangle", u.lattice(), Rectangles{{reading(links, 1, "rectangle")}});
@@ -71,6 +77,7 @@ template <FieldReal Real>
 std::complex<double> polyakov_loop(const GaugeField<Real>& u, int mu) {
   const Call call(u.lattice());
   require_direction(mu);
+  if (mu == 3) require_periodic(u.lattice(), "the Polyakov loop in time");
   const Lattice& lattice = u.lattice();
   const Field links = full_links(u);
   Shape shape{links.data().format, 1};

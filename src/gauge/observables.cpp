@@ -1,7 +1,7 @@
 #include "trefoil/gauge/observables.hpp"
 
 #include "field/launch.hpp"
-#include "gauge/exact_plaquette.hpp"
+#include "gauge/header_plaquette.hpp"
 #include "gauge/staples.hpp"
 
 namespace trefoil {
@@ -37,11 +37,12 @@ struct LinkTrace {
 
 }  // namespace
 
-double exact_plaquette(const GaugeField<double>& u) {
+double header_plaquette(const GaugeField<double>& u) {
   const Field links = full_links(u);
   const auto sums =
-      reduce_sites("trefoil::gauge::exact_plaquette", {u.lattice()}, SplitPlaquette{{reading(links, 1, "plaquette")}});
-  return (sums[0] + sums[1]) / (18 * static_cast<double>(u.lattice().volume()));
+      reduce_sites("trefoil::gauge::header_plaquette", {u.lattice()}, SplitPlaquette{{reading(links, 1, "plaquette")}});
+  const double last_slice = boundary_of(u.lattice()).is_fixed(1) ? 0.5 / u.lattice().extents()[3] : 0;
+  return (sums[0] + sums[1]) / (18 * static_cast<double>(u.lattice().volume())) + last_slice;
 }
 
 }  // namespace detail
@@ -53,7 +54,8 @@ double plaquette(const GaugeField<Real>& u) {
   const double sum = with_links<Real>(u, "plaquette", [&]<class Links>(const Links& links) {
     return sum_stencil("trefoil::gauge::plaquette", u.lattice(), Plaquette<Links>{links});
   });
-  return sum / (18 * static_cast<double>(u.lattice().volume()));
+  const double absent = u.lattice().boundary().kind == BoundaryKind::open ? 9.0 / u.lattice().extents()[3] : 0;
+  return sum / ((18 - absent) * static_cast<double>(u.lattice().volume()));
 }
 
 template <FieldReal Real>

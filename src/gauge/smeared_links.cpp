@@ -15,7 +15,7 @@ namespace {
 /// Keeps links one step of smearing ahead of those before them.
 struct StoutStep {
   FieldData before;
-  double rho;
+  StoutSmearing one_step;
   std::uint64_t seen = 0;
 
   void operator()(const FieldData& links) {
@@ -23,7 +23,7 @@ struct StoutStep {
     if (std::exchange(seen, version) == version) return;  // first, because writing the links comes back here
     try {
       GaugeField<double> out(links);
-      stout_smear(out, GaugeField<double>(before), {rho});
+      stout_smear(out, GaugeField<double>(before), one_step);
     } catch (...) {
       seen = 0;
       throw;
@@ -35,16 +35,16 @@ struct StoutStep {
 
 struct SmearedLinks::State {
   std::deque<GaugeField<double>> links;  ///< the gauge field, and the result of each step
-  double rho = 0;
+  StoutSmearing one_step;
 };
 
 SmearedLinks::SmearedLinks(const GaugeField<double>& u, const StoutSmearing& stout)
     : state_(std::make_shared<State>()) {
-  require_valid(u.lattice().communicator(), stout);
-  state_->rho = stout.rho;
+  require_valid(u.lattice(), stout);
+  state_->one_step = {stout.rho, 1, stout.directions};
   state_->links.emplace_back(u.data());
   for (int step = 0; step < stout.steps && stout.rho != 0; ++step) {
-    const StoutStep follow{state_->links.back().data(), stout.rho};
+    const StoutStep follow{state_->links.back().data(), state_->one_step};
     state_->links.emplace_back(u.lattice(), GaugeOptions{.radius = thinnest_halo(u)}).data().half[0]->follow = follow;
   }
 }
@@ -56,7 +56,8 @@ const GaugeField<double>& SmearedLinks::smeared() const { return state_->links.b
 void SmearedLinks::pull_back(MomentumField<double>& force) const {
   const Call call(force.lattice());
   require_same_lattice("pull_back", force, smeared());
-  for (auto u = state_->links.rbegin() + 1; u != state_->links.rend(); ++u) pull_back_stout(force, *u, state_->rho);
+  for (auto u = state_->links.rbegin() + 1; u != state_->links.rend(); ++u)
+    pull_back_stout(force, *u, state_->one_step);
 }
 
 }  // namespace trefoil

@@ -38,9 +38,12 @@ struct Stout {
   static constexpr LaunchShape shape = shapes::staples;
   FullLinks u, out;
   double rho;
+  int directions;
+  Boundary boundary;
 
   TREFOIL_INLINE void operator()(const Site& x, int mu) const {
-    const ColourMatrix<double> staples = staple_sum(u, x, mu);
+    if ((directions >> mu & 1) == 0 || !boundary.moves(x, mu)) return out.store(x, mu, u(x, mu));
+    const ColourMatrix<double> staples = staple_sum(u, x, mu, directions);
     out.store(x, mu, exponential(rho * su3_part(staples * dagger(u(x, mu)))) * u(x, mu));
   }
 };
@@ -98,6 +101,7 @@ template <FieldReal Real>
 void fat_links(GaugeField<Real>& out, const GaugeField<Real>& u, const FatLinkWeights& weights) {
   const Call call(u.lattice());
   require_same_lattice("fat_links", out, u);
+  require_periodic(u.lattice(), "fat_links");
   if (out.format() != LinkFormat::reals18) throw Error("fat_links: the result is not in SU(3), so it needs 18 reals");
   for (const double weight : {weights.link, weights.staple3, weights.staple5, weights.staple7, weights.lepage}) {
     require_finite(u.lattice().communicator(), "a weight of the fat links", weight);
@@ -108,6 +112,7 @@ void fat_links(GaugeField<Real>& out, const GaugeField<Real>& u, const FatLinkWe
 template <FieldReal Real>
 void long_links(GaugeField<Real>& out, const GaugeField<Real>& u) {
   require_same_lattice("long_links", out, u);
+  require_periodic(u.lattice(), "long_links");
   const Field links = full_links(u);
   Field result = scratch_like(links);
   for_sites("trefoil::gauge::long_links", sites_of(result),
@@ -119,12 +124,16 @@ template <FieldReal Real>
 void stout_smear(GaugeField<Real>& out, const GaugeField<Real>& u, const StoutSmearing& smearing) {
   const Call call(u.lattice());
   require_same_lattice("stout_smear", out, u);
-  require_valid(u.lattice().communicator(), smearing);
+  require_valid(u.lattice(), smearing);
   std::optional<Field> links(full_links(u));
   for (int step = 0; step < smearing.steps; ++step) {
     Field next = scratch_like(*links, thinnest_halo(u));
     for_sites("trefoil::gauge::stout", sites_of(next),
-              Stout{{reading(*links, 1, "stout_smear")}, {writing(next)}, smearing.rho});
+              Stout{{reading(*links, 1, "stout_smear")},
+                    {writing(next)},
+                    smearing.rho,
+                    direction_bits(smearing),
+                    boundary_of(u.lattice())});
     links.emplace(std::move(next));
   }
   // A copy of the bytes would overwrite the halo of smeared links, which a kernel may be about to read.

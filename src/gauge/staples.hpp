@@ -1,6 +1,7 @@
 #pragma once
 
 #include "field/accessor.hpp"
+#include "gauge/loop_weights.hpp"
 
 namespace trefoil::detail {
 
@@ -17,13 +18,32 @@ TREFOIL_INLINE void add_staple(ColourMatrix<double>& sum, const FullLinks& u, co
   add_product(sum, (by > 0 ? out : dagger(out)) * middle(side, mu), by > 0 ? dagger(back) : back);
 }
 
-/// The six 3-link staples from x to x + mu.
-TREFOIL_INLINE ColourMatrix<double> staple_sum(const FullLinks& u, const Site& x, int mu) {
+/// The 3-link staples from x to x + mu, towards the directions whose bits are set.
+TREFOIL_INLINE ColourMatrix<double> staple_sum(const FullLinks& u, const Site& x, int mu, int directions) {
   ColourMatrix<double> sum{};
   TREFOIL_NO_UNROLL
   for (int k = 1; k < 4; ++k) {
+    if ((directions >> (mu + k) % 4 & 1) == 0) continue;
     add_staple(sum, u, u, x, mu, (mu + k) % 4, +1);
     add_staple(sum, u, u, x, mu, (mu + k) % 4, -1);
+  }
+  return sum;
+}
+
+/// The same in all directions, each with the weight of its plaquette.
+TREFOIL_INLINE ColourMatrix<double> weighted_staples(const FullLinks& u, const Site& x, int mu,
+                                                     const WeightOfLoop& weight) {
+  ColourMatrix<double> sum{};
+  TREFOIL_NO_UNROLL
+  for (int k = 1; k < 4; ++k) {
+    const int nu = (mu + k) % 4;
+    TREFOIL_UNROLL
+    for (int by = 1; by >= -1; by -= 2) {
+      const int t = x.coordinate(3) - (nu == 3 && by < 0 ? 1 : 0);
+      ColourMatrix<double> staple{};
+      add_staple(staple, u, u, x, mu, nu, by);
+      sum = sum + weight.plaquette(mu, nu, t) * staple;
+    }
   }
   return sum;
 }
@@ -59,20 +79,13 @@ TREFOIL_INLINE double plaquette_sum(const Links& u, const Site& x) {
   return sum;
 }
 
-/// Re tr of the twelve rectangles whose lower long side has its middle at x, so that none reaches further than one
-/// site.
-TREFOIL_INLINE double rectangle_sum(const FullLinks& u, const Site& x) {
-  double sum = 0;
-  TREFOIL_NO_UNROLL
-  for (int k = 0; k < 12; ++k) {
-    const int mu = k / 3;
-    const int nu = (mu + 1 + k % 3) % 4;
-    const Point start = x + x.step(mu, -1);
-    const Point up = x.step(nu, 1);
-    const ColourMatrix<double> upper = u(start, nu) * u(start + up, mu) * u(x + up, mu);
-    sum += inner_product(upper, u(start, mu) * u(x, mu) * u(x + x.step(mu, 1), nu)).re;
-  }
-  return sum;
+/// Re tr of the rectangle with two steps along mu and one along nu, whose lower long side has its middle at x. So it
+/// reaches no further than one site.
+TREFOIL_INLINE double rectangle_trace(const FullLinks& u, const Site& x, int mu, int nu) {
+  const Point start = x + x.step(mu, -1);
+  const Point up = x.step(nu, 1);
+  const ColourMatrix<double> upper = u(start, nu) * u(start + up, mu) * u(x + up, mu);
+  return inner_product(upper, u(start, mu) * u(x, mu) * u(x + x.step(mu, 1), nu)).re;
 }
 
 }  // namespace trefoil::detail

@@ -3,6 +3,7 @@
 // A force F on V acts on U as exp(-Q) F exp(Q), and through Q as the action -2 rho Re tr(C U^dagger L), where
 // L is the mean of exp(-s Q) F exp(s Q) over s in [0, 1]. That is a sum of plaquettes with Z = -L U for one link.
 #include "field/launch.hpp"
+#include "gauge/fixed_links.hpp"
 #include "gauge/staples.hpp"
 #include "gauge/stout.hpp"
 
@@ -21,9 +22,11 @@ struct OwnLink {
   FullLinks u, z;
   Momenta<double> force;
   double rho;
+  int directions;
 
   TREFOIL_INLINE void operator()(const Site& x, int mu) const {
-    const ColourMatrix<double> loops = u(x, mu) * dagger(staple_sum(u, x, mu));
+    if ((directions >> mu & 1) == 0) return z.store(x, mu, {});
+    const ColourMatrix<double> loops = u(x, mu) * dagger(staple_sum(u, x, mu, directions));
     const ColourMatrix<double> q = to_matrix(-rho * su3_part(loops));
     const AntiHermitian<double> f = force(x, mu);
     // L = sum_n (-ad Q)^n F / (n + 1)!, which has no special cases.
@@ -47,12 +50,15 @@ struct OtherLinks {
   FullLinks u, z;
   Momenta<double> force;
   double rho;
+  int directions;
 
   TREFOIL_INLINE void operator()(const Site& x, int mu) const {
+    if ((directions >> mu & 1) == 0) return;
     ColourMatrix<double> sum{};
     TREFOIL_NO_UNROLL
     for (int k = 0; k < 6; ++k) {
       const int nu = (mu + 1 + k / 2) % 4;
+      if ((directions >> nu & 1) == 0) continue;
       const bool up = k % 2 == 0;
       const Point side = x + x.step(nu, up ? 1 : -1);
       const Point base = up ? Point(x) : side;
@@ -70,13 +76,19 @@ struct OtherLinks {
 
 }  // namespace
 
-void pull_back_stout(MomentumField<double>& force, const GaugeField<double>& u, double rho) {
+void pull_back_stout(MomentumField<double>& force, const GaugeField<double>& u, const StoutSmearing& smearing) {
+  const double rho = smearing.rho;
+  const int directions = direction_bits(smearing);
   const Field links = full_links(u);
   const FullLinks read{reading(links, 1, "the stout force")};
   Field z = scratch_like(links, thinnest_halo(links));
-  for_sites("trefoil::gauge::stout_own_link", sites_of(force), OwnLink{read, {writing(z)}, {writing(force)}, rho});
+  z.data().half[0]->is_derivative = true;
+  zero_on_fixed_links(force);
+  for_sites("trefoil::gauge::stout_own_link", sites_of(force),
+            OwnLink{read, {writing(z)}, {writing(force)}, rho, directions});
   for_sites("trefoil::gauge::stout_other_links", sites_of(force),
-            OtherLinks{read, {reading(z, 1, "the stout force")}, {writing(force)}, rho});
+            OtherLinks{read, {reading(z, 1, "the stout force")}, {writing(force)}, rho, directions});
+  zero_on_fixed_links(force);
 }
 
 }  // namespace trefoil::detail

@@ -59,16 +59,18 @@ double* detail::density_of(const ActionSum& sum, const Field& field) {
 void ActionSum::add(double coefficient, const SpinorField<double>& y, const SpinorField<double>& x) {
   require_same_sites("ActionSum", y, x);
   for_sites("trefoil::hmc::spinor_density", {lattice_, x.parity()},
-            SpinorDensity{{reading(y)}, {reading(x)}, x.batch(), coefficient, density_of(*this, x)});
+            SpinorDensity{{reading(y)}, {reading(x)}, parts_of(x), coefficient, density_of(*this, x)});
 }
 
 void ActionSum::add_log_det(const CloverDirac<double>& m, const LogDetTerm& term) {
   if (term.coefficient == 0) return;
   const Call call(lattice_);
-  if (m.state().weight() == 0) return add(term.coefficient * m.log_det_action(term.parity));
+  if (clover_weight(m.parameters()) == 0) return add(term.coefficient * m.log_det_action(term.parity));
   for (const Parity sites : m.state().uniform_parts(term.parity)) {
-    detail::add_log_det(density_of(*this, m.links()), -2 * term.coefficient, lattice_, sites,
-                        m.state().site_term(sites).invertible_blocks(sites, Adjoint::no));
+    for (SiteTerm* factor : m.state().site_term(sites).factors()) {
+      detail::add_log_det(density_of(*this, m.links()), -2 * term.coefficient, lattice_, sites,
+                          factor->invertible_blocks(sites, Adjoint::no));
+    }
   }
 }
 

@@ -32,7 +32,8 @@ class FermionTerm : public LibraryTerm {
               int pseudofermions = 1)
       : links_(links),
         m_(m),
-        phi_(links.thin().lattice(), {.parity = m.front.domain(), .batch = pseudofermions}),
+        phi_(links.thin().lattice(),
+             {.parity = m.front.domain(), .batch = pseudofermions, .flavours = m.front.parameters().flavours()}),
         solver_(options),
         action_tolerance_(options.action_tolerance),
         force_tolerance_(options.force_tolerance),
@@ -55,8 +56,9 @@ class FermionTerm : public LibraryTerm {
 
  protected:
   [[nodiscard]] SpinorField<double> temporary(int batch = 1) const {
-    return SpinorField<double>(
-        make_storage(phi_.lattice(), {phi_.data().format, batch, phi_.parity()}, Lifetime::scratch));
+    Shape shape = phi_.data();
+    shape.parts = batch * shape.flavours;
+    return SpinorField<double>(make_storage(phi_.lattice(), shape, Lifetime::scratch));
   }
 
   /// No looser than 1e-3, unless the tolerance itself is.

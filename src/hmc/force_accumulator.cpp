@@ -22,7 +22,7 @@ void check_vector(const CloverDirac<double>& m, const SpinorField<double>& x) {
 
 struct ForceAccumulator::Group {
   SmearedLinks links;
-  Theta theta;
+  DiracParameters first;
   ForceSum sum;
 };
 
@@ -35,9 +35,9 @@ ForceAccumulator::Group& ForceAccumulator::group(const SmearedLinks& links, cons
   for (const auto& known : groups_) {
     const bool same_links =
         overlap(known->links.smeared(), links.smeared()) && overlap(known->links.thin(), links.thin());
-    if (same_links && known->theta == m.parameters().theta) return *known;
+    if (same_links && ForceSum::may_share(known->first, m.parameters())) return *known;
   }
-  return *groups_.emplace_back(std::make_unique<Group>(Group{links, m.parameters().theta, ForceSum(m.state())}));
+  return *groups_.emplace_back(std::make_unique<Group>(Group{links, m.parameters(), ForceSum(m.state())}));
 }
 
 void ForceAccumulator::add(ActionTerm& term, double coefficient) {

@@ -1,4 +1,5 @@
 #include "core/collective.hpp"
+#include "core/fail.hpp"
 #include "field/checks.hpp"
 #include "gauge/action.hpp"
 #include "hmc/library_term.hpp"
@@ -12,39 +13,53 @@ using namespace detail;
 
 class GaugeAction : public LibraryTerm {
  public:
-  GaugeAction(const GaugeField<double>& u, double beta, double c1) : u_(share(u)), beta_(beta), c1_(c1) {
-    require_finite(u.lattice().communicator(), "beta", beta);
-    require_finite(u.lattice().communicator(), "c1", c1);
-    reading(u, c1 != 0 ? 2 : 1, "the gauge action");
+  GaugeAction(const GaugeField<double>& u, const WeightOfLoop& weight) : u_(share(u)), weight_(weight) {
+    reading(u, weight.has_rectangles() ? 2 : 1, "the gauge action");
   }
 
   [[nodiscard]] std::string name() const override { return "gauge"; }
 
-  void add_action(ActionSum& sum) override { add_gauge_action(density_of(sum, u_), u_, weights(1)); }
+  void add_action(ActionSum& sum) override { add_gauge_action(density_of(sum, u_), u_, weight_); }
 
   void add_force(ForceAccumulator& force) override {
     require_same_lattice("the gauge force", force.momentum(), u_);
-    add_gauge_force(force.momentum(), u_, weights(force.coefficient()));
-    work_ += c1_ != 0 ? work_table().rectangle_force : work_table().plaquette_force;
+    add_gauge_force(force.momentum(), force.coefficient(), u_, weight_);
+    work_ += weight_.has_rectangles() ? work_table().rectangle_force : work_table().plaquette_force;
   }
 
   [[nodiscard]] double work() const override { return work_; }
 
  private:
-  [[nodiscard]] LoopWeights weights(double factor) const {
-    return {factor * beta_ * (1 - 8 * c1_), factor * beta_ * c1_};
-  }
-
   GaugeField<double> u_;
-  double beta_;
-  double c1_;
+  WeightOfLoop weight_;
   double work_ = 0;
 };
 
 }  // namespace
 
 TermPtr gauge_term(const GaugeField<double>& u, double beta, double c1) {
-  return std::make_shared<GaugeAction>(u, beta, c1);
+  return gauge_term(u, GaugeCouplings{beta, c1});
+}
+
+TermPtr gauge_term(const GaugeField<double>& u, const GaugeCouplings& couplings) {
+  const Lattice& lattice = u.lattice();
+  agree(lattice.communicator(), [&] {
+    require_finite("beta", couplings.beta);
+    require_finite("c1", couplings.c1);
+    for (const double cg : couplings.cg) require_finite("cg", cg);
+    if (couplings.cg != PerEnd{1, 1} && boundary_of(lattice).is_periodic()) fail("cg needs a lattice with a boundary");
+  });
+  return std::make_shared<GaugeAction>(
+      u, WeightOfLoop(boundary_of(lattice), isotropic_weights(couplings.beta, couplings.c1), couplings.cg));
+}
+
+TermPtr anisotropic_gauge_term(const GaugeField<double>& u, const LoopWeights& weights) {
+  require_periodic(u.lattice(), "an anisotropic action");
+  for (const double weight : {weights.space_plaquette, weights.time_plaquette, weights.space_rectangle,
+                              weights.wide_rectangle, weights.tall_rectangle}) {
+    require_finite(u.lattice().communicator(), "the weight of a loop", weight);
+  }
+  return std::make_shared<GaugeAction>(u, WeightOfLoop(boundary_of(u.lattice()), weights));
 }
 
 }  // namespace trefoil

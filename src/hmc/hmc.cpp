@@ -13,7 +13,6 @@
 #include "hmc/library_term.hpp"
 #include "trefoil/field/linear_algebra.hpp"
 #include "trefoil/field/random.hpp"
-#include "trefoil/gauge/observables.hpp"
 #include "trefoil/gauge/update.hpp"
 
 #include "algebra/random.hpp"
@@ -52,8 +51,7 @@ class HmcState : Dynamics {
     options_.seed = from_first_rank(u.lattice().communicator(), options.seed);
     require_gauge_field(u, periodic);
     // Projecting twice changes the last bits, which a restart must not.
-    if (const LinkDeviation off = link_deviation(u); !(std::max(off.unitarity, off.determinant) < 1e-14))
-      project_su3(u);
+    if (!(survey(u).distance() < 1e-14)) project_su3(u);
     for (std::size_t l = 0; l < levels_.size(); ++l) {
       for (const TermPtr& term : levels_[l].terms) {
         std::string name = term->name();

@@ -1,7 +1,6 @@
 #include "algebra/random.hpp"
 #include "field/vectors.hpp"
-#include "hmc/fermion_term.hpp"
-#include "hmc/rational.hpp"
+#include "hmc/rational_term.hpp"
 #include "solver/spectrum.hpp"
 
 namespace trefoil {
@@ -30,7 +29,7 @@ class SharedSpectrum {
 
 /// S = sum phi^dagger w^(-1/2n) phi over n pseudofermions, where w is a ratio of shifts of M^dagger M. The heaviest
 /// piece also has half the log-determinant.
-class RationalTerm : public FermionTerm {
+class RootTerm : public RationalTerm {
  public:
   struct Factor {
     ShiftRatio w;
@@ -39,9 +38,9 @@ class RationalTerm : public FermionTerm {
     std::optional<SpectralRange> force_range;
   };
 
-  RationalTerm(std::string name, const SmearedLinks& links, const TermOperator& m, const Factor& factor,
-               std::shared_ptr<SharedSpectrum> spectrum)
-      : FermionTerm(std::move(name), links, m, factor.piece.options, factor.piece.pseudofermions),
+  RootTerm(std::string name, const SmearedLinks& links, const TermOperator& m, const Factor& factor,
+           std::shared_ptr<SharedSpectrum> spectrum)
+      : RationalTerm(std::move(name), links, m, factor.piece, !factor.w.heavy),
         w_(factor.w),
         power_(0.5 / factor.piece.pseudofermions),
         fixed_(factor.range.has_value()),
@@ -78,24 +77,7 @@ class RationalTerm : public FermionTerm {
     const Call call(phi_.lattice());
     require_drawn();
     check_spectrum();
-    if (!w_.heavy) sum.add_log_det(m_.front, eliminated_determinant(*m_.dirac, 0.5));
-    for (int i = 0; i < phi_.batch(); ++i) sum.add(1, phi_.member(i), apply(action_, phi_.member(i)));
-  }
-
-  void add_force(ForceAccumulator& force) override {
-    const Call call(phi_.lattice());
-    require_drawn();
-    const Rational& r = cheap_force_ ? *cheap_force_ : action_;
-    for (int i = 0; i < phi_.batch(); ++i) {
-      const auto x = solve(r, phi_.member(i), force_tolerances(r, force_tolerance(force)));
-      for (int k = 0; k < x.batch(); ++k) {
-        auto member = x.member(k);
-        combine(member, {{std::sqrt(r.residues[k]), member}});
-      }
-      force.add_pseudofermion(links_, m_.front, x);
-      pairs_ += x.batch();
-    }
-    if (!w_.heavy) force.add_log_det(links_, m_.front, eliminated_determinant(*m_.dirac, 0.5));
+    RationalTerm::add_action(sum);
   }
 
  private:
@@ -104,10 +86,6 @@ class RationalTerm : public FermionTerm {
     heatbath_ = approximate_power(w_, power_ / 2, range);
     action_ = approximate_power(w_, -power_, range);
     range_ = range;
-  }
-
-  void require_drawn() const {
-    if (rough_.least == 0) fail("{}: its pseudofermion has not been drawn", name());
   }
 
   void check_spectrum() {
@@ -119,48 +97,12 @@ class RationalTerm : public FermionTerm {
         found.least, found.largest, range_.least, range_.largest);
   }
 
-  /// A residual gives a solution an error of up to 1 / (least + shift) times its size. In the force, that is
-  /// multiplied by the residue and by M x. Each pole gets the tolerance at which this product is the same.
-  [[nodiscard]] std::vector<double> force_tolerances(const Rational& r, double tolerance) const {
-    std::vector<double> shares(r.shifts.size());
-    for (std::size_t k = 0; k < shares.size(); ++k) {
-      shares[k] = r.residues[k] / ((rough_.least + r.shifts[k]) * (rough_.largest + r.shifts[k]));
-    }
-    const double largest = std::ranges::max(shares);
-    for (double& share : shares) share = loosened(tolerance, largest / share);
-    return shares;
-  }
-
-  SpinorField<double> solve(const Rational& r, const SpinorField<double>& b, const std::vector<double>& tolerances) {
-    std::vector<Shift> shifts(r.shifts.size());
-    for (std::size_t k = 0; k < shifts.size(); ++k) shifts[k] = {r.shifts[k], tolerances[k]};
-    auto x = temporary(static_cast<int>(shifts.size()));
-    solver_.solve_shifted(x, m_.dirac, shifts, b, rough_);
-    return x;
-  }
-
-  SpinorField<double> apply(const Rational& r, const SpinorField<double>& b) {
-    // A pole whose term is smaller than b everywhere in the spectrum needs the fewer digits.
-    std::vector<double> tolerances(r.shifts.size());
-    for (std::size_t k = 0; k < tolerances.size(); ++k) {
-      tolerances[k] = loosened(action_tolerance_, (rough_.least + r.shifts[k]) / std::abs(r.residues[k]));
-    }
-    const auto x = solve(r, b, tolerances);
-    auto sum = temporary();
-    combine(sum, {{r.constant, b}});
-    for (int k = 0; k < x.batch(); ++k) combine(sum, {{1, sum}, {r.residues[k], x.member(k)}});
-    return sum;
-  }
-
   ShiftRatio w_;
   double power_;
   bool fixed_;
   std::shared_ptr<SharedSpectrum> spectrum_;
-  SpectralRange rough_{};  ///< the spectrum at the start of the trajectory, to a factor of two
   SpectralRange range_{};
-  Rational action_;
   Rational heatbath_;
-  std::optional<Rational> cheap_force_;
 };
 
 void check_piece(const RationalPiece& piece, const DiracParameters& quarks, bool has_range) {
@@ -169,7 +111,7 @@ void check_piece(const RationalPiece& piece, const DiracParameters& quarks, bool
     fail("one_flavour: its solver is multi-shift CG, which takes no other method and no history");
   }
   if (options.solver.multigrid != nullptr && !TermSolver::shifts_by_twist(quarks)) {
-    fail("one_flavour: multigrid solves its shifts only in the asymmetric form, and with mu = 0");
+    fail("one_flavour: multigrid solves its shifts only in the asymmetric form, with mu = 0 and not for a doublet");
   }
   if (piece.pseudofermions < 1 || piece.pseudofermions > 8) {
     fail("one_flavour: a piece has {} pseudofermions, not 1 to 8", piece.pseudofermions);
@@ -193,13 +135,25 @@ void check_split(const RationalSplit& split, const DiracParameters& quarks) {
     fail("one_flavour: the split has {} pieces, but {} are given", split.schur_mu.size() + 1, split.pieces.size());
   }
   if (split.force_range) require_range(*split.force_range);
+  if (split.degree) {
+    if (*split.degree < 1 || *split.degree > 64 || !split.range)
+      fail("one_flavour: a degree is from 1 to 64, and needs a range");
+    require_range(*split.range);
+    for (const RationalPiece& piece : split.pieces) {
+      if (piece.pseudofermions == 1 && piece.force_accuracy == rational_accuracy) continue;
+      fail("one_flavour: with a degree, a piece has one pseudofermion and no force_accuracy");
+    }
+  }
   for (const RationalPiece& piece : split.pieces) check_piece(piece, quarks, split.range || split.force_range);
 }
 
 }  // namespace
 
 SpectralRange estimate_spectrum(const CloverDirac<double>& m, int max_iterations) {
-  Field r(make_storage(m.state().source.lattice(), {{Item::spinor, Precision::f64}, 1, m.domain()}, Lifetime::scratch));
+  const int flavours = m.parameters().flavours();
+  const Shape shape{
+      .format = {Item::spinor, Precision::f64}, .parts = flavours, .parity = m.domain(), .flavours = flavours};
+  Field r(make_storage(m.state().source.lattice(), shape, Lifetime::scratch));
   const auto [least, largest] = spectrum_ends(*operator_of(m), r, max_iterations);
   return {least, largest};
 }
@@ -221,9 +175,10 @@ std::vector<TermPtr> one_flavour_pieces(const SmearedLinks& links, const DiracPa
   for (std::size_t i = 0; i < count; ++i) {
     w = {*w.heavy};
     if (i + 1 < count) w.heavy = std::pow(2 * quarks.kappa * split.schur_mu[i], 2);
-    const RationalTerm::Factor factor{w, pieces[i], split.range, split.force_range ? split.force_range : split.range};
-    const std::string name = count == 1 ? "one_flavour" : fmt::format("rational{}", i + 1);
-    terms.push_back(std::make_shared<RationalTerm>(name, links, m, factor, spectrum));
+    const RootTerm::Factor factor{w, pieces[i], split.range, split.force_range ? split.force_range : split.range};
+    const std::string name = count > 1 ? fmt::format("rational{}", i + 1) : quarks.epsilon ? "doublet" : "one_flavour";
+    terms.push_back(split.degree ? fixed_rational_term(name, links, m, split, w, pieces[i])
+                                 : std::make_shared<RootTerm>(name, links, m, factor, spectrum));
   }
   return terms;
 }

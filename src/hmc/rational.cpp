@@ -165,4 +165,42 @@ Rational approximate_power(const ShiftRatio& w, double power, const SpectralRang
                   w);
 }
 
+std::vector<RationalFactor> zolotarev_factors(int degree, const SpectralRange& range) {
+  const auto at = [&](int r) {
+    return static_cast<double>(range.largest *
+                               cotangent2(Long(r) / (2 * degree + 1), Long(range.least) / range.largest));
+  };
+  std::vector<RationalFactor> factors;
+  for (int i = degree; i > 0; --i) factors.push_back({at(2 * i - 1), at(2 * i)});
+  return factors;
+}
+
+Rational product_of(const std::vector<RationalFactor>& factors) {
+  Rational r{1, {}, {}};
+  for (const RationalFactor& own : factors) {
+    Long residue = own.zero - own.pole;
+    for (const RationalFactor& f : factors)
+      residue *= &f == &own ? 1 : (Long(f.zero) - own.pole) / (Long(f.pole) - own.pole);
+    r.residues.push_back(static_cast<double>(residue));
+    r.shifts.push_back(own.pole);
+  }
+  return r;
+}
+
+// With q^2 = z, the inverse is the squared modulus of the product of (q + i sqrt(pole)) / (q + i sqrt(zero)). Its
+// partial fractions are a + i q b.
+SumOfSquares inverse_as_squares(const std::vector<RationalFactor>& factors) {
+  std::vector<RationalFactor> roots;
+  roots.reserve(factors.size());
+  for (const RationalFactor& f : factors) roots.push_back({std::sqrt(f.pole), std::sqrt(f.zero)});
+  const Rational in_q = product_of(roots);
+  SumOfSquares squares{{1, {}, {}}, {0, in_q.residues, {}}};
+  for (std::size_t k = 0; k < factors.size(); ++k) {
+    squares.a.residues.push_back(in_q.residues[k] * in_q.shifts[k]);
+    squares.a.shifts.push_back(factors[k].zero);
+  }
+  squares.b.shifts = squares.a.shifts;
+  return squares;
+}
+
 }  // namespace trefoil::detail

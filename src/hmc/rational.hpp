@@ -37,4 +37,23 @@ void require_range(const SpectralRange& range);
 Rational approximate_power(const ShiftRatio& w, double power, const SpectralRange& range,
                            double accuracy = rational_accuracy);
 
+/// (z + zero) / (z + pole)
+struct RationalFactor {
+  double zero;
+  double pole;
+};
+
+/// Zolotarev's approximation of z^(-1/2) with that many poles, but for a constant factor. The poles rise.
+std::vector<RationalFactor> zolotarev_factors(int degree, const SpectralRange& range);
+Rational product_of(const std::vector<RationalFactor>& factors);
+
+/// a(z)^2 + z b(z)^2
+struct SumOfSquares {
+  Rational a;
+  Rational b;
+};
+
+/// One over the product, exactly.
+SumOfSquares inverse_as_squares(const std::vector<RationalFactor>& factors);
+
 }  // namespace trefoil::detail

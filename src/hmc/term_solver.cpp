@@ -63,7 +63,7 @@ TermSolver::TermSolver(const FermionOptions& options)
 }
 
 bool TermSolver::shifts_by_twist(const DiracParameters& quarks) {
-  return Schur::takes_twist(quarks.even_odd) && quarks.mu == 0 && quarks.kappa != 0;
+  return Schur::takes_twist(quarks.even_odd) && quarks.mu == 0 && !quarks.epsilon && quarks.kappa != 0;
 }
 
 SolverOptions TermSolver::with_tolerance(double tolerance, Start start) const {
@@ -125,7 +125,7 @@ void TermSolver::solve_normal(Field& x, const std::shared_ptr<Dirac>& m, const F
   Multigrid*& multigrid = chosen->second;
   SolverOptions trial = options;
   trial.max_iterations = static_cast<int>(std::ceil(work_table().multigrid_per_digit() * digits_of(tolerance)));
-  if (is_first && !given_ && on_demand_ && trial.max_iterations < options.max_iterations) {
+  if (is_first && !given_ && on_demand_ && !m->parameters.epsilon && trial.max_iterations < options.max_iterations) {
     try {
       return by_method(x, m, b, trial);
     } catch (const Error&) {  // any cause but the limit comes up again

@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "force/pseudofermion_action.hpp"
 #include "hmc/fermion_term.hpp"
 #include "trefoil/force/pseudofermion.hpp"
@@ -179,17 +181,31 @@ std::vector<TermPtr> split_two_flavour_terms(const SmearedLinks& links, const Di
 
 std::vector<TermPtr> two_flavour_pieces(const SmearedLinks& links, const DiracParameters& quarks,
                                         const std::vector<DiracParameters>& heavier,
-                                        const std::vector<FermionOptions>& options) {
+                                        const std::vector<FermionOptions>& options,
+                                        const std::optional<Regularisation>& regularisation) {
+  const bool has_regulator = regularisation && regularisation->kind == Regularisation::Kind::second;
+  const std::size_t count = heavier.size() + (has_regulator ? 2 : 1);
+  DiracParameters lightest = quarks;
   agree(links.thin().lattice().communicator(), [&] {
-    if (options.size() == heavier.size() + 1) return;
-    fail("two flavours: the split has {} pieces, but there are options for {}", heavier.size() + 1, options.size());
+    if (options.size() != count)
+      fail("two flavours: the split has {} pieces, but there are options for {}", count, options.size());
+    if (!regularisation) return;
+    if (!TermSolver::shifts_by_twist(quarks) || quarks.schur_mu != 0) {
+      fail("a twisted-mass regularisation needs the asymmetric form, and quarks without a twist");
+    }
+    if (!(regularisation->mu > 0)) fail("the mu of a twisted-mass regularisation must be above 0");
+    lightest.schur_mu = regularisation->mu;
   });
-  const TermOperator physical = term_operator(links, quarks);
+  const TermOperator physical = term_operator(links, lightest);
   TermOperator last = physical;
   std::vector<TermPtr> pieces;
+  if (has_regulator) {  // det[(X + s) / (X + 2 s)]
+    const TermOperator doubled(std::make_shared<Dirac>(physical.dirac, std::numbers::sqrt2 * lightest.schur_mu));
+    pieces.push_back(make_ratio("regulator", links, physical, doubled, options.front()));
+  }
   for (std::size_t i = 0; i < heavier.size(); ++i) {
     const TermOperator heavy = heavier_operator(links, last, heavier[i]);
-    pieces.push_back(make_ratio(fmt::format("ratio{}", i + 1), links, last, heavy, options[i]));
+    pieces.push_back(make_ratio(fmt::format("ratio{}", i + 1), links, last, heavy, options[pieces.size()]));
     last = heavy;
   }
   pieces.push_back(std::make_shared<TwoFlavours>(heavier.empty() ? "two_flavours" : "heavy", links,

@@ -17,6 +17,7 @@ Kind kind_of(const Field& field) {
   if (f.format.is_link()) return Kind::link;
   if (f.format.item == Item::momentum) return Kind::momentum;
   if (f.format.item != Item::spinor) fail("a {} has no layout; only links, momenta and spinors do", kind_name(field));
+  if (f.flavours > 1) fail("an array holds one flavour: a doublet goes through upload and download, or a View");
   if (f.parts > 1) fail("an array holds one spinor field: take the batch member by member");
   return Kind::spinor;
 }
@@ -134,7 +135,7 @@ void require_sound(const ArrayItems& items, const Field& field) {
 /// next block.
 Field with_thin_halo(const Field& field, Parity parity) {
   const Item item = field.data().format.is_link() ? Item::link18 : Item::momentum;
-  const Shape shape{{item, Precision::f64}, 4, parity, where_split(field.lattice(), 1)};
+  const Shape shape{{item, Precision::f64}, 4, parity, where_needed(field.lattice(), 1)};
   return Field(make_storage(field.lattice(), shape, Lifetime::scratch));
 }
 

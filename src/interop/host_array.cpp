@@ -94,7 +94,9 @@ void upload_sites(Field& field, Values values, int first, int sites) {
 
 std::vector<int> Field::site_shape() const {
   switch (data().format.item) {
-    case Item::spinor: return data().parts == 1 ? std::vector{4, 3} : std::vector{data().parts, 4, 3};
+    case Item::spinor:
+      if (flavours_of(*this) > 1 && batch_of(*this) > 1) return {batch_of(*this), 2, 4, 3};
+      return data().parts == 1 ? std::vector{4, 3} : std::vector{data().parts, 4, 3};
     case Item::coarse_vector:
       return data().parts == 1 ? std::vector{2, data().matrix.colours}
                                : std::vector{data().parts, 2, data().matrix.colours};

@@ -1,10 +1,10 @@
 #include "trefoil/io/gauge_file.hpp"
 
 #include "core/collective.hpp"
+#include "gauge/header_plaquette.hpp"
 #include "io/block_io.hpp"
 #include "io/recognise.hpp"
 #include "lattice/rank_grid.hpp"
-#include "trefoil/gauge/observables.hpp"
 
 namespace trefoil {
 namespace {
@@ -27,16 +27,19 @@ std::vector<Layout> read_header(const Communicator& comm, const std::filesystem:
   return layouts;
 }
 
+constexpr const char* other_boundary =
+    ". A file of openQCD may also have another boundary than was asked for, or other SF angles";
+
 bool matches(const Stated& stated, double value) { return std::abs(value - stated.value) <= stated.tolerance; }
 
 /// Links on which a header's plaquette can be checked.
 Shape full_links(const Lattice& lattice) {
-  return {{Item::link18, Precision::f64}, 4, Parity::both, where_split(lattice, 1)};
+  return {{Item::link18, Precision::f64}, 4, Parity::both, where_needed(lattice, 1)};
 }
 
 double plaquette_of(const Block& block) {
   block.require_whole();
-  return plaquette(GaugeField<double>(block.field.data()));
+  return header_plaquette(GaugeField<double>(block.field.data()));
 }
 
 /// Of several layouts, the one that gives the plaquette in the header.
@@ -50,12 +53,13 @@ Layout decide(const std::vector<Layout>& layouts, const std::filesystem::path& p
     if (layout.plaquette && matches(*layout.plaquette, actual)) matching.push_back(layout);
   }
   if (matching.size() == 1) return matching[0];
-  fail("the plaquette in its header fits {}, so the format must be given (--gauge-format, or the option format)",
-       matching.empty() ? "neither openQCD's order nor DDalphaAMG's" : "both openQCD's order and DDalphaAMG's");
+  fail("the plaquette in its header fits {}, so the format must be given (--gauge-format, or the option format){}",
+       matching.empty() ? "neither openQCD's order nor DDalphaAMG's" : "both openQCD's order and DDalphaAMG's",
+       matching.empty() ? other_boundary : "");
 }
 
 GaugeFileHeader summary(const Layout& layout) {
-  return {layout.format, layout.extents, 8 * layout.real_bytes, layout.note};
+  return {layout.format, layout.extents, 8 * layout.real_bytes, layout.note, layout.boundary};
 }
 
 /// Where the header does not say, the byte order is the one that satisfies the checksum. One block is held at a time.
@@ -83,7 +87,9 @@ const char* format_name(GaugeFormat format) {
 GaugeFileHeader inspect_gauge_file(const Communicator& comm, const std::filesystem::path& path,
                                    const GaugeReadOptions& options) {
   return naming(path, [&] {
-    const auto lattice_for = [&](const Coordinates& stated) { return Lattice(comm, {stated}); };
+    const auto lattice_for = [&](const Coordinates& stated) {
+      return Lattice(comm, {.extents = stated, .boundary = options.boundary});
+    };
     return summary(decide(read_header(comm, path, options.extents, options), path, lattice_for));
   });
 }
@@ -97,6 +103,9 @@ GaugeFileReport read_gauge(GaugeField<Real>& u, const std::filesystem::path& pat
     }
     const Layout layout = decide(read_header(lattice.communicator(), path, lattice.extents(), options), path,
                                  [&](const Coordinates&) { return lattice; });
+    if (layout.boundary.value_or(lattice.boundary()) != lattice.boundary()) {
+      fail("the file has the boundary {}, not {}", to_text(*layout.boundary), to_text(lattice.boundary()));
+    }
     GaugeFileReport report{summary(layout), layout.checksum == ChecksumKind::none ? Checksum::none : Checksum::good};
     const auto mismatch = [&](const std::string& what) {
       if (!options.ignore_checksum)
@@ -114,8 +123,9 @@ GaugeFileReport read_gauge(GaugeField<Real>& u, const std::filesystem::path& pat
     block.require_whole();
     if (layout.plaquette) {
       if (const double actual = plaquette_of(block); !matches(*layout.plaquette, actual)) {
-        mismatch(fmt::format("wrong plaquette: the header states {}, but the links give {:.10f}",
-                             layout.plaquette->value, actual));
+        mismatch(fmt::format("wrong plaquette: the header states {}, but the links give {:.10f}{}",
+                             layout.plaquette->value, actual,
+                             layout.format == GaugeFormat::openqcd ? other_boundary : ""));
       }
     }
     copy(u, block.field);

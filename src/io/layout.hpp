@@ -42,6 +42,7 @@ struct Layout {
   Sums sums{};
   std::optional<Stated> plaquette{};
   std::string note{};
+  std::optional<TimeBoundary> boundary{};
 
   [[nodiscard]] int site_values() const;
   [[nodiscard]] int value_bytes() const { return complex ? 2 * real_bytes : real_bytes; }
@@ -65,9 +66,10 @@ bool holds_colour_matrices(InputFile& npy_file);
 
 std::string npy_header(const Coordinates& extents, const std::vector<int>& site_shape, int real_bytes);
 /// All that precedes the links of an ILDG file, and all that follows them.
-std::string ildg_header(const Coordinates& extents, int precision, std::string_view note);
+std::string ildg_header(const Coordinates& extents, const TimeBoundary& boundary, int precision, std::string_view note);
 std::string ildg_trailer(const Sums& sums);
 
+inline constexpr std::string_view trefoil_title = "Trefoil gauge field";
 inline constexpr std::size_t max_note_bytes = 1 << 16;
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 inline constexpr std::uint32_t lime_magic = 0x456789ab;

@@ -80,7 +80,7 @@ class Xml {
 /// The records that describe the gauge field.
 struct Contents {
   const Record* data = nullptr;
-  Xml ildg_format, scidac_file, user_record, checksum;
+  Xml ildg_format, scidac_file, user_file, user_record, checksum;
 };
 
 bool describes_links(const Xml& scidac_record) {
@@ -107,6 +107,8 @@ Contents find_contents(InputFile& file, const std::vector<Record>& records) {
       found.scidac_file = read(record);
     } else if (record.type == "scidac-private-record-xml") {
       links_follow = describes_links(read(record));
+    } else if (record.type == "scidac-file-xml" && record.bytes <= max_header_bytes) {
+      found.user_file = read(record);
     } else if (record.type == "scidac-record-xml" && record.bytes <= max_header_bytes) {
       found.user_record = read(record);
     } else if (record.type == "ildg-binary-data" || (record.type == "scidac-binary-data" && links_follow)) {
@@ -124,6 +126,23 @@ Coordinates scidac_extents(const Xml& scidac_file) {
     fail("<dims> is {}, not four extents", excerpt(dims.str()));
   }
   return extents;
+}
+
+std::optional<TimeBoundary> stated_boundary(const Xml& user_file) {
+  if (user_file.find("title") != trefoil_title) return {};
+  const std::string_view name = user_file.find("boundary").value_or("periodic");
+  for (const BoundaryKind kind : boundary_kinds) {
+    if (name != boundary_name(kind)) continue;
+    TimeBoundary boundary{kind};
+    std::istringstream angles{std::string(user_file.find("sfAngles").value_or("0 0 0 0"))};
+    for (double& angle : boundary.sf_angles) {
+      std::string word;
+      angles >> word;
+      angle = parse_real("<sfAngles>", word);
+    }
+    return boundary;
+  }
+  fail("<boundary> is {}, which this version does not know", excerpt(name));
 }
 
 }  // namespace
@@ -153,6 +172,7 @@ Layout parse_lime(InputFile& file, const std::optional<Coordinates>& extents) {
   }
   layout.require_data_bytes(found.data->bytes);
   layout.note = xml_unescaped(found.user_record.verbatim("trefoilNote").value_or(""));
+  layout.boundary = stated_boundary(found.user_file);
 
   if (const Xml& sums = found.checksum) {
     layout.checksum = ChecksumKind::scidac;

@@ -1,5 +1,5 @@
 #include "core/collective.hpp"
-#include "gauge/exact_plaquette.hpp"
+#include "gauge/header_plaquette.hpp"
 #include "io/block_io.hpp"
 #include "io/openqcd.hpp"
 #include "lattice/state.hpp"
@@ -11,7 +11,7 @@ namespace {
 
 using namespace detail;
 
-Layout layout_for(const Coordinates& extents, const GaugeWriteOptions& options) {
+Layout layout_for(const Lattice& lattice, const GaugeWriteOptions& options) {
   using enum GaugeFormat;
   const GaugeFormat format = options.format;
   const int precision = options.precision.value_or(format == milc ? 32 : 64);
@@ -21,7 +21,11 @@ Layout layout_for(const Coordinates& extents, const GaugeWriteOptions& options) 
   if (format == ddalphaamg || format == scidac) fail("the format {} can be read, but not written", format_name(format));
   if (format != ildg && !options.note.empty()) fail("only an ILDG file can hold a note");
   if (options.note.size() > max_note_bytes) fail("the note is longer than {} bytes", max_note_bytes);
-  return {.extents = extents,
+  if ((format == nersc || format == milc) && boundary_of(lattice).is_fixed(1)) {
+    fail("the format {} cannot tell of the boundary {}; take ildg or openqcd", format_name(format),
+         boundary_name(lattice.boundary().kind));
+  }
+  return {.extents = lattice.extents(),
           .real_bytes = precision / 8,
           .sites = format == openqcd ? SiteOrder::openqcd : SiteOrder::natural,
           .order = format == npy       ? std::endian::native
@@ -30,7 +34,8 @@ Layout layout_for(const Coordinates& extents, const GaugeWriteOptions& options) 
           .checksum = format == ildg    ? ChecksumKind::scidac
                       : format == nersc ? ChecksumKind::nersc
                       : format == milc  ? ChecksumKind::milc
-                                        : ChecksumKind::none};
+                                        : ChecksumKind::none,
+          .boundary = lattice.boundary()};
 }
 
 struct Means {
@@ -40,7 +45,7 @@ struct Means {
 
 /// Of the links as a reader will see them.
 Means stored_means(const Field& u, const Layout& layout) {
-  GaugeField<double> seen(u.lattice(), {.radius = where_split(u.lattice(), 1)});
+  GaugeField<double> seen(u.lattice(), {.radius = where_needed(u.lattice(), 1)});
   HostValues links = room_for_slices(u);
   std::string bytes;
   for (int t = 0; t < u.lattice().local_extents()[3]; ++t) {
@@ -49,7 +54,7 @@ Means stored_means(const Field& u, const Layout& layout) {
     layout.decode_sites(links, bytes);
     upload_slice(seen, t, links);
   }
-  return {exact_plaquette(seen), link_trace(seen)};
+  return {header_plaquette(seen), link_trace(seen)};
 }
 
 /// Its length does not depend on the checksum.
@@ -57,7 +62,7 @@ std::string header_of(const Layout& layout, const GaugeWriteOptions& options, co
   const Coordinates& n = layout.extents;
   std::string header;
   switch (options.format) {
-    case GaugeFormat::ildg: return ildg_header(n, 8 * layout.real_bytes, options.note);
+    case GaugeFormat::ildg: return ildg_header(n, *layout.boundary, 8 * layout.real_bytes, options.note);
     case GaugeFormat::npy: return npy_header(n, layout.site_shape, layout.real_bytes);
     case GaugeFormat::nersc:
       header = "BEGIN_HEADER\nHDR_VERSION = 1.0\nDATATYPE = 4D_SU3_GAUGE_3x3\nSTORAGE_FORMAT = 1.0\n";
@@ -85,7 +90,7 @@ void write_links(const std::filesystem::path& path, const Field& u, const GaugeW
   const Lattice& lattice = u.lattice();
   const Communicator& comm = lattice.communicator();
   Layout layout;
-  agree(comm, [&] { layout = layout_for(lattice.extents(), options); });
+  agree(comm, [&] { layout = layout_for(lattice, options); });
   const bool states_means = options.format == GaugeFormat::nersc || options.format == GaugeFormat::openqcd;
   const Means means = states_means ? stored_means(u, layout) : Means{};
   const auto header = [&] {

@@ -27,16 +27,24 @@ std::string xml_record(const std::string& type, const std::string& body, Flags f
   return text_record(type, R"(<?xml version="1.0" encoding="UTF-8"?>)" + body, flags);
 }
 
+std::string file_xml(const TimeBoundary& boundary) {
+  const std::string title = fmt::format("<title>{}</title>", trefoil_title);
+  if (boundary.kind == BoundaryKind::periodic) return title;
+  return fmt::format("<trefoilFile>{}<boundary>{}</boundary><sfAngles>{}</sfAngles></trefoilFile>", title,
+                     boundary_name(boundary.kind), fmt::join(boundary.sf_angles, " "));
+}
+
 }  // namespace
 
-std::string ildg_header(const Coordinates& extents, int precision, std::string_view note) {
+std::string ildg_header(const Coordinates& extents, const TimeBoundary& boundary, int precision,
+                        std::string_view note) {
   const int typesize = 18 * precision / 8;
   return xml_record("scidac-private-file-xml",
                     fmt::format("<scidacFile><version>1.1</version><spacetime>4</spacetime><dims>{} </dims>"
                                 "<volfmt>0</volfmt></scidacFile>",
                                 fmt::join(extents, " ")),
                     begins_message) +
-         xml_record("scidac-file-xml", "<title>Trefoil gauge field</title>", ends_message) +
+         xml_record("scidac-file-xml", file_xml(boundary), ends_message) +
          xml_record("scidac-private-record-xml",
                     fmt::format("<scidacRecord><version>1.1</version><date>Thu Jan  1 00:00:00 1970 UTC</date>"
                                 "<recordtype>0</recordtype><datatype>QDP_{0}3_ColorMatrix</datatype>"

@@ -20,6 +20,13 @@ detail::RankGrid agreed_grid(const Communicator& comm, const LatticeOptions& opt
                  detail::to_text(grid->extents), detail::to_text(grid->ranks), detail::to_text(first[0]),
                  detail::to_text(first[1]));
   });
+  std::string boundary;
+  detail::agree(comm, [&] { boundary = detail::to_text(detail::checked_boundary(options.boundary, grid->extents)); });
+  const std::string first_boundary = detail::from_rank(comm, 0, boundary);
+  detail::agree(comm, [&] {
+    if (boundary == first_boundary) return;
+    detail::fail("rank {} asks for the boundary {}, but rank 0 for {}", comm.rank(), boundary, first_boundary);
+  });
   std::vector<Coordinates> positions(comm.size());
   MPI_Allgather(grid->position.data(), 4, MPI_INT, positions.data(), 4, MPI_INT, comm.handle());
   grid->set_owners(positions);
@@ -35,6 +42,7 @@ const Communicator& Lattice::communicator() const { return state_->device.commun
 const Coordinates& Lattice::extents() const { return state_->grid.extents; }
 const Coordinates& Lattice::ranks() const { return state_->grid.ranks; }
 const Coordinates& Lattice::local_extents() const { return state_->grid.local; }
+const TimeBoundary& Lattice::boundary() const { return state_->time_boundary; }
 const Coordinates& Lattice::origin() const { return state_->grid.origin; }
 std::int64_t Lattice::volume() const { return detail::product(extents()); }
 std::int64_t Lattice::local_volume() const { return detail::product(local_extents()); }
@@ -52,6 +60,11 @@ const HaloPlan& LatticeState::halo_plan(const Coordinates& radius) {
 
 const FacePlan& LatticeState::face_plan(int directions) {
   return face_plans.try_emplace(directions, geometry, directions, device).first->second;
+}
+
+void require_periodic(const Lattice& lattice, std::string_view what) {
+  if (boundary_of(lattice).is_periodic()) return;
+  fail("{} is not defined with the boundary {}", what, boundary_name(lattice.boundary().kind));
 }
 
 Device::Capacity capacity_of_rank(const Lattice& lattice) {

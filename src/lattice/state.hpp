@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <string_view>
 
 #include "exec/device.hpp"
 #include "lattice/boundary.hpp"
@@ -13,7 +14,10 @@ namespace trefoil::detail {
 /// What the copies of a Lattice share.
 struct LatticeState {
   LatticeState(const Communicator& comm, const RankGrid& rank_grid, const LatticeOptions& options)
-      : grid(rank_grid), device(comm, options.execution_space), exchange(grid, device, options.transport) {}
+      : grid(rank_grid),
+        time_boundary(checked_boundary(options.boundary, grid.extents)),
+        device(comm, options.execution_space),
+        exchange(grid, device, options.transport) {}
 
   /// Plans are made on first use, collectively, and kept.
   const HaloPlan& halo_plan(const Coordinates& radius);
@@ -21,7 +25,8 @@ struct LatticeState {
 
   RankGrid grid;
   Geometry geometry = grid.geometry();
-  Boundary boundary{grid};
+  TimeBoundary time_boundary;
+  Boundary boundary{grid, time_boundary};
   Device device;
   Exchange exchange;
   std::map<Coordinates, HaloPlan> halo_plans;
@@ -35,6 +40,9 @@ struct LatticeState {
 };
 
 inline Device& device_of(const Lattice& lattice) { return lattice.state().device; }
+inline const Boundary& boundary_of(const Lattice& lattice) { return lattice.state().boundary; }
+/// For what is not defined with a boundary in time.
+void require_periodic(const Lattice& lattice, std::string_view what);
 /// That of its GPU, or its share of its host. Collective.
 Device::Capacity capacity_of_rank(const Lattice& lattice);
 

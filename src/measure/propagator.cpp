@@ -27,10 +27,13 @@ void set_point_source(SpinorField<Real>& b, const Coordinates& site, int first) 
   if (!holds(b.parity(), std::accumulate(site.begin(), site.end(), 0) % 2)) {
     fail("the point source at {} is not on the {} sites of its field", to_text(site), parity_name(b.parity()));
   }
-  if (first < 0 || first > 12 - b.batch()) fail("a site has no {} unit vectors from number {} on", b.batch(), first);
+  if (!boundary_of(lattice).has_quarks(local[3]))
+    fail("the point source is on the slice {}, which has no quarks", site[3]);
+  const int size = 12 * b.flavours();
+  if (first < 0 || first > size - b.batch()) fail("a site has no {} unit vectors from number {} on", b.batch(), first);
   HostValues values = room_for_slices(b, lattice.local_extents()[3]);
   for (int i = 0; here && i < b.batch(); ++i) {
-    values[(site_number(local, lattice.local_extents()) * b.batch() + i) * 12 + first + i] = 1;
+    values[(site_number(local, lattice.local_extents()) * b.batch() + i) * size + first + i] = 1;
   }
   b.upload(values);
 }

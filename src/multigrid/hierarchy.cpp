@@ -2,6 +2,7 @@
 
 #include "core/collective.hpp"
 #include "exec/region.hpp"
+#include "field/time_slices.hpp"
 #include "field/vectors.hpp"
 #include "interop/coarse_array.hpp"
 
@@ -70,7 +71,7 @@ Stage Hierarchy::coarse_stage(int l, const Mass& mass) {
   CoarseLevel& level = levels_[l];
   const bool replicated = replicated_ && l + 1 == depth();
   CoarseDirac& m = replicated ? replicated_->shifted : level.shifted;
-  const Scalar shift = reference->site_term(Parity::both).shift(mass.kappa, level.mu_factor * mass.mu);
+  const Scalar shift = mass_shift(reference->parameters, mass.kappa, level.mu_factor * mass.mu);
   if (level.shift != shift) {
     level.shift.reset();
     m.reset();
@@ -131,6 +132,7 @@ void Hierarchy::precondition(Field& out, const Field& in, Dirac& m, Adjoint adjo
     copy(b, members_of(in, first, count));
     narrow.schur().invert(x, b, adjoint, [&](Field& solution, const Field& source) { stage.cycle(solution, source); });
     copy(result, x);
+    confine_quarks(result);
   });
 }
 

@@ -16,7 +16,14 @@ namespace {
 
 /// The symmetric Schur form in single precision.
 std::shared_ptr<Dirac> reference_of(const Dirac& m, double kappa, double mu) {
-  DiracParameters parameters{kappa, m.parameters.csw, mu, m.parameters.theta, EvenOdd::symmetric};
+  if (m.parameters.epsilon) fail("multigrid takes an operator of one flavour, not a doublet");
+  DiracParameters parameters = m.parameters;
+  parameters.kappa = kappa;
+  parameters.mu = mu;
+  parameters.schur_mu = 0;
+  parameters.even_odd = EvenOdd::symmetric;
+  parameters.parity = Parity::even;
+  parameters.inverse = CloverInverse::on_the_fly;
   parameters.link_check = LinkCheck::none;  // that is up to the operators that it serves
   return std::make_shared<Dirac>(m.source, Precision::f32, parameters);
 }
@@ -102,8 +109,7 @@ class MultigridState : public Adaptive {
     Dirac& held = *hierarchy_.reference;
     require_same_lattice("multigrid", held.source, target_->source);
     if (wanted.kappa == 0) fail("multigrid needs a kappa other than 0");
-    if (!share_storage(held.source, target_->source) || wanted.theta != held.parameters.theta ||
-        !held.site_term(Parity::both).is_shifted_to(wanted)) {
+    if (!share_storage(held.source, target_->source) || !differ_in_mass_alone(held.parameters, wanted)) {
       hierarchy_.reference = reference_of(*target_, held.parameters.kappa, held.parameters.mu);
       stale_ = true;
       rates_.clear();

@@ -10,8 +10,8 @@ struct SumShadow {
   static constexpr LaunchShape shape = shapes::streaming;
   V shadow, v;
 
-  TREFOIL_INLINE Array<double, 2> operator()(const typename V::Piece& x, int) const {
-    const auto inner = inner_product(shadow(x), v(x));
+  TREFOIL_INLINE Array<double, 2> operator()(const typename V::Piece& x, int flavour) const {
+    const auto inner = inner_product(shadow(x, flavour), v(x, flavour));
     return {inner.re, inner.im};
   }
 };
@@ -24,13 +24,13 @@ struct TakeHalfStep {
   const Complex<double>* sum;
   Complex<double>* on_host;
 
-  TREFOIL_INLINE void operator()(const typename V::Piece& x, int) const {
-    auto s = r(x);
-    const auto image = v(x);
+  TREFOIL_INLINE void operator()(const typename V::Piece& x, int flavour) const {
+    auto s = r(x, flavour);
+    const auto image = v(x, flavour);
     const Complex<double> alpha = rho * reciprocal(*sum);
     add_scaled(s, -Complex<Real>{static_cast<Real>(alpha.re), static_cast<Real>(alpha.im)}, image);
-    r.store(x, 0, s);
-    if (r.is_first(x)) *on_host = *sum;
+    r.store(x, flavour, s);
+    if (flavour == 0 && r.is_first(x)) *on_host = *sum;
   }
 };
 
@@ -39,10 +39,10 @@ struct SumStabiliser {
   static constexpr LaunchShape shape = shapes::streaming;
   V t, s, shadow;
 
-  TREFOIL_INLINE Array<double, 8> operator()(const typename V::Piece& x, int) const {
-    const auto image = t(x);
-    const auto residual = s(x);
-    const auto probe = shadow(x);
+  TREFOIL_INLINE Array<double, 8> operator()(const typename V::Piece& x, int flavour) const {
+    const auto image = t(x, flavour);
+    const auto residual = s(x, flavour);
+    const auto probe = shadow(x, flavour);
     const auto ts = inner_product(image, residual);
     const auto shadow_s = inner_product(probe, residual);
     const auto shadow_t = inner_product(probe, image);
@@ -57,17 +57,17 @@ struct TakeBiCgStabStep {
   V s, p, t, v;
   Complex<Real> alpha, omega, beta;
 
-  TREFOIL_INLINE void operator()(const typename V::Piece& x, int) const {
-    auto sum = solution(x);
-    auto residual = s(x);
-    auto direction = p(x);
+  TREFOIL_INLINE void operator()(const typename V::Piece& x, int flavour) const {
+    auto sum = solution(x, flavour);
+    auto residual = s(x, flavour);
+    auto direction = p(x, flavour);
     add_scaled(sum, alpha, direction);
     add_scaled(sum, omega, residual);
-    add_scaled(residual, -omega, t(x));
-    add_scaled(direction, -omega, v(x));
-    solution.store(x, 0, sum);
-    s.store(x, 0, residual);
-    p.store(x, 0, residual + beta * direction);
+    add_scaled(residual, -omega, t(x, flavour));
+    add_scaled(direction, -omega, v(x, flavour));
+    solution.store(x, flavour, sum);
+    s.store(x, flavour, residual);
+    p.store(x, flavour, residual + beta * direction);
   }
 };
 

@@ -11,12 +11,12 @@ struct SumStep {
   V r, p, mp, mmp;
   typename V::Real shift;
 
-  TREFOIL_INLINE Array<double, 4> operator()(const typename V::Piece& x, int) const {
-    const auto residual = r(x);
-    auto ap = mmp(x);
-    auto curvature = norm2(mp(x));
+  TREFOIL_INLINE Array<double, 4> operator()(const typename V::Piece& x, int flavour) const {
+    const auto residual = r(x, flavour);
+    auto ap = mmp(x, flavour);
+    auto curvature = norm2(mp(x, flavour));
     if (shift != 0) {
-      const auto direction = p(x);
+      const auto direction = p(x, flavour);
       ap = ap + shift * direction;
       curvature += shift * norm2(direction);
     }
@@ -36,17 +36,18 @@ struct TakeStep {
   V last{}, earlier{};
   Real earlier_alpha = 0;
 
-  TREFOIL_INLINE void operator()(const typename V::Piece& x, int) const {
+  TREFOIL_INLINE void operator()(const typename V::Piece& x, int flavour) const {
     const CgSums sums = source.on_device != nullptr ? *source.on_device : source.known;
-    const auto direction = p(x);
-    const auto ap = mmp(x) + shift * direction;
-    const auto old_r = r(x);
+    const auto direction = p(x, flavour);
+    const auto ap = mmp(x, flavour) + shift * direction;
+    const auto old_r = r(x, flavour);
     const auto alpha = static_cast<Real>(sums.alpha());
     const auto residual = old_r - alpha * ap;
-    if (corrects) solution.store(x, 0, solution(x) + alpha * last(x) + earlier_alpha * earlier(x));
-    r.store(x, 0, residual);
-    next_p.store(x, 0, residual + static_cast<Real>(sums.beta(std::is_same_v<Real, double>)) * direction);
-    if (source.on_host != nullptr && r.is_first(x)) *source.on_host = sums;
+    if (corrects)
+      solution.store(x, flavour, solution(x, flavour) + alpha * last(x, flavour) + earlier_alpha * earlier(x, flavour));
+    r.store(x, flavour, residual);
+    next_p.store(x, flavour, residual + static_cast<Real>(sums.beta(std::is_same_v<Real, double>)) * direction);
+    if (source.on_host != nullptr && flavour == 0 && r.is_first(x)) *source.on_host = sums;
   }
 };
 

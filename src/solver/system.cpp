@@ -6,6 +6,7 @@
 #include "core/collective.hpp"
 #include "core/fail.hpp"
 #include "exec/region.hpp"
+#include "field/time_slices.hpp"
 #include "solver/adaptive.hpp"
 
 namespace trefoil::detail {
@@ -61,7 +62,7 @@ void System::residual(Field& r, const Field& x, const Field& b) const {
 }
 
 Batch::Batch(const Field& field) : all(field.data()) {
-  for (int i = 0; i < field.data().parts; ++i) members_.push_back(members_of(field, i));
+  for (int i = 0; i < batch_of(field); ++i) members_.push_back(members_of(field, i));
 }
 
 double worst_residual(const std::vector<double>& r2, const std::vector<double>& b2) {
@@ -163,10 +164,11 @@ Solve by_refinement(const System& system, const Solve& solve) {
   return [=](Field& x, const Field& b, const SolverOptions& options) { return refine(x, system, b, options, solve); };
 }
 
-SolverReport guarded(Field& x, const Field& b, const SolverOptions& given, const Solve& solve) {
-  agree(b.lattice().communicator(), [&] { check_options(given); });
+SolverReport guarded(Field& x, const Field& source, const SolverOptions& given, const Solve& solve) {
+  agree(source.lattice().communicator(), [&] { check_options(given); });
   const Region region("solver::solve");
-  const Call call(b.lattice());
+  const Call call(source.lattice());
+  const Field b = confined(source);
   SolverOptions options = given;
   if (given.progress) {
     options.progress = [&](const SolverReport& state) {
@@ -180,7 +182,7 @@ SolverReport guarded(Field& x, const Field& b, const SolverOptions& given, const
     fail("the initial guess holds a NaN or an infinity");
   }
   const auto run = [&](int done, int most) {
-    if (options.start == Start::guess) copy(solution, x);
+    if (options.start == Start::guess) copy(solution, confined(x));
     SolverOptions part = for_part(options, done);
     part.max_iterations = std::min(options.max_iterations, most);
     Attempt result = at_unit_scale(solution, b, part, solve);

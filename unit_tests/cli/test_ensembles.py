@@ -11,10 +11,18 @@ RUNS = Path(__file__).parents[2] / "examples" / "runs"
 class Ensembles(HmcTest):
     def test_the_shipped_files_run(self):
         paths = sorted(RUNS.glob("*.toml"))
-        self.assertEqual(len(paths), 5)
+        self.assertEqual(len(paths), 9)
         for path in paths:
             self.hmc(path.read_text(), trajectories=1, output=path.stem)
             self.assertLess(abs(self.history(path.stem)[0]["delta_h"]), 3, path)
+
+    def test_the_production_files_run_at_a_small_size(self):
+        paths = sorted(RUNS.glob("production/*.toml"))
+        self.assertEqual(len(paths), 5)
+        for path in paths:
+            result = self.hmc(path.read_text(), extents=[2, 2, 2, 4], length=0.2, trajectories=2, output=path.stem)
+            self.assertLess(max(abs(row["delta_h"]) for row in self.history(path.stem)), 1, path)
+            self.assertEqual("reweighting" in result, path.stem in ("cls", "exponential"))
 
     def test_short_runs_give_the_published_plaquettes(self):
         # A short run cannot estimate its own error. These are the errors of long runs, scaled to 150 trajectories.

@@ -6,7 +6,7 @@ import unittest
 import numpy as np
 
 from support import EXTENTS, CommandTest, plaquette, random_links
-from test_force import noise_links
+from reference import noise_links
 
 PAULI = np.array([[[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
 QUATERNIONS = [1j * PAULI[0], -1j * PAULI[1], 1j * PAULI[2], np.eye(2)]

@@ -117,7 +117,7 @@ TEST_F(Chains, AStartFileIsDiagnosedAndLosesItsFoldedSign) {
 
   write_start(1, LinkDefect::none);
   EXPECT_EQ(folded.checkpoint.key, seed_for_start(7, u));
-  options.read_start = [&](const std::filesystem::path&, const std::optional<Coordinates>&) { return u; };
+  options.read_start = [&](const std::filesystem::path&, const GaugeReadOptions&) { return u; };
   EXPECT_EQ(run_chain(world(), run_file("own", "start"), options).checkpoint.key, folded.checkpoint.key);
   options.read_start = [](const auto&, const auto&) { return GaugeField<double>(make_lattice()); };
   expect_error("gave the extents 4,6,8,12", [&] { run_chain(world(), run_file("other", "start"), options); });

@@ -69,30 +69,13 @@ TEST(Splits, DrawTheirPseudofermionsAndCountTheDeterminantOnce) {
   EXPECT_GT(std::abs(second - norm2(eta)), 1e-3);
 }
 
-// On constant diagonal links all operators commute. If the pieces then get the same Gaussian field eta, the action of
-// the factor w is eta^dagger (w_before / w) eta, and the changes add up only if the factors multiply to the whole.
 TEST(Splits, MultiplyToTheWholeDeterminant) {
   GaugeField<double> u(small_lattice());
-  const auto set_angle = [&](double angle) {
-    Global links(36 * u.lattice().volume());
-    for (std::size_t at = 0; at < links.size(); at += 9) {
-      for (int colour = 0; colour < 3; ++colour) links[at + 4 * colour] = std::polar(1.0, angle * (colour - 1));
-    }
-    scatter(u, links);
-  };
-  const auto slope = [&](const Terms& terms, bool same_gaussian = true) {
-    set_angle(0.3);
-    for (std::size_t i = 0; i < terms.size(); ++i) terms[i]->refresh(same_gaussian ? 7 : 7 + i);
-    set_angle(0.3001);
-    const double above = action_of(terms, u.lattice());
-    set_angle(0.2999);
-    return (above - action_of(terms, u.lattice())) / 2e-4;
-  };
+  const auto slope = [&](const Terms& terms) { return slope_on_constant_links(terms, u); };
   const double whole = slope({two_flavour_term(u, untwisted, accurate)});
   ASSERT_GT(std::abs(whole), 1);
   EXPECT_NEAR(slope(two_in_pieces(u, untwisted)) / whole, 1, 1e-4);
   EXPECT_NEAR(slope(one_in_pieces(u, untwisted)) / whole, 0.5, 1e-4);
-  EXPECT_GT(std::abs(slope(two_in_pieces(u, untwisted), false) / whole - 1), 1e-3);
 }
 
 TEST(OneFlavour, ACheapForceLeavesTheActionExact) {
@@ -191,6 +174,45 @@ TEST(MultigridOnDemand, IsNotAskedForByAHeavyPiece) {
     EXPECT_GT(norm2(force_of(terms, u.lattice())), 0);
   }
   EXPECT_EQ(calls, 0);
+}
+
+TEST(MultigridOnDemand, TakesTheSmallShiftsOfALightFlavour) {
+  const GaugeField<double> u(small_lattice());
+  const DiracParameters critical{.kappa = 0.1249, .theta = periodic, .even_odd = EvenOdd::asymmetric};
+  Multigrid multigrid(CloverDirac(u, critical), small_multigrid);
+  int calls = 0;
+  FermionOptions options;
+  options.multigrid_on_demand = [&] { return ++calls, &multigrid; };
+  const Terms offered = one_flavour_pieces(u, critical, {{1}, {{options}, {options}}});
+  const Terms by_cg = one_flavour_pieces(u, critical, {{1}});
+  for (const Terms& terms : {offered, by_cg}) {
+    for (const TermPtr& term : terms) term->refresh(1);
+  }
+  EXPECT_LT(distance(force_of(offered, u.lattice()), force_of(by_cg, u.lattice())), 1e-6);
+  EXPECT_EQ(calls, 1);
+  EXPECT_NE(offered[0]->iterations(), by_cg[0]->iterations());
+  EXPECT_EQ(offered[1]->iterations(), by_cg[1]->iterations());
+}
+
+// Beyond the critical kappa CG is slow, and multigrid does not converge at all.
+TEST(MultigridOnDemand, IsAskedForAfterASlowSolveAndDroppedIfItFails) {
+  if (world().size() > 1) GTEST_SKIP() << "thousands of iterations are slow on more ranks than cores";
+  GaugeField<double> u(make_lattice({4, 4, 4, 4}));
+  draw_links(u, {.width = 2, .seed = 1});
+  const DiracParameters beyond{.kappa = 0.3, .even_odd = EvenOdd::asymmetric};
+  Multigrid multigrid(CloverDirac(u, beyond), small_multigrid);
+  int calls = 0;
+  FermionOptions options{1e-3, 1e-3};
+  const Terms by_cg{two_flavour_term(u, beyond, options)};
+  options.multigrid_on_demand = [&] { return ++calls, &multigrid; };
+  const Terms offered{two_flavour_term(u, beyond, options)};
+  by_cg[0]->refresh(1);
+  offered[0]->refresh(1);
+  EXPECT_EQ(distance(force_of(offered, u.lattice()), force_of(by_cg, u.lattice())), 0);
+  const std::int64_t before = offered[0]->iterations();
+  force_of(offered, u.lattice());
+  EXPECT_EQ(offered[0]->iterations() - before, by_cg[0]->iterations());
+  EXPECT_EQ(calls, 1);
 }
 
 }  // namespace

@@ -25,19 +25,21 @@ void for_local_values(const Lattice& lattice, std::size_t per_site, const Visit&
 
 }  // namespace
 
-Lattice make_lattice(const Coordinates& extents) {
+Lattice make_lattice(const Coordinates& extents, const TimeBoundary& boundary) {
   const bool direct = std::getenv("TREFOIL_TEST_GPU_AWARE_MPI") != nullptr;
-  Lattice lattice(world(),
-                  {.extents = extents, .ranks = grid(), .transport = direct ? Transport::direct : Transport::staged});
+  Lattice lattice(world(), {.extents = extents,
+                            .ranks = grid(),
+                            .transport = direct ? Transport::direct : Transport::staged,
+                            .boundary = boundary});
   lattice.state().device.enable_poison();
   lattice.state().large_hop = 0;  // the property tests take both ways
   return lattice;
 }
 
-Lattice small_lattice() {
+Lattice small_lattice(const TimeBoundary& boundary) {
   Coordinates extents{2, 4, 2, 4};
   for (int mu = 0; mu < 4; ++mu) extents[mu] = grid()[mu] > 1 ? 2 * grid()[mu] : extents[mu];
-  return make_lattice(extents);
+  return make_lattice(extents, boundary);
 }
 
 Coordinates sufficient(const Lattice& lattice, Coordinates radius, int depth) {

@@ -19,9 +19,9 @@ const Coordinates& grid();
 // Halos are staged, as on a GPU, unless TREFOIL_TEST_GPU_AWARE_MPI is set in the environment.
 
 inline constexpr Coordinates reference_extents{4, 6, 8, 12};
-Lattice make_lattice(const Coordinates& extents = reference_extents);
+Lattice make_lattice(const Coordinates& extents = reference_extents, const TimeBoundary& boundary = {});
 /// 2,4,2,4 on one rank. Split directions have the local extent 2.
-Lattice small_lattice();
+Lattice small_lattice(const TimeBoundary& boundary = {});
 /// `radius`, but at least `depth` where the lattice is split and at most the local extent.
 Coordinates sufficient(const Lattice& lattice, Coordinates radius, int depth = 1);
 
@@ -39,6 +39,7 @@ template <class Real = double>
 GaugeField<Real> noise_links(const Lattice& lattice, const GaugeOptions& options = {}) {
   GaugeField<Real> u(lattice, options);
   scatter(u, noise_matrices(1, 4 * lattice.volume(), 0.3));
+  if constexpr (FieldReal<Real>) impose_boundary(u);
   return u;
 }
 
@@ -49,9 +50,17 @@ SpinorField<Real> noise_spinor(const Lattice& lattice, Parity parity = Parity::b
   return psi;
 }
 
+/// One that `m` acts on. It does not vanish on slices without quarks.
+template <class Real>
+SpinorField<Real> noise_spinor(const CloverDirac<Real>& m) {
+  SpinorField<Real> psi(m.links().lattice(), m.spinors());
+  scatter(psi, noise(2, psi.lattice().volume() * 12 * psi.flavours()));
+  return psi;
+}
+
 template <class Real>
 SpinorField<Real> applied(const CloverDirac<Real>& m, const SpinorField<Real>& in, Adjoint adjoint = Adjoint::no) {
-  SpinorField<Real> out(in.lattice(), {in.parity()});
+  SpinorField<Real> out(in.lattice(), {.parity = in.parity(), .flavours = in.flavours()});
   m.apply(out, in, adjoint);
   return out;
 }

@@ -16,6 +16,9 @@ class Dirac;
 ///     T = 1 - kappa csw sum_{mu<nu} gamma_mu gamma_nu F_mu,nu + 2 i kappa mu gamma_5,
 ///     (H psi)(x) = sum_mu (1 - gamma_mu) U_mu(x) psi(x + mu) + (1 + gamma_mu) U_mu(x - mu)^dagger psi(x - mu).
 ///
+/// DiracParameters has the variants: exponential clover, the doublet and anisotropy. With a boundary in time, the
+/// operator is zero on the slices without quarks.
+///
 /// It shares ownership of its links, which need a halo radius of 1, and follows every change to them. All operators
 /// on one gauge field share one clover field. Wherever T^-1 is needed, a singular T is an error that names the site.
 /// A boundary sign that is folded into the links is never applied twice; see `Theta`.
@@ -41,6 +44,8 @@ class CloverDirac : public LinearOperator<Stored> {
   [[nodiscard]] const DiracParameters& parameters() const { return parameters_; }
   /// The sites that `apply` acts on.
   [[nodiscard]] Parity domain() const;
+  /// For the fields that `apply` acts on.
+  [[nodiscard]] SpinorOptions spinors() const { return {.parity = domain(), .flavours = parameters_.flavours()}; }
 
   /// Leaves copies of this operator as they are.
   void set_parameters(const DiracParameters& parameters);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 
 #include "trefoil/lattice/boundary.hpp"
 #include "trefoil/lattice/lattice.hpp"
@@ -18,6 +19,12 @@ enum class EvenOdd {
 enum class CloverInverse {
   on_the_fly,  ///< each kernel eliminates in registers
   stored,      ///< computed once for each set of links: 144 reals for each site that needs it
+};
+
+/// How the site term depends on K = -kappa csw sum_{mu<nu} gamma_mu gamma_nu F_mu,nu.
+enum class CloverKind {
+  standard,     ///< 1 + K
+  exponential,  ///< exp(K), which is never singular
 };
 
 /// Which links a CloverDirac takes.
@@ -39,6 +46,18 @@ struct DiracParameters {
   /// For the asymmetric form alone: it adds 2 i kappa schur_mu gamma_5 to T_p, and leaves T_q^-1 as it is. At mu = 0,
   /// that adds (2 kappa schur_mu)^2 to M^dagger M.
   double schur_mu = 0;
+  CloverKind clover = CloverKind::standard;  ///< of the site term
+  /// Any number, 0 too, makes a non-degenerate doublet, whose spinors have two flavours. Its site term has
+  /// 2 i kappa mu gamma_5 tau_3 - 2 kappa epsilon tau_1 in place of the twist.
+  std::optional<double> epsilon{};
+  double space_hop = 1;           ///< multiplies the hops in space. Like the next, it needs a periodic lattice.
+  std::optional<double> csw_t{};  ///< in place of csw on the temporal planes
+  /// On the first and the last slice with quarks, the 1 of the site term becomes c = 1 + 2 kappa (cf - 1), and exp(K)
+  /// becomes c exp(K). It needs a lattice with a boundary.
+  PerEnd cf{1, 1};
+
+  /// Of its spinors.
+  [[nodiscard]] int flavours() const { return epsilon ? 2 : 1; }
 
   /// In every member.
   bool operator==(const DiracParameters&) const = default;

@@ -13,6 +13,7 @@
 #include "trefoil/ensemble/history.hpp"
 #include "trefoil/ensemble/run_file.hpp"
 #include "trefoil/field/fields.hpp"
+#include "trefoil/io/gauge_file.hpp"
 #include "trefoil/lattice/lattice.hpp"
 
 namespace trefoil {
@@ -29,10 +30,10 @@ struct ChainOptions {
   std::function<void(const std::string& text)> note{};
   /// Returns the text of history.svg. It is called on the first rank alone, at most once a minute and at the end.
   std::function<std::string(const ChainHistory& history)> plot{};
-  /// Reads the start file of a new chain onto a lattice of its own, on all ranks. It gets the extents that the run file
-  /// states. By default the file must be sound, and a boundary sign that is folded into its links is removed.
-  std::function<GaugeField<double>(const std::filesystem::path& file, const std::optional<Coordinates>& extents)>
-      read_start{};
+  /// Reads the start file of a new chain onto a lattice of its own, on all ranks. It gets the extents and the boundary
+  /// that the run file states. By default the file must be sound, and a boundary sign that is folded into its links is
+  /// removed.
+  std::function<GaugeField<double>(const std::filesystem::path& file, const GaugeReadOptions& stated)> read_start{};
   /// Told on all ranks of each step of the work, while a chain without levels tunes itself.
   std::function<void(const std::string& text)> tuning{};
 };
@@ -43,6 +44,8 @@ struct ChainReport {
   ChainHistory history{};            ///< with the rows of earlier runs
   int thermalisation = 0;            ///< the trajectories up to this one are to be left out of averages
   std::vector<std::string> terms{};  ///< the names of this run's action terms, as in `Hmc::term_names`
+  /// Whether an action is regularised or has a degree. Averages are then those of that weight, and need reweighting.
+  bool needs_reweighting = false;
 };
 
 /// Starts the chain that a run file describes, or continues it from the checkpoint in its folder. Collective.

@@ -13,7 +13,7 @@ enum class LinkFormat { reals18, reals12, reals8 };
 /// How a GaugeField is stored.
 struct GaugeOptions {
   LinkFormat format = LinkFormat::reals18;  ///< Fewer reals spare memory and bandwidth.
-  /// By default 2 in directions that are split over ranks, and 0 in the others.
+  /// By default 2 in directions that are split over ranks or have a boundary, and 0 in the others.
   std::optional<Coordinates> radius{};
 };
 
@@ -36,6 +36,9 @@ struct SpinorOptions {
   std::optional<Coordinates> radius{};
   /// How many spinors, up to 1024, the field holds on each site. Operators treat them all in one launch.
   int batch = 1;
+  /// 2 for the vectors of a doublet. Each member then has the site shape [flavour][4][3], and counts twice in that
+  /// limit.
+  int flavours = 1;
 };
 
 /// Links U_mu(x) from x to x + mu, without fermion boundary phases. Site shape [mu][3][3]. Starts as unit links.
@@ -83,8 +86,10 @@ class SpinorField : public Field {
   [[nodiscard]] SpinorField part(Parity parity) const;
   /// One member of the batch, likewise.
   [[nodiscard]] SpinorField member(int i) const;
-  /// The number of members. Not collective.
+  /// The number of members. Not collective, like the next.
   [[nodiscard]] int batch() const;
+  /// Of each member.
+  [[nodiscard]] int flavours() const;
 
   /// \cond Internal
   explicit SpinorField(const detail::FieldData& data);

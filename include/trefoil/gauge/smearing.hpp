@@ -1,5 +1,5 @@
 /// \file
-/// Links made of paths. They are computed in double, and `out` may be `u`.
+/// Links made of paths. They are computed in double, and `out` may be `u`. Fat and long links need a periodic lattice.
 #pragma once
 
 #include "trefoil/field/fields.hpp"
@@ -29,9 +29,19 @@ void long_links(GaugeField<Real>& out, const GaugeField<Real>& u);
 struct StoutSmearing {
   double rho = 0;  ///< at most 1 in size
   int steps = 1;   ///< 0 to 64
+  /// For x, y, z and t. Only links along these move, and only staples within them count. Leaving one out needs a
+  /// periodic lattice.
+  std::array<bool, 4> directions{true, true, true, true};
+
+  /// In every member.
+  bool operator==(const StoutSmearing&) const = default;
 };
 
+/// The `directions` of smearing in space only.
+inline constexpr std::array<bool, 4> spatial_directions{true, true, true, false};
+
 /// Repeats U <- exp(su3_part(rho C U^dagger)) U, with C the sum of the six 3-link staples. Needs a halo radius of 1.
+/// Fixed links stay as they are, and no staple crosses a boundary.
 template <FieldReal Real>
 void stout_smear(GaugeField<Real>& out, const GaugeField<Real>& u, const StoutSmearing& smearing);
 

@@ -20,4 +20,9 @@ void project_su3(GaugeField<Real>& u);
 template <FieldReal Real>
 Theta remove_boundary_signs(GaugeField<Real>& u);
 
+/// Sets the links that the lattice's boundary fixes, and zeroes those that are absent. New, random, projected and
+/// smeared links have those values already.
+template <FieldReal Real>
+void impose_boundary(GaugeField<Real>& u);
+
 }  // namespace trefoil

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "trefoil/gauge/action.hpp"
 #include "trefoil/hmc/action_term.hpp"
 #include "trefoil/solver/solve.hpp"
 
@@ -17,6 +18,10 @@ inline constexpr double iwasaki_c1 = -0.331;      ///< The c1 of Iwasaki's actio
 /// beta sum c (1 - Re tr loop / 3), with c = 1 - 8 c1 for plaquettes and c1 for 2x1 rectangles. It needs a halo radius
 /// of 1, or of 2 with rectangles.
 TermPtr gauge_term(const GaugeField<double>& u, double beta, double c1 = 0);
+/// The same, with the coefficients of a boundary.
+TermPtr gauge_term(const GaugeField<double>& u, const GaugeCouplings& couplings);
+/// The same, with other weights in time than in space.
+TermPtr anisotropic_gauge_term(const GaugeField<double>& u, const LoopWeights& weights);
 
 /// How a fermion term solves. The tolerances are of the relative residual, and lie between 0 and 1.
 struct FermionOptions {
@@ -45,11 +50,26 @@ std::vector<TermPtr> split_two_flavour_terms(const SmearedLinks& links, const Di
                                              const std::vector<DiracParameters>& heavier,
                                              const FermionOptions& options = {});
 
+/// Lüscher and Palombi's twisted-mass regularisation of det X, where X is M^dagger M in the asymmetric form at mu = 0.
+/// With s = (2 kappa mu)^2, a chain samples the weight of its kind, and averages must be reweighted to det X.
+struct Regularisation {
+  /// Of the weight.
+  enum class Kind {
+    first,   ///< det(X + s)
+    second,  ///< det[(X + s)^2 / (X + 2 s)]
+  };
+  Kind kind = Kind::second;  ///< The second has the reweighting factor that fluctuates less.
+  double mu = 0;             ///< above 0
+};
+
 /// The same, with options for each piece. Operators that differ only in `schur_mu` share their inverse clover term. If
 /// their mu is 0, the ratio also takes one solution and one pair of vectors less.
+///
+/// With a regularisation, det(X + s) is split. The second kind has one more piece before the others, its "regulator".
 std::vector<TermPtr> two_flavour_pieces(const SmearedLinks& links, const DiracParameters& quarks,
                                         const std::vector<DiracParameters>& heavier,
-                                        const std::vector<FermionOptions>& options);
+                                        const std::vector<FermionOptions>& options,
+                                        const std::optional<Regularisation>& regularisation = {});
 
 /// The least and the largest eigenvalue of M^dagger M, or bounds on them.
 struct SpectralRange {
@@ -64,7 +84,8 @@ struct SpectralRange {
 SpectralRange estimate_spectrum(const CloverDirac<double>& m, int max_iterations = 10000);
 
 /// sqrt(det M^dagger M), by Zolotarev's approximation to 1e-10. Without a `range`, each trajectory takes one around the
-/// spectrum at its start. It is an error if the spectrum at either end lies outside.
+/// spectrum at its start. It is an error if the spectrum at either end lies outside. For the parameters of a doublet,
+/// this is the determinant of that doublet.
 ///
 /// Its solver is multi-shift CG. With a multigrid, which needs the asymmetric form and mu = 0, the smallest shifts go
 /// to that. The tolerances are those of the pole that matters most; the others get looser ones, for the same error.
@@ -91,6 +112,10 @@ struct RationalSplit {
   std::optional<SpectralRange> range{};  ///< of X, as for `one_flavour_term`
   /// That of the approximations in the forces; by default, `range`. It is no error if the spectrum leaves it.
   std::optional<SpectralRange> force_range{};
+  /// From 1 to 64, with a `range`. The weight is then 1 / det R(X), where R is Zolotarev's approximation of X^(-1/2)
+  /// with so many poles, and averages must be reweighted to the root. The spectrum may leave the range. A piece takes
+  /// the poles between its two shifts, and has one pseudofermion and the exact force.
+  std::optional<int> degree{};
 };
 
 /// The same weight as `one_flavour_term`, as a term for each factor, the lightest first. The last has the

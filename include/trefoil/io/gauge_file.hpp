@@ -22,6 +22,8 @@ struct GaugeFileHeader {
   Coordinates extents{};  ///< x, y, z, t
   int precision = 0;      ///< bits of a stored real
   std::string note{};     ///< as given to `write_gauge`
+  /// That of its lattice, if Trefoil wrote it as ILDG. `read_gauge` then refuses a lattice with another.
+  std::optional<TimeBoundary> boundary{};
 };
 
 /// The verdict on a file's checksum. `wrong` is reported only with `GaugeReadOptions::ignore_checksum`.
@@ -42,6 +44,8 @@ struct GaugeReadOptions {
   std::optional<GaugeFormat> format{};
   /// For `inspect_gauge_file` on a file that states none. Any other file must have these extents.
   std::optional<Coordinates> extents{};
+  /// For `inspect_gauge_file` on a file of openQCD, whose plaquette depends on it.
+  TimeBoundary boundary{};
 };
 
 /// What is needed to make a lattice for a file. Collective.

@@ -8,6 +8,7 @@
 
 #include "trefoil/core/communicator.hpp"
 #include "trefoil/exec/memory.hpp"
+#include "trefoil/lattice/boundary.hpp"
 
 namespace trefoil {
 
@@ -36,13 +37,14 @@ struct LatticeOptions {
   /// An instance of `Kokkos::DefaultExecutionSpace`, on which all work on the lattice is ordered. By default, Kokkos'
   /// own. A stream that you made for it must outlive the lattice and its fields.
   std::any execution_space{};
+  TimeBoundary boundary{};  ///< any other than the periodic one needs at least 4 time slices
 };
 
 namespace detail {
 struct LatticeState;
 }
 
-/// A periodic four-dimensional lattice, cut into equal blocks with even extents, one for each rank.
+/// A four-dimensional lattice, cut into equal blocks with even extents, one for each rank.
 ///
 /// Copies are the same lattice. Two that were constructed separately are not, and their fields do not mix.
 /// One thread at a time may work on a lattice and its fields.
@@ -61,6 +63,7 @@ class Lattice {
   [[nodiscard]] const Coordinates& extents() const;        ///< of the whole lattice
   [[nodiscard]] const Coordinates& ranks() const;          ///< along each direction
   [[nodiscard]] const Coordinates& local_extents() const;  ///< of a block
+  [[nodiscard]] const TimeBoundary& boundary() const;      ///< with zeros for the angles that its kind does not use
   /// The global coordinates of this rank's first site.
   [[nodiscard]] const Coordinates& origin() const;
   [[nodiscard]] std::int64_t volume() const;        ///< sites in the whole lattice
