@@ -19,6 +19,7 @@ void detail::require_vectors(int vectors, int entries, const Coordinates& block)
 namespace {
 
 void require_fine(std::string_view user, const Field& x, const Grid& grid, int colours) {
+  if (flavours_of(x) != 1) fail("{}: it takes spinors of one flavour, not a doublet", user);
   if (x.data().grid) {
     if (colours == 0) fail("{}: the fine level holds spinors, not coarse fields", user);
     return require_on(user, x, grid, colours);

@@ -63,18 +63,19 @@ class SiteBlocks {
   template <class Int, class R>
   [[nodiscard]] TREFOIL_FLAT Spinor<R> apply(const PointOf<Int>& x, const Spinor<R>& psi) const {
     if (!has_clover()) return stack(diagonal(x, 0) * chiral_half(psi, 0), diagonal(x, 1) * chiral_half(psi, 1));
-    return stack(multiply(block(x, 0), chiral_half(psi, 0)), multiply(block(x, 1), chiral_half(psi, 1)));
+    const Array<CloverBlock<R>, 2> k{clover_.once(x, 0), clover_.once(x, 1)};  // both loads come before any branch
+    return stack(multiply(block(x, 0, k[0]), chiral_half(psi, 0)), multiply(block(x, 1, k[1]), chiral_half(psi, 1)));
   }
 
   /// T^-1 psi
   template <class Int, class R>
   [[nodiscard]] TREFOIL_INLINE Spinor<R> solve(const PointOf<Int>& x, const Spinor<R>& psi) const {
-    if (has_clover() && !is_stored(x.parity) &&
-        twist_ == 0) {  // no branch parts the chiralities, so they load together
+    if (has_clover() && !is_stored(x.parity) && twist_ == 0) {
+      const Array<CloverBlock<R>, 2> k{clover_.once(x, 0), clover_.once(x, 1)};  // likewise
       HalfSpinor<R> upper = chiral_half(psi, 0);
       HalfSpinor<R> lower = chiral_half(psi, 1);
-      const bool upper_solved = solve_if_positive(x, 0, upper);
-      const bool lower_solved = solve_if_positive(x, 1, lower);
+      const bool upper_solved = solve_if_positive(x, 0, k[0], upper);
+      const bool lower_solved = solve_if_positive(x, 1, k[1], lower);
       if (upper_solved && lower_solved) return stack(upper, lower);
     }
     const HalfSpinor<R> upper = solve(x, 0, chiral_half(psi, 0));
@@ -114,16 +115,22 @@ class SiteBlocks {
   [[nodiscard]] TREFOIL_INLINE Complex<Like<Real, Int>> diagonal(const PointOf<Int>& x, int chirality) const {
     return {one_ + edges_.at(x), chirality == 0 ? twist_ : -twist_};
   }
-  template <class Int>
-  [[nodiscard]] TREFOIL_INLINE auto block(const PointOf<Int>& x, int chirality) const {
-    auto m = expand(clover_.once(x, chirality), scale_, diagonal(x, chirality));
+  template <class Int, class R>
+  [[nodiscard]] TREFOIL_INLINE ChiralMatrix<R> block(const PointOf<Int>& x, int chirality,
+                                                     const CloverBlock<R>& k) const {
+    ChiralMatrix<R> m = expand(k, scale_, diagonal(x, chirality));
     if (has_rest()) add_rest(m, rest_.once(x, chirality));
     return m;
   }
+  template <class Int>
+  [[nodiscard]] TREFOIL_INLINE auto block(const PointOf<Int>& x, int chirality) const {
+    return block(x, chirality, clover_.once(x, chirality));
+  }
 
   template <class Int, class R>
-  TREFOIL_FLAT bool solve_if_positive(const PointOf<Int>& x, int chirality, HalfSpinor<R>& h) const {
-    return try_solve_positive(block(x, chirality), h);
+  TREFOIL_FLAT bool solve_if_positive(const PointOf<Int>& x, int chirality, const CloverBlock<R>& k,
+                                      HalfSpinor<R>& h) const {
+    return try_solve_positive(block(x, chirality, k), h);
   }
 
   template <class Int, class R>

@@ -25,8 +25,7 @@ struct LogDet {
   Boundary boundary;
 
   TREFOIL_INLINE Array<double, 1> operator()(const Site& x, int chirality) const {
-    if (!boundary.has_quarks(x.coordinate(3))) return {0};
-    return {std::log(t.invert(x, chirality).determinant2) / 2};
+    return {boundary.has_quarks(x.coordinate(3)) ? std::log(t.invert(x, chirality).determinant2) / 2 : 0};
   }
 };
 

@@ -53,8 +53,13 @@ void read_per_piece(ActionEntry& action, const TomlTable& table, const std::stri
                     std::optional<T> PieceEntry::*member, const Read& read) {
   const std::optional<TomlEntry> entry = table.find(key);
   if (!entry) return;
-  const std::vector<TomlEntry> given = entry->list(entry->list().size() == 1 ? 1 : action.pieces.size());
-  for (std::size_t i = 0; i < action.pieces.size(); ++i) action.pieces[i].*member = read(given[i % given.size()]);
+  // The odd one of some flavours has no regulator, and skips that of the pairs.
+  const bool skips =
+      action.is_rational() && table.find("regularisation") && entry->list().size() == action.pieces.size() + 1;
+  const std::vector<TomlEntry> given =
+      entry->list(entry->list().size() == 1 ? 1 : action.pieces.size() + (skips ? 1 : 0));
+  for (std::size_t i = 0; i < action.pieces.size(); ++i)
+    action.pieces[i].*member = read(given[(i + (skips ? 1 : 0)) % given.size()]);
 }
 
 MultigridOptions read_multigrid(const TomlEntry& entry, const std::optional<Coordinates>& extents) {
@@ -83,8 +88,9 @@ MultigridOptions read_multigrid(const TomlEntry& entry, const std::optional<Coor
 SolverChoice solver_of(const TomlEntry& entry, const ActionEntry& action) {
   const SolverChoice solver = entry.choice(solver_choices());
   if (!action.is_rational()) return solver;
-  if (solver == SolverChoice::multigrid && action.kind == ActionKind::doublet)
-    entry.refuse(R"(cannot be "multigrid" for a doublet)");
+  if (action.kind == ActionKind::doublet && solver != SolverChoice::cg && solver != SolverChoice::automatic) {
+    entry.refuse(R"(must be "cg" or "automatic" for a doublet)");
+  }
   if (solver == SolverChoice::bicgstab || solver == SolverChoice::gcr) {
     entry.refuse(R"(must be "cg", "multigrid" or "automatic" for one flavour, which needs a multi-shift solver)");
   }

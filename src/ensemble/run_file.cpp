@@ -33,8 +33,12 @@ void read_boundary(TimeBoundary& boundary, const TomlTable& table) {
     if (boundary.kind != BoundaryKind::sf && boundary.kind != BoundaryKind::open_sf)
       e->refuse(R"(needs boundary = "sf" or "open_sf")");
     for (int k = 0; k < 4; ++k) boundary.sf_angles[k] = e->list(4)[k].number();
+    try {
+      boundary = checked_boundary(boundary, {max_extent, max_extent, max_extent, max_extent});
+    } catch (const Error& error) {
+      e->refuse(fmt::format("is wrong: {}", error.what()));
+    }
   }
-  boundary = checked_boundary(boundary, {max_extent, max_extent, max_extent, max_extent});
 }
 
 void read_lattice(RunSettings& run, const TomlEntry& entry, const std::filesystem::path& folder) {

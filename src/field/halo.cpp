@@ -120,7 +120,8 @@ void refresh_halo(const Field& field) {
       default: exchange_direction<4>(field, stale, mu);
     }
   }
-  const bool are_links = f.format.is_link() && f.parts == 4;
+  // Links on one parity are only on their way to or from an array, which wraps around.
+  const bool are_links = f.format.is_link() && f.parts == 4 && f.parity == Parity::both;
   if (are_links && f.radius[3] > 0 && !boundary_of(f.lattice).is_periodic()) fill_beyond_ends(field);
   for (const auto& half : f.half) {
     if (half) half->halo_version = half->version;

@@ -48,6 +48,9 @@ template <FieldReal Real>
 void add_sigma_trace(TensorField<Real>& w, double coefficient, const CloverDirac<Real>& m, Parity parity) {
   const Call call(w.lattice());
   check_output("add_sigma_trace", w, m.links(), coefficient);
+  if (m.parameters().clover != CloverKind::standard || plane_weights(m.parameters()) != PlaneWeights{}) {
+    fail("add_sigma_trace gives no force for exponential clover or with a csw_t: take add_log_det_force");
+  }
   Field part = part_of(w, parity);
   for (const SigmaTrace& trace : sigma_traces(m.state(), coefficient, parity)) {
     launch_site_force(part, Update::add, trace, PairTable(w.lattice(), {}));

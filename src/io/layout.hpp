@@ -69,7 +69,6 @@ std::string npy_header(const Coordinates& extents, const std::vector<int>& site_
 std::string ildg_header(const Coordinates& extents, const TimeBoundary& boundary, int precision, std::string_view note);
 std::string ildg_trailer(const Sums& sums);
 
-inline constexpr std::string_view trefoil_title = "Trefoil gauge field";
 inline constexpr std::size_t max_note_bytes = 1 << 16;
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 inline constexpr std::uint32_t lime_magic = 0x456789ab;

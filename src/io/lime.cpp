@@ -129,12 +129,12 @@ Coordinates scidac_extents(const Xml& scidac_file) {
 }
 
 std::optional<TimeBoundary> stated_boundary(const Xml& user_file) {
-  if (user_file.find("title") != trefoil_title) return {};
-  const std::string_view name = user_file.find("boundary").value_or("periodic");
+  if (!user_file.find("trefoilBoundary")) return {};
+  const std::string_view name = user_file.at("trefoilBoundary");
   for (const BoundaryKind kind : boundary_kinds) {
     if (name != boundary_name(kind)) continue;
     TimeBoundary boundary{kind};
-    std::istringstream angles{std::string(user_file.find("sfAngles").value_or("0 0 0 0"))};
+    std::istringstream angles{std::string(user_file.at("sfAngles"))};
     for (double& angle : boundary.sf_angles) {
       std::string word;
       angles >> word;
@@ -142,7 +142,7 @@ std::optional<TimeBoundary> stated_boundary(const Xml& user_file) {
     }
     return boundary;
   }
-  fail("<boundary> is {}, which this version does not know", excerpt(name));
+  fail("<trefoilBoundary> is {}, which this version does not know", excerpt(name));
 }
 
 }  // namespace

@@ -49,6 +49,7 @@ std::vector<Sums> parse_header(InputFile& file, const Layout& layout) {
 }  // namespace
 
 void write_vectors(const std::filesystem::path& path, const SpinorField<float>& vectors) {
+  if (vectors.flavours() != 1) fail("write_vectors: it takes spinors of one flavour, not a doublet");
   const Lattice& lattice = vectors.lattice();
   std::string header(magic);
   append(header, format_version);

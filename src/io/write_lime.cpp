@@ -28,10 +28,10 @@ std::string xml_record(const std::string& type, const std::string& body, Flags f
 }
 
 std::string file_xml(const TimeBoundary& boundary) {
-  const std::string title = fmt::format("<title>{}</title>", trefoil_title);
-  if (boundary.kind == BoundaryKind::periodic) return title;
-  return fmt::format("<trefoilFile>{}<boundary>{}</boundary><sfAngles>{}</sfAngles></trefoilFile>", title,
-                     boundary_name(boundary.kind), fmt::join(boundary.sf_angles, " "));
+  return fmt::format(
+      "<trefoilFile><title>Trefoil gauge field</title><trefoilBoundary>{}</trefoilBoundary>"
+      "<sfAngles>{}</sfAngles></trefoilFile>",
+      boundary_name(boundary.kind), fmt::join(boundary.sf_angles, " "));
 }
 
 }  // namespace

@@ -17,6 +17,10 @@ TimeBoundary checked_boundary(TimeBoundary boundary, const Coordinates& extents)
   if (boundary.kind != BoundaryKind::periodic && extents[3] < 4) {
     fail("the boundary {} needs at least 4 time slices, not {}", boundary_name(boundary.kind), extents[3]);
   }
+  const auto [a, b, last_a, last_b] = boundary.sf_angles;
+  if (boundary.kind == BoundaryKind::open_sf && (a != 0 || b != 0) && last_a == 0 && last_b == 0) {
+    fail("the boundary open_sf uses only the last two of its four angles, and only the first two are given");
+  }
   for (int k = 0; k < 4; ++k) {
     if (!std::isfinite(boundary.sf_angles[k])) fail("an angle of the boundary is not a finite number");
     const bool is_used = boundary.kind == BoundaryKind::sf || (boundary.kind == BoundaryKind::open_sf && k >= 2);

@@ -53,6 +53,7 @@ stout = { rho = 0.1, steps = 1 }
 regularisation = { kind = "second", mu = 0.1 }
 degree = 3
 range = [0.01, 4]
+force_tolerance = [1e-8, 1e-9]
 """
 
 

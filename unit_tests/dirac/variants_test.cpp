@@ -180,6 +180,11 @@ TEST(Variants, RefuseWhatIsNotDefined) {
   expect_error("spinors of 2 flavours", [&] { applied(doublet, noise_spinor(u.lattice())); });
   expect_error("spinors of 1 flavour", [&] { applied(CloverDirac(u, {.kappa = 0.1}), noise_spinor(doublet)); });
   expect_error("not a doublet", [&] { Multigrid{doublet}; });
+  const SpinorField<float> vectors(u.lattice(), {.flavours = 2});
+  expect_error("not a doublet", [&] { Transfer(CoarseLattice(u.lattice(), {2, 2, 2, 2}), vectors); });
+  TensorField<double> w(u.lattice());
+  expect_error("take add_log_det_force",
+               [&] { add_sigma_trace(w, 1, CloverDirac(u, {.kappa = 0.1, .csw = 1, .csw_t = 2}), Parity::odd); });
 }
 
 }  // namespace

@@ -115,12 +115,32 @@ TEST(Boundaries, ThatTheLinksDoNotHaveAreRefused) {
   expect_error("as with the boundary sf", [&] { use(sf, {}); });
   expect_error("as with the boundary sf", [&] { use(sf, {BoundaryKind::open_sf}); });
 
+  expect_error("only the last two", [] { small_lattice({BoundaryKind::open_sf, {0.5, 0.2, 0, 0}}); });
+
   const GaugeField<double> u(small_lattice(open));
   expect_error("is not defined with the boundary open", [&] { anisotropic_gauge_term(u, anisotropic_weights); });
   expect_error("is not defined with the boundary open", [&] { SmearedLinks(u, {0.1, 1, spatial_directions}); });
   expect_error("halo radius of 1 in", [&] {
     plaquette(GaugeField<double>(u.lattice(), {.radius = Coordinates{1, 1, 1, 0}}));
   });
+}
+
+TEST(Boundaries, GoThroughArraysThatHoldTheLinksAtOddSites) {
+  for (const BoundaryKind kind : bounded_kinds) {
+    const auto u = noise_links(small_lattice(boundary_of_kind(kind)));
+    std::vector<int> ipt(u.lattice().local_volume());  // t is its slowest index, and the even sites come first
+    std::array<int, 2> next{0, static_cast<int>(ipt.size() / 2)};
+    const Coordinates& n = u.lattice().local_extents();
+    for (int k = 0; k < std::ssize(ipt); ++k) {
+      ipt[k] = next[(k + k / n[2] + k / (n[2] * n[1]) + k / (n[2] * n[1] * n[0])) % 2]++;
+    }
+    const ArrayLayout layout = openqcd_layout(u.lattice(), ipt);
+    std::vector<double> array(72 * u.lattice().local_volume());
+    export_array(array.data(), array.size(), u, layout);
+    GaugeField<double> back(u.lattice());
+    import_array(back, array.data(), array.size(), layout);
+    EXPECT_TRUE(gather(back) == gather(u)) << boundary_name(kind);
+  }
 }
 
 TEST(Boundaries, GoThroughFilesAndAreNeverTakenForAnother) {

@@ -35,6 +35,7 @@ struct LogDetTerm {
 
 /// W_mu,nu(x) += coefficient tr_spin(gamma_mu gamma_nu T^-1(x)) on the given sites: the tensor of Re tr(T^-1 K) with
 /// T^-1 held fixed. With the coefficient 2 kappa csw, its clover derivative is the force of the log-determinant.
+/// That holds only for the standard clover term with one csw, so any other is refused.
 template <FieldReal Real>
 void add_sigma_trace(TensorField<Real>& w, double coefficient, const CloverDirac<Real>& m, Parity parity);
 
@@ -55,7 +56,7 @@ void add_hop_outer_product(MomentumField<Real>& p, const CloverDirac<Real>& m,
                            const std::vector<VectorPair<Real>>& pairs);
 
 /// P += the force of sum coefficient Re y^dagger M x, with x and y held fixed on `m.domain()`, and of `log_det`.
-/// It does the work of the four functions above in one pass.
+/// It does the work of the four functions above in one pass, and for every action.
 template <FieldReal Real>
 void add_bilinear_force(MomentumField<Real>& p, const CloverDirac<Real>& m, const std::vector<VectorPair<Real>>& pairs,
                         const LogDetTerm& log_det = {});
