@@ -20,6 +20,11 @@ void plaquette_row(const Row& row) {
   row.measure({6 * (2 * product_flops + 36), 8 * 48}, [&] { plaquette(u); });
 }
 
+void flow_row(const Row& row) {
+  auto u = row.links<double>(LinkFormat::reals18);
+  row.measure({}, [&] { flow_step(u, 0.01); });
+}
+
 template <class Stored>
 void hop_row(const Row& row) {
   const CloverDirac m(row.links<Stored>(LinkFormat::reals12), {.kappa = row.quarks().kappa});
@@ -63,6 +68,7 @@ void halo_exchange_row(const Row& row) {
 void add_operator_rows(const AddRow& add) {
   add("clover_term", clover_term_row);
   add("plaquette", plaquette_row);
+  add("flow/step", flow_row);
   add("hop/double", hop_row<double>);
   add("hop/single", hop_row<float>);
   add("hop/16bit", hop_row<Fixed16>);

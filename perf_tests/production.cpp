@@ -80,17 +80,40 @@ void strange_force(const Row& row) {
   });
 }
 
-void light_solve(const Row& row, int sources) {
-  const ActionEntry light = production_action().actions[0];
-  DiracParameters quarks = light.quarks;
-  quarks.even_odd = EvenOdd::symmetric;
+CloverDirac<double> production_operator(const Row& row, std::size_t action) {
+  ActionEntry entry = production_action().actions[action];
+  entry.quarks.even_odd = EvenOdd::symmetric;
   auto smeared = row.links<double>(LinkFormat::reals12);
-  stout_smear(smeared, smeared, light.stout);
-  const CloverDirac m(smeared, quarks);
+  stout_smear(smeared, smeared, entry.stout);
+  return {smeared, entry.quarks};
+}
+
+void light_solve(const Row& row, int sources) {
+  const CloverDirac m = production_operator(row, 0);
   Multigrid multigrid(m);
   const auto b = row.spinor<double>(Parity::both, 1, sources);
   auto x = b;
   row.measure_solver({}, Per::call, [&] { return solve_dirac(x, m, b, {.multigrid = &multigrid}).iterations; });
+}
+
+void light_pion(const Row& row) {
+  const CloverDirac m = production_operator(row, 0);
+  Multigrid multigrid(m);
+  row.measure_solver({}, Per::call,
+                     [&] { return measure_mesons(m, {.solver = {.multigrid = &multigrid}}).solver.iterations; });
+}
+
+void strange_sign(const Row& row) {
+  const CloverDirac m = production_operator(row, 1);
+  row.measure_once(1, [&] { determinant_sign(m); });
+}
+
+void flow_to_scales(const Row& row) {
+  auto u = row.links<double>(LinkFormat::reals18);
+  FlowReport flow;
+  row.measure_once(1, [&] { flow = wilson_flow(u); });
+  row.count("steps", flow.steps);
+  row.count("t0", flow.scales.t0);
 }
 
 }  // namespace
@@ -101,6 +124,9 @@ void add_production_rows(const AddRow& add) {
   add("strange/force", strange_force);
   add("light/solve", [](const Row& row) { light_solve(row, 1); });
   add("light/solve/12", [](const Row& row) { light_solve(row, 12); });
+  add("light/pion", light_pion);
+  add("strange/sign", strange_sign);
+  add("flow/scales", flow_to_scales);
 }
 
 }  // namespace trefoil::perf

@@ -24,6 +24,7 @@ add_library(trefoil_kernels OBJECT
   gauge/action.cpp
   gauge/covariant_sum.cpp
   gauge/field_strength.cpp
+  gauge/flow_kernels.cpp
   gauge/heatbath.cpp
   gauge/loops.cpp
   gauge/observables.cpp
@@ -47,7 +48,8 @@ add_library(trefoil_kernels OBJECT
   coarse/rearrange.cpp
   coarse/restrict.cpp
   hmc/action_sum.cpp
-  hmc/link_kernels.cpp)
+  hmc/link_kernels.cpp
+  measure/kernels.cpp)
 foreach(real double float Fixed16)
   set(links link12 link18)
   if(real STREQUAL Fixed16)
@@ -94,6 +96,7 @@ add_library(trefoil_host OBJECT
   field/user_views.cpp
   solver/bicgstab.cpp
   solver/cg.cpp
+  solver/eigenpairs.cpp
   solver/every_slice.cpp
   solver/gcr.cpp
   solver/gmres.cpp
@@ -106,6 +109,8 @@ add_library(trefoil_host OBJECT
   solver/system.cpp
   gauge/covariant.cpp
   gauge/diagnosis.cpp
+  gauge/flow.cpp
+  gauge/flow_scales.cpp
   gauge/folded_boundary.cpp
   gauge/smeared_links.cpp
   interop/array_layout.cpp
@@ -153,7 +158,6 @@ add_library(trefoil_host OBJECT
   multigrid/null_vectors.cpp
   multigrid/plan.cpp
   multigrid/replica.cpp
-  measure/propagator.cpp
   hmc/fixed_rational.cpp
   hmc/force_accumulator.cpp
   hmc/gauge_action.cpp
@@ -168,7 +172,11 @@ add_library(trefoil_host OBJECT
   hmc/term_solver.cpp
   hmc/trials.cpp
   hmc/tune.cpp
-  hmc/two_flavours.cpp)
+  hmc/two_flavours.cpp
+  measure/mesons.cpp
+  measure/propagator.cpp
+  measure/reweighting.cpp
+  measure/sign.cpp)
 target_include_directories(trefoil_host SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
 target_link_libraries(trefoil_host PRIVATE trefoil_internal Eigen3::Eigen fmt::fmt ZLIB::ZLIB)
 compile_together(trefoil_host 25)

@@ -11,12 +11,15 @@ add_executable(unit_tests
   lattice/lattice_test.cpp
   field/field_test.cpp
   field/halo_test.cpp
+  measure/mesons_test.cpp
   measure/propagator_test.cpp
   lattice/sweep_test.cpp
+  solver/eigenpairs_test.cpp
   solver/every_slice_test.cpp
   solver/solver_test.cpp
   gauge/boundary_test.cpp
   gauge/covariant_test.cpp
+  gauge/flow_test.cpp
   gauge/paths_test.cpp
   gauge/gauge_test.cpp
   interop/arrays_test.cpp
@@ -145,7 +148,7 @@ if(TARGET trefoil_command)
   add_library(command_yielding MODULE support/yielding_mpi.cpp)
   target_link_libraries(command_yielding PRIVATE MPI::MPI_CXX)
   list(JOIN MPIEXEC_PREFLAGS " " preflags)
-  foreach(name files convert writes force solve check actions hmc tune run_folder ensembles faults stored samples)
+  foreach(name files convert writes force solve check actions hmc tune measurements measured_chains run_folder ensembles faults stored samples)
     add_test(NAME command/${name} COMMAND ${TREFOIL_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${name}.py)
     set_tests_properties(command/${name} PROPERTIES PROCESSORS 3 SKIP_RETURN_CODE 77 ENVIRONMENT
       "TREFOIL=$<TARGET_FILE:trefoil_command>;MPIEXEC=${MPIEXEC_EXECUTABLE} ${preflags} ${MPIEXEC_NUMPROC_FLAG};SAMPLES=${TREFOIL_SAMPLE_FILES}")

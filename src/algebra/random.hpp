@@ -20,7 +20,9 @@ enum class Purpose : std::uint32_t {
   metropolis = 6,
   seed = 7,
   start = 8,
-  pseudofermion = 9
+  pseudofermion = 9,
+  source = 10,
+  measurement = 11
 };
 
 /// Counter-based random numbers (Philox-4x32-10). They depend on the seed, the purpose, the global site, the part

@@ -11,9 +11,13 @@ add_executable(trefoil_command
   hmc.cpp
   links.cpp
   main.cpp
+  measurements.cpp
+  measuring_options.cpp
   outputs.cpp
+  page.cpp
   plot.cpp
   report.cpp
+  shared_options.cpp
   solve.cpp
   solver.cpp
   tune.cpp)
@@ -22,4 +26,4 @@ set_target_properties(trefoil_command PROPERTIES OUTPUT_NAME trefoil)
 target_compile_options(trefoil_command PRIVATE $<IF:$<CONFIG:Debug>,-O0,-O1>)
 target_compile_definitions(trefoil_command PRIVATE TREFOIL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(trefoil_command PRIVATE Trefoil::trefoil CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt)
-compile_together(trefoil_command 16)
+compile_together(trefoil_command 20)

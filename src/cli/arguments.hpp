@@ -6,16 +6,34 @@
 #include <variant>
 
 #include "trefoil/dirac/clover_dirac.hpp"
+#include "trefoil/gauge/flow.hpp"
 #include "trefoil/gauge/heatbath.hpp"
 #include "trefoil/gauge/smearing.hpp"
 #include "trefoil/hmc/tune.hpp"
 #include "trefoil/io/gauge_file.hpp"
+#include "trefoil/measure/mesons.hpp"
+#include "trefoil/measure/reweighting.hpp"
 #include "trefoil/multigrid/multigrid.hpp"
+#include "trefoil/solver/eigenpairs.hpp"
 #include "trefoil/solver/solve.hpp"
 
 namespace trefoil::cli {
 
-enum class Command { info, convert, force, solve, check, heatbath, hmc, tune };
+enum class Command {
+  info,
+  convert,
+  force,
+  solve,
+  check,
+  heatbath,
+  hmc,
+  tune,
+  flow,
+  mesons,
+  spectrum,
+  reweight,
+  measure
+};
 
 enum Status { done = 0, failed = 1, wrong_usage = 2 };
 
@@ -46,6 +64,18 @@ struct Arguments {
   bool overwrite = false;
   std::string run_file{};
   TuneOptions tune{};
+  FlowOptions flow{};
+  std::optional<int> flow_steps{};
+  bool each_slice = false;
+  MesonOptions mesons{};
+  std::optional<double> second_kappa{};
+  std::optional<double> second_mu{};
+  EigenOptions spectrum{};
+  ReweightingOptions reweighting{};
+  std::optional<Regularisation> regularisation{};
+  std::optional<int> degree{};
+  SpectralRange range{};
+  bool solver_is_given = false;
   std::uint64_t seed = 1;
   bool check = false;
 };

@@ -17,6 +17,11 @@ Report run_solve(const Communicator& comm, const Arguments& arguments);
 Report run_check(const Communicator& comm, const Arguments& arguments);
 Report run_heatbath(const Communicator& comm, const Arguments& arguments);
 Report run_hmc(const Communicator& comm, const Arguments& arguments);
+Report run_measure(const Communicator& comm, const Arguments& arguments);
+Report run_flow(const Communicator& comm, const Arguments& arguments);
+Report run_mesons(const Communicator& comm, const Arguments& arguments);
+Report run_spectrum(const Communicator& comm, const Arguments& arguments);
+Report run_reweight(const Communicator& comm, const Arguments& arguments);
 Report run_tune(const Communicator& comm, const Arguments& arguments);
 
 }  // namespace trefoil::cli

@@ -1,4 +1,5 @@
-// `trefoil hmc`: the library runs the chain, and this adds the signals, the progress line and the summary.
+// `trefoil hmc` and `trefoil measure`. The library does the work, and this adds the signals, the progress and the
+// summary.
 #include <fmt/core.h>
 #include <mpi.h>
 
@@ -13,6 +14,7 @@
 #include "any_rank.hpp"
 #include "commands.hpp"
 #include "links.hpp"
+#include "page.hpp"
 #include "plot.hpp"
 #include "trefoil/core/error.hpp"
 #include "trefoil/ensemble/chain.hpp"
@@ -39,7 +41,6 @@ auto chain_progress(Progress& progress, int trajectories) {
 Report summarise(const ChainReport& chain) {
   const auto column = [&](const std::string& name) { return chain.history.column(name, chain.thermalisation); };
   const std::vector<double> plaquettes = column("plaquette");
-  const Estimate plaquette = estimate_mean(plaquettes, plaquettes);
   std::vector<double> weights = column("delta_h");
   for (double& weight : weights) weight = std::exp(-weight);
 
@@ -57,36 +58,52 @@ Report summarise(const ChainReport& chain) {
                 {"seed", chain.checkpoint.seed},
                 {"averaged", static_cast<int>(weights.size())},
                 {"acceptance", estimate_mean(column("accepted")).mean}};
-  add_estimate(report, "plaquette", plaquette);
-  report.emplace_back("plaquette_tau", plaquette.tau);
+  for (const auto& [name, estimate] : chain.analysis.quantities) {
+    add_estimate(report, name, estimate);
+    report.emplace_back(name + "_tau", estimate.tau);
+  }
   add_estimate(report, "exp_minus_delta_h", estimate_mean(weights, plaquettes));
   if (const std::vector<double> left = chain.history.column("reversed_links"); !left.empty()) {
     report.emplace_back("irreversibility", *std::max_element(left.begin(), left.end()));
   }
   report.emplace_back("terms", parts);
+  if (!chain.analysis.warnings.empty()) report.emplace_back("warnings", chain.analysis.warnings);
   return report;
+}
+
+ChainOptions attended(const Communicator& comm, const Arguments& arguments, const RunFile& run, Progress& progress) {
+  for (const int signal : {SIGTERM, SIGUSR1}) std::signal(signal, [](int number) { stop_signal = number; });
+  ChainOptions options = chain_options(comm, arguments);
+  options.progress = chain_progress(progress, run.trajectories());
+  options.stop = [] { return stop_signal != 0; };
+  options.plot = plot;
+  options.activity = [&](const std::string& text) { progress.show(text); };
+  options.page = [&](const ChainReport& chain) { return page(run.output().filename(), chain); };
+  return options;
+}
+
+void require_not_stopped(const Communicator& comm, const std::string& when) {
+  if (!any_rank(comm, stop_signal != 0)) return;
+  throw Error(fmt::format("stopped by {}{}; the same command continues",
+                          any_rank(comm, stop_signal == SIGTERM) ? "SIGTERM" : "SIGUSR1", when));
 }
 
 }  // namespace
 
 Report run_hmc(const Communicator& comm, const Arguments& arguments) {
   const RunFile run(comm, arguments.run_file);
-  for (const int signal : {SIGTERM, SIGUSR1}) std::signal(signal, [](int number) { stop_signal = number; });
   Progress progress(comm, arguments.verbose);
-  ChainOptions options = chain_options(comm, arguments);
-  options.progress = chain_progress(progress, run.trajectories());
-  options.stop = [] { return stop_signal != 0; };
-  options.plot = plot;
-  options.tuning = [&](const std::string& text) { progress.show("tuning: " + text); };
-  const ChainReport chain = run_chain(comm, run, options);
-  if (const int last = chain.checkpoint.trajectory; last < run.trajectories()) {
-    throw Error(fmt::format("stopped by {} after trajectory {}; the same command continues",
-                            any_rank(comm, stop_signal == SIGTERM) ? "SIGTERM" : "SIGUSR1", last));
-  }
-  Report report = summarise(chain);
-  if (chain.needs_reweighting)
-    report.emplace_back("reweighting", "needed: the averages are those of the modified weight");
-  return report;
+  const ChainReport chain = run_chain(comm, run, attended(comm, arguments, run, progress));
+  require_not_stopped(comm, fmt::format(" after trajectory {}", chain.checkpoint.trajectory));
+  return summarise(chain);
+}
+
+Report run_measure(const Communicator& comm, const Arguments& arguments) {
+  const RunFile run(comm, arguments.run_file);
+  Progress progress(comm, arguments.verbose);
+  const ChainReport chain = measure_chain(comm, run, attended(comm, arguments, run, progress));
+  require_not_stopped(comm, "");
+  return summarise(chain);
 }
 
 }  // namespace trefoil::cli

@@ -20,6 +20,11 @@ Report dispatch(const trefoil::Communicator& comm, const Arguments& arguments) {
     case Command::check: return run_check(comm, arguments);
     case Command::heatbath: return run_heatbath(comm, arguments);
     case Command::hmc: return run_hmc(comm, arguments);
+    case Command::flow: return run_flow(comm, arguments);
+    case Command::mesons: return run_mesons(comm, arguments);
+    case Command::spectrum: return run_spectrum(comm, arguments);
+    case Command::reweight: return run_reweight(comm, arguments);
+    case Command::measure: return run_measure(comm, arguments);
     case Command::tune: return run_tune(comm, arguments);
   }
   return {};

@@ -42,38 +42,68 @@ class Axis {
 };
 
 std::string label(double x, double y, const char* anchor, const std::string& text) {
-  return fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", x, y, anchor, text);
+  return fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", x, y, anchor, escaped(text));
 }
 
-std::string panel(const ChainHistory& history, const std::string& column, const std::string& title, double top) {
-  const std::vector<double> xs = history.column("trajectory");
-  const std::vector<double> ys = history.column(column);
-  if (ys.empty() || ys.size() != xs.size()) return "";
-  // The first trajectories of a long run would flatten all the others.
-  const auto skipped = static_cast<std::ptrdiff_t>(ys.size() / 50);
-  const auto [low, high] = std::minmax_element(ys.begin() + skipped, ys.end());
-  const double bottom = top + panel_height;
-  const Axis x(xs.front() - 1, xs.back(), 1, left_edge, right_edge);
-  const Axis y(*low, *high, 1e-6 * std::max(1.0, std::abs(*low)), bottom, top);
+std::string marks(const Curve& curve, const Axis& x, const Axis& y) {
+  if (curve.error.empty() && curve.x.size() > 1) {
+    std::string svg = R"(<polyline fill="none" stroke="#1f5fa8" stroke-linejoin="round" points=")";
+    for (std::size_t i = 0; i < curve.x.size(); ++i) svg += fmt::format("{:.1f},{:.1f} ", x(curve.x[i]), y(curve.y[i]));
+    return svg + "\"/>\n";
+  }
+  std::string svg;
+  for (std::size_t i = 0; i < curve.x.size(); ++i) {
+    svg +=
+        fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"3\" fill=\"#1f5fa8\"/>\n", x(curve.x[i]), y(curve.y[i]));
+    if (curve.error.empty() || std::isnan(curve.error[i])) continue;
+    svg += fmt::format("<path d=\"M{:.1f} {:.1f}V{:.1f}\" stroke=\"#1f5fa8\"/>\n", x(curve.x[i]),
+                       y(curve.y[i] - curve.error[i]), y(curve.y[i] + curve.error[i]));
+  }
+  return svg;
+}
 
-  std::string svg = label(left_edge, top - 10, "start", title);
+std::string panel(const Curve& curve, double top) {
+  if (curve.y.empty() || curve.y.size() != curve.x.size()) return "";
+  // The first trajectories of a long run would flatten all the others.
+  const auto skipped =
+      static_cast<std::ptrdiff_t>(curve.error.empty() && curve.x.front() == 1 ? curve.y.size() / 50 : 0);
+  const auto [low, high] = std::minmax_element(curve.y.begin() + skipped, curve.y.end());
+  const double room = curve.error.empty() ? 0 : 0.15 * (*high - *low) + 0.02 * std::abs(*high);  // for the bars
+  const double bottom = top + panel_height;
+  const Axis x(curve.x.front() - 1, curve.x.back(), 1, left_edge, right_edge);
+  const Axis y(*low - room, *high + room, 1e-6 * std::max({std::abs(*low), std::abs(*high), 1e-12}), bottom, top);
+
+  std::string svg = label(left_edge, top - 10, "start", curve.title);
   for (const double tick : y.ticks()) {
     svg += fmt::format("<path d=\"M{} {:.1f}H{}\" stroke=\"#ddd\"/>\n", left_edge, y(tick), right_edge);
     svg += label(left_edge - 8, y(tick) + 4, "end", fmt::format("{:.7g}", tick));
   }
   for (const double tick : x.ticks()) svg += label(x(tick), bottom + 18, "middle", fmt::format("{:.0f}", tick));
-  svg += R"(<polyline fill="none" stroke="#1f5fa8" stroke-linejoin="round" points=")";
-  for (std::size_t i = 0; i < xs.size(); ++i) svg += fmt::format("{:.1f},{:.1f} ", x(xs[i]), y(ys[i]));
-  return svg + "\"/>\n";
+  return svg + marks(curve, x, y);
+}
+
+std::string picture(int height, const std::string& panels, const std::string& x_name) {
+  return fmt::format(
+      "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 800 {0}\" font-family=\"sans-serif\" font-size=\"13\">\n"
+      "<rect width=\"800\" height=\"{0}\" fill=\"white\"/>\n{1}{2}</svg>\n",
+      height, panels, label((left_edge + right_edge) / 2, height - 10, "middle", x_name));
 }
 
 }  // namespace
 
-std::string plot(const ChainHistory& history) {
-  return "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 800 540\" font-family=\"sans-serif\" "
-         "font-size=\"13\">\n<rect width=\"800\" height=\"540\" fill=\"white\"/>\n" +
-         panel(history, "plaquette", "plaquette", 30) + panel(history, "delta_h", "delta H", 290) +
-         label((left_edge + right_edge) / 2, 530, "middle", "trajectory") + "</svg>\n";
+std::string escaped(const std::string& text) {
+  std::string safe;
+  for (const char c : text) safe += c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : std::string(1, c);
+  return safe;
 }
+
+std::string plot(const ChainHistory& history) {
+  const auto of = [&](const char* column, const char* title, double top) {
+    return panel({title, "", history.column("trajectory"), history.column(column)}, top);
+  };
+  return picture(540, of("plaquette", "plaquette", 30) + of("delta_h", "delta H", 290), "trajectory");
+}
+
+std::string figure(const Curve& curve) { return curve.y.empty() ? "" : picture(280, panel(curve, 30), curve.x_name); }
 
 }  // namespace trefoil::cli

@@ -66,6 +66,28 @@ void add(Labelled& table, const std::string& key, const std::vector<Check>& chec
   }
 }
 
+void add(Labelled& table, std::string key, const std::vector<std::string>& sentences) {
+  for (const std::string& sentence : sentences) table.emplace_back(std::exchange(key, ""), sentence);
+}
+void add(Labelled& table, std::string key, const Rows& rows) {
+  for (const std::vector<double>& row : rows) table.emplace_back(std::exchange(key, ""), text(row));
+}
+void add(Labelled& table, const std::string&, const Columns& columns) {
+  Labelled lines(columns.front().second.size() + 1);
+  for (const auto& [name, values] : columns) {
+    lines[0].second += fmt::format("{:>18}", name);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      lines[i + 1].second += std::isnan(values[i]) ? fmt::format("{:>18}", "-") : fmt::format("{:>18.10e}", values[i]);
+    }
+  }
+  table.insert(table.end(), lines.begin(), lines.end());
+}
+
+void put(nlohmann::ordered_json& object, const std::string& key, const auto& value) { object[key] = value; }
+void put(nlohmann::ordered_json& object, const std::string&, const Columns& columns) {
+  for (const auto& [name, values] : columns) object[name] = values;
+}
+
 std::string aligned(const Labelled& table) {
   std::size_t width = 0;
   for (const auto& line : table) width = std::max(width, line.first.size());
@@ -79,6 +101,7 @@ std::string aligned(const Labelled& table) {
 void add_estimate(Report& report, const std::string& name, const Estimate& estimate) {
   report.insert(report.end(), {{name, estimate.mean}, {name + "_error", estimate.error}});
   if (!estimate.why_no_error.empty()) report.emplace_back(name + "_error_reason", estimate.why_no_error);
+  if (std::isnan(estimate.mean)) report.emplace_back(name + "_reason", estimate.why_no_error);
 }
 
 void print(const Report& report, bool json) {
@@ -87,7 +110,7 @@ void print(const Report& report, bool json) {
   for (const auto& row : report) {
     std::visit(
         [&](const auto& value) {
-          object[row.first] = value;
+          put(object, row.first, value);
           add(table, row.first, value);
         },
         row.second);

@@ -29,12 +29,18 @@ struct Check {
   [[nodiscard]] bool passed() const { return error <= limit; }
 };
 
+/// Lists of one length, which a table shows side by side. In JSON each has its own key, and the key of the whole is
+/// unused.
+using Columns = std::vector<std::pair<std::string, std::vector<double>>>;
+using Rows = std::vector<std::vector<double>>;
+
 /// A NaN stands for a number that there is none of.
 using Value = std::variant<std::string, int, std::uint64_t, double, Coordinates, std::vector<double>, std::vector<int>,
-                           std::vector<Coordinates>, std::vector<TimeShare>, std::vector<Check>>;
+                           std::vector<Coordinates>, std::vector<TimeShare>, std::vector<Check>,
+                           std::vector<std::string>, Columns, Rows>;
 using Report = std::vector<std::pair<std::string, Value>>;
 
-/// Adds NAME and NAME_error, and NAME_error_reason if there is no error.
+/// Adds NAME and NAME_error. If there is no error, NAME_error_reason says why, and if there is no mean NAME_reason too.
 void add_estimate(Report& report, const std::string& name, const Estimate& estimate);
 
 /// To standard output, as one JSON object or as a table.

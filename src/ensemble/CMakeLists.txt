@@ -1,6 +1,9 @@
 add_library(trefoil_ensemble OBJECT
   action_table.cpp
+  analysis.cpp
+  averager.cpp
   chain.cpp
+  chain_measurer.cpp
   checkpoint.cpp
   couplings.cpp
   estimate.cpp
@@ -8,6 +11,9 @@ add_library(trefoil_ensemble OBJECT
   folder_lock.cpp
   history.cpp
   history_csv.cpp
+  measure_table.cpp
+  measurement_files.cpp
+  measuring.cpp
   record.cpp
   run_file.cpp
   run_file_text.cpp
@@ -25,7 +31,7 @@ target_link_libraries(trefoil_ensemble PRIVATE trefoil_internal fmt::fmt nlohman
 # The work is in the other layers, and the parsers compile slowly.
 target_compile_options(trefoil_ensemble PRIVATE $<IF:$<CONFIG:Debug>,-O0,-O1>)
 set_target_properties(trefoil_ensemble PROPERTIES POSITION_INDEPENDENT_CODE ON)
-compile_together(trefoil_ensemble 24)
+compile_together(trefoil_ensemble 32)
 
 target_sources(trefoil PRIVATE $<TARGET_OBJECTS:trefoil_ensemble>)
 target_link_libraries(trefoil PRIVATE ${linked})

@@ -9,6 +9,7 @@
 
 #include "core/collective.hpp"
 #include "core/fail.hpp"
+#include "ensemble/chain_measurer.hpp"
 #include "ensemble/checkpoint.hpp"
 #include "ensemble/run_file.hpp"
 #include "ensemble/run_folder.hpp"
@@ -47,6 +48,24 @@ Position starting_position(const Communicator& comm, const RunSettings& run, con
   return {chain, std::move(u)};
 }
 
+/// Returns false, with a note, if the file is damaged or is not of that trajectory.
+bool read_configuration(GaugeField<double>& u, const std::filesystem::path& path, const ChainHistory& history,
+                        int number, const ChainOptions& options) {
+  try {
+    read_gauge(u, path);
+    const auto row = history.rows.find(number);
+    if (row != history.rows.end() && row->second.contains("plaquette") &&
+        std::abs(row->second.at("plaquette") - plaquette(u)) <= 1e-6)
+      return true;
+    fail("{}: the history does not have its plaquette", path.string());
+  } catch (const Error& error) {
+    on_first_rank(u.lattice().communicator(), [&] {
+      if (options.note) options.note(fmt::format("{}; it is not measured", error.what()));
+    });
+    return false;
+  }
+}
+
 class Run {
  public:
   Run(Communicator comm, const RunSettings& file, RunFolder& folder, Position start)
@@ -59,21 +78,26 @@ class Run {
   }
 
   ChainReport finish(const ChainOptions& options) {
+    ChainMeasurer measurer(comm_, file_, folder_, options);
+    // That of a checkpoint comes after it, so a killed run makes up for it here.
+    const auto measure = [&] { measurer.fill_in(chain_, chain_.trajectory, u_, ChainMeasurer::Failed::stays); };
+    measure();
     double plotted = MPI_Wtime() - seconds_between_plots;
-    while (chain_.trajectory < file_.trajectories && !is_stopped(options)) {
+    while (chain_.trajectory < file_.trajectories && !is_stopped(comm_, options)) {
       if (is_tuning_due(file_, chain_) && !tune(options)) break;
       const HistoryRow row = advance();
       folder_.keep_trajectory(chain_, row, u_, chain_.trajectory % file_.save_every == 0);
-      if (options.plot && any_rank(comm_, MPI_Wtime() - plotted >= seconds_between_plots)) {
-        folder_.write_plot(options.plot);
+      measure();
+      if (any_rank(comm_, MPI_Wtime() - plotted >= seconds_between_plots)) {
+        measurer.write_files(measurer.report(chain_));
         plotted = MPI_Wtime();
       }
       if (options.progress) options.progress(row, u_);
     }
-    if (options.plot && chain_.trajectory > 0) folder_.write_plot(options.plot);
-    const auto is_modified = [](const ActionEntry& action) { return action.regularisation || action.degree; };
-    return {chain_, folder_.history(), std::max(file_.thermalisation, chain_.last_unchecked), term_names(),
-            std::ranges::any_of(file_.actions, is_modified)};
+    ChainReport report = measurer.report(chain_);
+    report.terms = term_names();
+    if (chain_.trajectory > 0) measurer.write_files(report);
+    return report;
   }
 
  private:
@@ -81,16 +105,12 @@ class Run {
     hmc_.emplace(u_, TermBuilder(u_, algorithm.actions).levels(algorithm), HmcOptions{file_.length, chain_.key});
   }
 
-  [[nodiscard]] bool is_stopped(const ChainOptions& options) const {
-    return any_rank(comm_, options.stop && options.stop());
-  }
-
   /// Returns false if the run was stopped meanwhile. Only the checkpoint then has the chain's links.
   bool tune(const ChainOptions& options) {
     struct Stopped : std::exception {};
     const auto progress = [&](const std::string& text) {
-      if (options.tuning) options.tuning(text);
-      if (is_stopped(options)) throw Stopped();
+      if (options.activity) options.activity("tuning: " + text);
+      if (is_stopped(comm_, options)) throw Stopped();
     };
     hmc_.reset();
     try {
@@ -178,6 +198,37 @@ ChainReport run_chain(const Communicator& comm, const RunFile& run, const ChainO
   RunFolder folder(
       comm, settings.output, options.note ? options.note : [](const std::string&) {});
   return Run(comm, settings, folder, starting_position(comm, settings, options, folder)).finish(options);
+}
+
+ChainReport measure_chain(const Communicator& comm, const RunFile& run, const ChainOptions& options) {
+  using namespace detail;
+  const RunSettings& settings = run.state();
+  on_first_rank(comm, [&] {
+    if (!CheckpointFiles(settings.output).any()) fail("{}: it has no chain to measure", settings.output.string());
+  });
+  RunFolder folder(
+      comm, settings.output, options.note ? options.note : [](const std::string&) {});
+  auto [chain, u] = starting_position(comm, settings, options, folder);
+  folder.open_history({"trajectory", "plaquette", "delta_h", "accepted", "iterations", "seconds"}, chain, u);
+  ChainMeasurer measurer(comm, settings, folder, options);
+  constexpr auto failed = ChainMeasurer::Failed::is_repeated;
+  std::set<int> saved = folder.configurations();
+  saved.erase(saved.upper_bound(chain.trajectory), saved.end());
+  if (!saved.contains(chain.trajectory)) measurer.fill_in(chain, chain.trajectory, u, ChainMeasurer::Failed::stays);
+  const ChainHistory history = folder.history();
+  for (const int number : saved) {
+    if (!measurer.lacks(chain, number, failed) || is_stopped(comm, options)) continue;
+    if (read_configuration(u, folder.links_path("cfg", number), history, number, options))
+      measurer.fill_in(chain, number, u, failed);
+  }
+  ChainReport report = measurer.report(chain);
+  if (!history.rows.empty()) {
+    for (const auto& cell : history.rows.rbegin()->second) {
+      if (cell.first.starts_with("force_")) report.terms.push_back(cell.first.substr(6));
+    }
+  }
+  if (chain.trajectory > 0) measurer.write_files(report);
+  return report;
 }
 
 }  // namespace trefoil

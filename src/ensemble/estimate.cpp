@@ -7,6 +7,8 @@
 #include <numeric>
 #include <vector>
 
+#include "trefoil/core/error.hpp"
+
 namespace trefoil {
 namespace {
 
@@ -86,6 +88,38 @@ Estimate estimate_mean(std::span<const double> values) { return estimate_with(va
 
 Estimate estimate_mean(std::span<const double> values, std::span<const double> plaquettes) {
   return estimate_with(values, plaquettes, "plaquettes");
+}
+
+Estimate estimate_function(const std::vector<std::vector<double>>& rows, const FunctionOfMeans& function,
+                           std::span<const double> weights, std::span<const double> plaquettes) {
+  if (rows.empty()) return {.why_no_error = "nothing has been measured yet"};
+  const auto is_ragged = [&](const std::vector<double>& row) { return row.size() != rows[0].size(); };
+  if (std::ranges::any_of(rows, is_ragged) || (!weights.empty() && weights.size() != rows.size())) {
+    throw Error("estimate_function: the rows must have one length, and there must be a weight for each");
+  }
+  const double mean_weight = weights.empty() ? 1 : mean_of(weights);
+  if (!(std::abs(mean_weight) > 0)) return {.why_no_error = "the weights add to zero"};
+  const auto share = [&](std::size_t i) { return weights.empty() ? 1 : weights[i] / mean_weight; };
+  std::vector<double> means(rows[0].size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    for (std::size_t k = 0; k < means.size(); ++k) means[k] += share(i) * rows[i][k] / static_cast<double>(rows.size());
+  }
+  const double value = function(means);
+  if (!std::isfinite(value)) return {.why_no_error = "the means do not give it"};
+
+  constexpr double step = 1e-4;
+  const auto towards = [&](const std::vector<double>& row, double by) {
+    std::vector<double> moved = means;
+    for (std::size_t k = 0; k < means.size(); ++k) moved[k] += by * (row[k] - means[k]);
+    return function(moved);
+  };
+  std::vector<double> linear(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    linear[i] = value + share(i) * (towards(rows[i], step) - towards(rows[i], -step)) / (2 * step);
+  }
+  Estimate estimate = drifts(plaquettes) ? estimate_mean(linear, plaquettes) : estimate_mean(linear);
+  estimate.mean = value;
+  return estimate;
 }
 
 }  // namespace trefoil

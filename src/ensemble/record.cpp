@@ -17,20 +17,26 @@ namespace {
 constexpr int record_version = 1;
 constexpr std::size_t max_record_line = 1 << 16;
 
-std::string with_crc(const std::string& object) { return fmt::format("{:08x} {}", crc_of(object), object); }
-
 /// Empty if the line is damaged.
 HistoryRow parse_record_line(const std::string& line) {
-  constexpr std::size_t crc_width = 9;
-  if (line.size() <= crc_width || line.size() > max_record_line || with_crc(line.substr(crc_width)) != line) return {};
+  const std::optional<std::string> object = without_crc(line);
+  if (!object || line.size() > max_record_line) return {};
   try {
-    return nlohmann::json::parse(line.substr(crc_width)).get<HistoryRow>();
+    return nlohmann::json::parse(*object).get<HistoryRow>();
   } catch (const nlohmann::json::exception&) {
     return {};
   }
 }
 
 }  // namespace
+
+std::string with_crc(const std::string& object) { return fmt::format("{:08x} {}", crc_of(object), object); }
+
+std::optional<std::string> without_crc(const std::string& line) {
+  constexpr std::size_t crc_width = 9;
+  if (line.size() <= crc_width || with_crc(line.substr(crc_width)) != line) return {};
+  return line.substr(crc_width);
+}
 
 HistoryRecord read_record(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);

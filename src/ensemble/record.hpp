@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "trefoil/ensemble/history.hpp"
@@ -18,6 +19,11 @@ struct HistoryRecord {
   /// Some line is not what was written. A last line that was cut short does not count: its trajectory never ended.
   bool damaged = false;
 };
+
+/// A line of a record, without its end.
+std::string with_crc(const std::string& object);
+/// Nothing if the line is damaged.
+std::optional<std::string> without_crc(const std::string& line);
 
 HistoryRecord read_record(const std::filesystem::path& path);
 std::string record_text(const HistoryRows& rows);

@@ -10,6 +10,7 @@
 #include "core/fail.hpp"
 #include "ensemble/action_table.hpp"
 #include "ensemble/checkpoint.hpp"
+#include "ensemble/measure_table.hpp"
 #include "ensemble/run_file.hpp"
 #include "ensemble/table.hpp"
 #include "io/input_file.hpp"
@@ -123,12 +124,14 @@ toml::table parse_toml(const std::string& text) {
 RunSettings read_run_file(const std::filesystem::path& path, RunFileUse use) {
   return naming(path, [&] {
     const toml::table root = parse_toml(text_of_run_file(path));
-    const TomlTable file({"the run file", root}, {"lattice", "run", "level", "action"});
+    const TomlTable file({"the run file", root}, {"lattice", "run", "level", "action", "measure"});
     RunSettings run;
     run.folder = path.parent_path();
     read_run(run, file.at("run"), run.folder);
     read_lattice(run, file.at("lattice"), run.folder);
     read_algorithm(run, file, {run.extents, run.boundary.kind}, use);
+    read_measures(run, file.find("measure"));
+    run.measures_text = file.text_without({"lattice", "run", "level", "action"});
     return run;
   });
 }

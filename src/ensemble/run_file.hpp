@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "ensemble/measure_entry.hpp"
 #include "hmc/level_plan.hpp"
 #include "trefoil/dirac/clover_dirac.hpp"
 #include "trefoil/gauge/smearing.hpp"
@@ -79,6 +80,12 @@ struct ActionEntry {
   std::optional<Regularisation> regularisation{};
 
   [[nodiscard]] bool is_rational() const { return kind == ActionKind::one_flavour || kind == ActionKind::doublet; }
+  /// Whether its determinant is real, and might be negative.
+  [[nodiscard]] bool has_sign() const {
+    return kind == ActionKind::doublet ? std::abs(*quarks.epsilon) >= std::abs(quarks.mu)
+                                       : is_rational() && quarks.mu == 0;
+  }
+  [[nodiscard]] bool has_factor() const { return regularisation || degree; }
   /// How many a split by so many heavier operators has.
   [[nodiscard]] std::size_t pieces_for(std::size_t heavier) const {
     return heavier + (regularisation && regularisation->kind == Regularisation::Kind::second ? 2 : 1);
@@ -113,8 +120,10 @@ struct RunSettings : Algorithm {
   std::filesystem::path output;
   double length = HmcOptions().length;
   std::optional<std::uint64_t> seed;
-  std::filesystem::path folder;  ///< of the run file
-  std::string start_text;        ///< as the file gives it, like the next
+  std::vector<MeasureEntry> measures;  ///< with one of reweighting, if the action needs it
+  std::string measures_text;           ///< the file's tables, as TOML
+  std::filesystem::path folder;        ///< of the run file
+  std::string start_text;              ///< as the file gives it, like the next
   std::string output_text;
 };
 

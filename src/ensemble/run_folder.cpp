@@ -1,8 +1,10 @@
 #include "ensemble/run_folder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
+#include <iterator>
+#include <sstream>
 #include <utility>
 #include <variant>
 
@@ -59,9 +61,8 @@ RunFolder::RunFolder(Communicator comm, fs::path path, Tell tell)
             "{} holds {} but no checkpoint; choose another output folder, and give the last configuration as the start",
             path_.string(), name);
       }
-      const auto number = static_cast<int>(std::strtol(name.substr(4).c_str(), nullptr, 10));
-      if (entry.path() == links_path("cfg", number)) found_configurations_.insert(number);
     }
+    found_configurations_ = scan_configurations();
   });
 }
 
@@ -171,8 +172,26 @@ void RunFolder::write_tuned_file(int number, const std::string& text, const std:
   });
 }
 
-void RunFolder::write_plot(const std::function<std::string(const ChainHistory&)>& plot) {
-  as_owner([&] { replace_file(path_ / "history.svg", plot(history_->so_far())); });
+void RunFolder::write_text(const char* name, const std::function<std::string()>& text) {
+  as_owner([&] { replace_file(path_ / name, text()); });
+}
+
+std::set<int> RunFolder::scan_configurations() const {
+  std::set<int> numbers;
+  for (const auto& entry : fs::directory_iterator(path_)) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with("cfg_")) continue;
+    const auto number = static_cast<int>(std::strtol(name.substr(4).c_str(), nullptr, 10));
+    if (entry.path() == links_path("cfg", number)) numbers.insert(number);
+  }
+  return numbers;
+}
+
+std::set<int> RunFolder::configurations() const {
+  std::string numbers;
+  on_first_rank(comm_, [&] { numbers = fmt::format("{}", fmt::join(scan_configurations(), " ")); });
+  std::istringstream words(from_rank(comm_, 0, numbers));
+  return {std::istream_iterator<int>(words), std::istream_iterator<int>()};
 }
 
 ChainHistory RunFolder::history() const {

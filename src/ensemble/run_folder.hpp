@@ -39,15 +39,20 @@ class RunFolder {
   std::filesystem::path write_links(const char* prefix, int number, const GaugeField<double>& links);
   /// Writes tuned_NUMBER.toml, and tells any remark.
   void write_tuned_file(int number, const std::string& text, const std::string& remark);
-  /// `plot` is called on the first rank alone.
-  void write_plot(const std::function<std::string(const ChainHistory&)>& plot);
-
-  [[nodiscard]] ChainHistory history() const;
-
- private:
+  /// Replaces a file that is made from the others. `text` is called on the first rank alone.
+  void write_text(const char* name, const std::function<std::string()>& text);
   /// On the first rank, if the folder is still this run's.
   void as_owner(const std::function<void()>& work);
+
+  [[nodiscard]] ChainHistory history() const;
+  /// The numbers of those that are saved.
+  [[nodiscard]] std::set<int> configurations() const;
+  /// Not collective.
   [[nodiscard]] std::filesystem::path links_path(const char* prefix, int number) const;
+
+ private:
+  /// On this rank alone.
+  [[nodiscard]] std::set<int> scan_configurations() const;
   /// The rows and the configurations from that trajectory on.
   void set_aside_from(int number);
 

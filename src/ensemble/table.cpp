@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <sstream>
 
 #include "core/fail.hpp"
 #include "io/text.hpp"
@@ -114,6 +115,19 @@ TomlEntry TomlTable::at(const std::string& key) const {
   const std::optional<TomlEntry> entry = find(key);
   if (!entry) entry_.refuse("needs the key " + key);
   return *entry;
+}
+
+bool TomlEntry::flag() const {
+  if (!node_->is_boolean()) refuse("must be true or false");
+  return node_->as_boolean()->get();
+}
+
+std::string TomlTable::text_without(const Names& keys) const {
+  toml::table rest = *entry_.node_->as_table();
+  for (const std::string& key : keys) rest.erase(key);
+  std::ostringstream text;
+  if (!rest.empty()) text << rest;
+  return text.str();
 }
 
 }  // namespace trefoil::detail

@@ -32,6 +32,7 @@ class TomlEntry {
   /// Extents, or the sizes of a block.
   [[nodiscard]] Coordinates four_counts() const;
   [[nodiscard]] std::string text() const;
+  [[nodiscard]] bool flag() const;
   /// In any letter case.
   template <class T>
   [[nodiscard]] T choice(const std::map<std::string, T>& choices) const {
@@ -59,6 +60,8 @@ class TomlTable {
 
   [[nodiscard]] std::optional<TomlEntry> find(const std::string& key) const;
   [[nodiscard]] TomlEntry at(const std::string& key) const;
+  /// The other keys as TOML, in the order of their names.
+  [[nodiscard]] std::string text_without(const Names& keys) const;
 
  private:
   TomlEntry entry_;

@@ -233,7 +233,11 @@ std::string tuned_file_text(const RunSettings& run, const TunedAlgorithm& tuned,
         "The links were far from equilibrium, so these steps are safe but slow. Once the chain has thermalised,\n"
         "tune your original run file again. Tuning this one would keep its steps.\n";
   }
-  return comment_text(head) + chain_text(run, folder) + algorithm_text(tuned.algorithm, tuned.notes);
+  const std::string tables = chain_text(run, folder) + algorithm_text(tuned.algorithm, tuned.notes);
+  if (run.measures_text.empty()) return comment_text(head) + tables;
+  // An inline list must come before the first table.
+  const std::string measures = '\n' + run.measures_text + '\n';
+  return comment_text(head) + (run.measures_text.starts_with('[') ? tables + measures : measures + tables);
 }
 
 }  // namespace trefoil::detail

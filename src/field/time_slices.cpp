@@ -6,30 +6,69 @@
 namespace trefoil::detail {
 namespace {
 
-/// Each thread sums a share of one slice of one member: every `shares`-th site, so that neighbouring threads read
-/// neighbouring sites. One launch serves all slices, where a reduction for each would mostly wait.
+/// Each thread sums a share of one slice of one series: every `shares`-th item, so that neighbouring threads read
+/// neighbouring ones. One launch serves all slices, where a reduction for each would mostly wait.
+template <class Items>
 struct SumShares {
   static constexpr LaunchShape shape = shapes::streaming;
-  AnySpinors x;
+  Items item;
   int slices;
-  int slice_sites;  ///< of one parity
+  int slice_items;
   int shares;
-  double* sums;  ///< [member][slice][share]
+  double* sums;  ///< [series][slice][share]
 
   TREFOIL_INLINE void operator()(std::int64_t thread) const {
     const auto share = static_cast<int>(thread % shares);
     const auto t = static_cast<int>(thread / shares % slices);
-    const auto member = static_cast<int>(thread / shares / slices);
+    const auto series = static_cast<int>(thread / shares / slices);
     double sum = 0;
-    for (int parity = 0; parity < 2; ++parity) {
-      if (x.location.begin(parity, 0) == nullptr) continue;
-      for (int n = share; n < slice_sites; n += shares) {
-        sum += norm2(x(Point{2 * (t * slice_sites + n), 0, 0, parity}, member));
-      }
-    }
+    for (int n = share; n < slice_items; n += shares) sum += item(series, t * slice_items + n);
     sums[thread] = sum;
   }
 };
+
+/// An item is a site of each parity that the field has.
+struct SquaredNorms {
+  AnySpinors x;
+
+  TREFOIL_INLINE double operator()(int part, int index) const {
+    double sum = 0;
+    for (int parity = 0; parity < 2; ++parity) {
+      if (x.location.begin(parity, 0) != nullptr) sum += norm2(x(Point{2 * index, 0, 0, parity}, part));
+    }
+    return sum;
+  }
+};
+
+struct Densities {
+  const double* values;
+  std::int64_t sites;
+
+  TREFOIL_INLINE double operator()(int series, int site) const { return values[series * sites + site]; }
+};
+
+template <class Items>
+SliceSums sum_items(const char* label, const Lattice& lattice, int count, std::int64_t items, const Items& item) {
+  Device& device = lattice.state().device;
+  const int slices = lattice.local_extents()[3];
+  const auto slice_items = static_cast<int>(items / slices);
+  const int shares = on_gpu ? std::clamp((1 << 15) / (count * slices), 1, slice_items) : 1;
+  const std::int64_t threads = std::int64_t{count} * slices * shares;
+  auto* shared = device.mailbox<double>(threads);
+  for_range(label, device, Queue::main, threads, SumShares<Items>{item, slices, slice_items, shares, shared});
+  device.fence();
+
+  const int extent = lattice.extents()[3];
+  std::vector<double> sums(static_cast<std::size_t>(count) * extent);
+  for (std::int64_t thread = 0; thread < threads; ++thread) {
+    const std::int64_t row = thread / shares;
+    sums[row / slices * extent + lattice.origin()[3] + row % slices] += shared[thread];
+  }
+  sum_over_ranks(lattice.communicator(), sums);
+  SliceSums series;
+  for (auto first = sums.begin(); first != sums.end(); first += extent) series.emplace_back(first, first + extent);
+  return series;
+}
 
 struct ZeroSites {
   static constexpr LaunchShape shape = shapes::streaming;
@@ -40,30 +79,16 @@ struct ZeroSites {
 
 }  // namespace
 
-std::vector<std::vector<double>> squared_slice_norms(const Field& x) {
+SliceSums squared_slice_norms(const Field& x) {
   const Lattice& lattice = x.lattice();
-  Device& device = lattice.state().device;
-  const int members = x.data().parts;
-  const int slices = lattice.local_extents()[3];
-  const int slice_sites = lattice.state().geometry.half_volume / slices;
-  const int shares = on_gpu ? std::clamp((1 << 15) / (members * slices), 1, slice_sites) : 1;
-  const std::int64_t threads = std::int64_t{members} * slices * shares;
-  const Location location = reading(x);
-  auto* shared = device.mailbox<double>(threads);
-  for_range("trefoil::field::slice_norms", device, Queue::main, threads,
-            SumShares{{location}, slices, slice_sites, shares, shared});
-  device.fence();
+  return sum_flavours(sum_items("trefoil::field::slice_norms", lattice, parts_of(x), lattice.local_volume() / 2,
+                                SquaredNorms{{reading(x)}}),
+                      x);
+}
 
-  const int extent = lattice.extents()[3];
-  std::vector<double> sums(static_cast<std::size_t>(members) * extent);
-  for (std::int64_t thread = 0; thread < threads; ++thread) {
-    const std::int64_t row = thread / shares;
-    sums[row / slices * extent + lattice.origin()[3] + row % slices] += shared[thread];
-  }
-  sum_over_ranks(lattice.communicator(), sums);
-  std::vector<std::vector<double>> norms;
-  for (auto first = sums.begin(); first != sums.end(); first += extent) norms.emplace_back(first, first + extent);
-  return sum_flavours(std::move(norms), x);
+SliceSums sum_slices(const Lattice& lattice, const double* densities, int count) {
+  return sum_items("trefoil::field::sum_slices", lattice, count, lattice.local_volume(),
+                   Densities{densities, lattice.local_volume()});
 }
 
 void zero_slice(Field& x, int t) {

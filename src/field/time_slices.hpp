@@ -1,4 +1,4 @@
-// Spinor fields, time slice by time slice. Slices are numbered over the whole lattice.
+// Fields, time slice by time slice. Slices are numbered over the whole lattice.
 #pragma once
 
 #include <vector>
@@ -7,8 +7,13 @@
 
 namespace trefoil::detail {
 
-/// x^dagger x as [member][slice], summed in double. Collective.
-std::vector<std::vector<double>> squared_slice_norms(const Field& x);
+/// [series][slice]
+using SliceSums = std::vector<std::vector<double>>;
+
+/// x^dagger x of each member, summed in double. Collective, like the next.
+SliceSums squared_slice_norms(const Field& x);
+/// Of `count` numbers for each site, in device memory as [series][site].
+SliceSums sum_slices(const Lattice& lattice, const double* densities, int count);
 
 /// Call it on all ranks, whether they hold the slice or not.
 void zero_slice(Field& x, int t);

@@ -8,8 +8,8 @@ namespace trefoil::detail {
 /// The weight of each loop of a gauge action, by its plane and by the earliest time t of its corners.
 class WeightOfLoop {
  public:
-  WeightOfLoop(const Boundary& boundary, const LoopWeights& weights, const PerEnd& cg = {1, 1})
-      : boundary_(boundary), weights_(weights), cg_{cg[0], cg[1]} {}
+  TREFOIL_INLINE WeightOfLoop(const Boundary& boundary, const LoopWeights& weights, const Array<double, 2>& cg = {1, 1})
+      : boundary_(boundary), weights_(weights), cg_(cg) {}
 
   [[nodiscard]] TREFOIL_INLINE bool has_rectangles() const {
     return weights_.space_rectangle != 0 || weights_.wide_rectangle != 0 || weights_.tall_rectangle != 0;

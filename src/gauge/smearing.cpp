@@ -48,6 +48,52 @@ struct Stout {
   }
 };
 
+struct Ape {
+  static constexpr LaunchShape shape = shapes::staples;
+  FullLinks u, out;
+  double alpha;
+  Boundary boundary;
+
+  /// By Newton's iteration m <- (m + m^-dagger) / 2, with m scaled to a determinant of size 1.
+  static TREFOIL_INLINE ColourMatrix<double> polar_factor(ColourMatrix<double> m) {
+    double change = 1;
+    TREFOIL_NO_UNROLL
+    for (int round = 0; round < 100 && change > 1e-18; ++round) {
+      m = (1 / sqrt(cbrt(norm2(determinant(m))))) * m;
+      const ColourMatrix<double> cofactors = tabulate<double, 3, 3>([&](int i, int j) {
+        return m((i + 1) % 3, (j + 1) % 3) * m((i + 2) % 3, (j + 2) % 3) -
+               m((i + 1) % 3, (j + 2) % 3) * m((i + 2) % 3, (j + 1) % 3);
+      });
+      const ColourMatrix<double> half_step = 0.5 * (determinant(m) * conj(cofactors) - m);
+      change = norm2(half_step);
+      m = m + half_step;
+    }
+    return m;
+  }
+
+  TREFOIL_INLINE void operator()(const Site& x, int mu) const {
+    if (mu == 3 || !boundary.moves(x, mu)) return out.store(x, mu, u(x, mu));
+    const ColourMatrix<double> v = polar_factor((1 - alpha) * u(x, mu) + (alpha / 4) * staple_sum(u, x, mu, 7));
+    const Complex<double> det = determinant(v);
+    const double angle = atan2(det.im, det.re) / 3;
+    out.store(x, mu, Complex<double>{cos(angle), -sin(angle)} * v);
+  }
+};
+
+/// Sets `out` to the links after so many steps, each of which is the kernel `step_from(in, next)`.
+template <class StepFrom>
+void smear_repeatedly(const char* label, Field& out, const Field& u, int steps, const StepFrom& step_from) {
+  std::optional<Field> links(full_links(u));
+  for (int step = 0; step < steps; ++step) {
+    Field next = scratch_like(*links, thinnest_halo(u));
+    const FullLinks in{reading(*links, 1, "smearing")};
+    for_sites(label, sites_of(next), step_from(in, FullLinks{writing(next)}));
+    links.emplace(std::move(next));
+  }
+  // A copy of the bytes would overwrite the halo of smeared links, which a kernel may be about to read.
+  out.data().format == links->data().format ? convert(out, *links) : copy(out, *links);
+}
+
 /// With S_nu the map from a field of links to the sum of its two staples towards nu, the sum is, in Horner's form,
 ///
 ///     link U + sum_nu S_nu (staple3 U + sum_rho S_rho (staple5 U + staple7 S_sigma U)) + the Lepage term.
@@ -125,24 +171,28 @@ void stout_smear(GaugeField<Real>& out, const GaugeField<Real>& u, const StoutSm
   const Call call(u.lattice());
   require_same_lattice("stout_smear", out, u);
   require_valid(u.lattice(), smearing);
-  std::optional<Field> links(full_links(u));
-  for (int step = 0; step < smearing.steps; ++step) {
-    Field next = scratch_like(*links, thinnest_halo(u));
-    for_sites("trefoil::gauge::stout", sites_of(next),
-              Stout{{reading(*links, 1, "stout_smear")},
-                    {writing(next)},
-                    smearing.rho,
-                    direction_bits(smearing),
-                    boundary_of(u.lattice())});
-    links.emplace(std::move(next));
-  }
-  // A copy of the bytes would overwrite the halo of smeared links, which a kernel may be about to read.
-  out.data().format == links->data().format ? convert(out, *links) : copy(out, *links);
+  smear_repeatedly("trefoil::gauge::stout", out, u, smearing.steps, [&](const FullLinks& in, const FullLinks& next) {
+    return Stout{in, next, smearing.rho, direction_bits(smearing), boundary_of(u.lattice())};
+  });
+}
+
+template <FieldReal Real>
+void ape_smear(GaugeField<Real>& out, const GaugeField<Real>& u, const ApeSmearing& smearing) {
+  const Call call(u.lattice());
+  require_same_lattice("ape_smear", out, u);
+  agree(u.lattice().communicator(), [&] {
+    if (smearing.alpha >= 0 && smearing.alpha <= 1 && smearing.steps >= 0 && smearing.steps <= 1000) return;
+    throw Error("APE smearing takes an alpha from 0 to 1, and 0 to 1000 steps");
+  });
+  smear_repeatedly("trefoil::gauge::ape", out, u, smearing.steps, [&](const FullLinks& in, const FullLinks& next) {
+    return Ape{in, next, smearing.alpha, boundary_of(u.lattice())};
+  });
 }
 
 #define TREFOIL_INSTANTIATE(Real)                                                             \
   template void fat_links(GaugeField<Real>&, const GaugeField<Real>&, const FatLinkWeights&); \
   template void long_links(GaugeField<Real>&, const GaugeField<Real>&);                       \
+  template void ape_smear(GaugeField<Real>&, const GaugeField<Real>&, const ApeSmearing&);    \
   template void stout_smear(GaugeField<Real>&, const GaugeField<Real>&, const StoutSmearing&);
 TREFOIL_INSTANTIATE(double)
 TREFOIL_INSTANTIATE(float)

@@ -50,7 +50,8 @@ TermPtr gauge_term(const GaugeField<double>& u, const GaugeCouplings& couplings)
     if (couplings.cg != PerEnd{1, 1} && boundary_of(lattice).is_periodic()) fail("cg needs a lattice with a boundary");
   });
   return std::make_shared<GaugeAction>(
-      u, WeightOfLoop(boundary_of(lattice), isotropic_weights(couplings.beta, couplings.c1), couplings.cg));
+      u, WeightOfLoop(boundary_of(lattice), isotropic_weights(couplings.beta, couplings.c1),
+                      {couplings.cg[0], couplings.cg[1]}));
 }
 
 TermPtr anisotropic_gauge_term(const GaugeField<double>& u, const LoopWeights& weights) {

@@ -45,7 +45,7 @@ std::vector<double> RationalTerm::force_tolerances(const Rational& r, double tol
 
 SpinorField<double> RationalTerm::solve(const Rational& r, const SpinorField<double>& b,
                                         const std::vector<double>& tolerances) {
-  std::vector<Shift> shifts(r.shifts.size());
+  std::vector<ShiftGoal> shifts(r.shifts.size());
   for (std::size_t k = 0; k < shifts.size(); ++k) shifts[k] = {r.shifts[k], tolerances[k]};
   auto x = temporary(static_cast<int>(shifts.size()));
   solver_.solve_shifted(x, m_.dirac, shifts, b, rough_);

@@ -19,11 +19,11 @@ double cg_per_digit(double shift, const SpectralRange& spectrum) {
 }
 
 /// Multi-shift CG gains some digits for all shifts together, and then each is refined by itself.
-double multi_shift_work(std::span<const Shift> shifts, const SpectralRange& spectrum) {
+double multi_shift_work(std::span<const ShiftGoal> shifts, const SpectralRange& spectrum) {
   constexpr double digits_in_single = 5.5;
   double shared = 0;
   double refinement = 0;
-  for (const Shift& shift : shifts) {
+  for (const ShiftGoal& shift : shifts) {
     const double rate = cg_per_digit(shift.value, spectrum);
     shared = std::max(shared, rate * std::min(digits_of(shift.tolerance), digits_in_single));
     refinement += rate * std::max(digits_of(shift.tolerance) - digits_in_single, 0.0);
@@ -32,7 +32,7 @@ double multi_shift_work(std::span<const Shift> shifts, const SpectralRange& spec
 }
 
 /// How many of the smallest shifts are cheaper by multigrid.
-int shifts_for_multigrid(std::span<const Shift> shifts, const SpectralRange& spectrum) {
+int shifts_for_multigrid(std::span<const ShiftGoal> shifts, const SpectralRange& spectrum) {
   int best = 0;
   double least = multi_shift_work(shifts, spectrum);
   double by_multigrid = 0;
@@ -137,7 +137,7 @@ void TermSolver::solve_normal(Field& x, const std::shared_ptr<Dirac>& m, const F
   multigrid != nullptr ? by_multigrid(x, m, b, options, multigrid) : by_method(x, m, b, options);
 }
 
-void TermSolver::solve_shifted(Field& x, const std::shared_ptr<Dirac>& m, const std::vector<Shift>& shifts,
+void TermSolver::solve_shifted(Field& x, const std::shared_ptr<Dirac>& m, const std::vector<ShiftGoal>& shifts,
                                const Field& b, const SpectralRange& spectrum) {
   const auto [chosen, is_first] = chosen_.try_emplace(m.get(), given_ ? &*given_ : nullptr);
   Multigrid*& multigrid = chosen->second;

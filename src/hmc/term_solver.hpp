@@ -25,7 +25,7 @@ class TermSolver {
   void solve_normal(Field& x, const std::shared_ptr<Dirac>& m, const Field& b, double tolerance,
                     Start start = Start::zero);
   /// Gives x a member for each of the rising shifts. The spectrum of M^dagger M need only be roughly right.
-  void solve_shifted(Field& x, const std::shared_ptr<Dirac>& m, const std::vector<Shift>& shifts, const Field& b,
+  void solve_shifted(Field& x, const std::shared_ptr<Dirac>& m, const std::vector<ShiftGoal>& shifts, const Field& b,
                      const SpectralRange& spectrum);
 
   /// Whether M^dagger M + shift is the square of an operator that multigrid solves.

@@ -18,9 +18,9 @@ struct ShiftedSystem {
 };
 
 /// Sets x, in the precision of m. Returns the number of iterations.
-int multi_shift_cg(Field& solutions, Operator& m, const std::vector<Shift>& shifts, const Field& b,
+int multi_shift_cg(Field& solutions, Operator& m, const std::vector<ShiftGoal>& shifts, const Field& b,
                    const SolverOptions& options) {
-  const auto base = static_cast<int>(std::ranges::min_element(shifts, {}, &Shift::value) - shifts.begin());
+  const auto base = static_cast<int>(std::ranges::min_element(shifts, {}, &ShiftGoal::value) - shifts.begin());
   Batch x(solutions);
   Batch p(solutions, m.precision());
   Field r = scratch_like(b, m.precision());
@@ -61,7 +61,7 @@ int multi_shift_cg(Field& solutions, Operator& m, const std::vector<Shift>& shif
   return iterations;
 }
 
-Attempt iterate_shifted(Field& x, System system, const std::vector<Shift>& shifts, const Field& b,
+Attempt iterate_shifted(Field& x, System system, const std::vector<ShiftGoal>& shifts, const Field& b,
                         const SolverOptions& options) {
   Attempt total;
   if (options.start == Start::zero) {
@@ -86,9 +86,9 @@ Attempt iterate_shifted(Field& x, System system, const std::vector<Shift>& shift
 
 }  // namespace
 
-SolverReport solve_shifts(Field& x, const OperatorPtr& m, const std::vector<Shift>& shifts, const Field& b,
+SolverReport solve_shifts(Field& x, const OperatorPtr& m, const std::vector<ShiftGoal>& shifts, const Field& b,
                           SolverOptions options) {
-  options.tolerance = std::ranges::min(shifts, {}, &Shift::tolerance).tolerance;
+  options.tolerance = std::ranges::min(shifts, {}, &ShiftGoal::tolerance).tolerance;
   return guarded(x, b, options, [&](Field& solutions, const Field& source, const SolverOptions& given) {
     return iterate_shifted(solutions, {m, Equation::normal}, shifts, source, given);
   });

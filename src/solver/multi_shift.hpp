@@ -5,13 +5,13 @@
 namespace trefoil::detail {
 
 /// The system (M^dagger M + value) x = b, and the relative residual that it needs.
-struct Shift {
+struct ShiftGoal {
   double value;
   double tolerance;
 };
 
 /// Multi-shift CG, and then CG on each member of x that still needs it. The tolerance of the options is not used.
-SolverReport solve_shifts(Field& x, const OperatorPtr& m, const std::vector<Shift>& shifts, const Field& b,
+SolverReport solve_shifts(Field& x, const OperatorPtr& m, const std::vector<ShiftGoal>& shifts, const Field& b,
                           SolverOptions options);
 
 }  // namespace trefoil::detail

@@ -1,4 +1,4 @@
-"""The closed-form fields of the reference values."""
+"""The closed-form fields of the reference values, and an operator that does without the library."""
 
 import json
 from pathlib import Path
@@ -21,3 +21,19 @@ def noise_links(sites, stream=1):
     q, r = np.linalg.qr(rows[..., :2])
     a, b = np.moveaxis(q * np.sign(np.diagonal(r, axis1=-2, axis2=-1).real)[..., None, :], -1, 0)
     return np.stack([a, b, np.cross(a, b).conj()], axis=-2)
+
+
+PAULI = np.array([[[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
+QUATERNIONS = [1j * PAULI[0], -1j * PAULI[1], 1j * PAULI[2], np.eye(2)]
+GAMMA = [np.block([[0 * e, e], [e.conj().T, 0 * e]]) for e in QUATERNIONS]
+
+
+def twisted_wilson(psi, links, kappa, twist):
+    u = links.copy()
+    u[-1, ..., 3, :, :] *= -1
+    out = psi + 2j * kappa * twist * np.diag([1, 1, -1, -1]) @ psi
+    for mu, gamma in enumerate(GAMMA):
+        link = u[..., mu, :, :]
+        out -= kappa * (np.eye(4) - gamma) @ np.roll(psi, -1, 3 - mu) @ link.swapaxes(-1, -2)
+        out -= kappa * (np.eye(4) + gamma) @ np.roll(psi @ link.conj(), 1, 3 - mu)
+    return out

@@ -22,7 +22,7 @@ class Ensembles(HmcTest):
         for path in paths:
             result = self.hmc(path.read_text(), extents=[2, 2, 2, 4], length=0.2, trajectories=2, output=path.stem)
             self.assertLess(max(abs(row["delta_h"]) for row in self.history(path.stem)), 1, path)
-            self.assertEqual("reweighting" in result, path.stem in ("cls", "exponential"))
+            self.assertEqual("unweighted_plaquette" in result, path.stem in ("cls", "exponential"))
 
     def test_short_runs_give_the_published_plaquettes(self):
         # A short run cannot estimate its own error. These are the errors of long runs, scaled to 150 trajectories.

@@ -5,24 +5,10 @@ import unittest
 
 import numpy as np
 
+from reference import noise_links, twisted_wilson
 from support import EXTENTS, CommandTest, plaquette, random_links
-from reference import noise_links
 
-PAULI = np.array([[[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
-QUATERNIONS = [1j * PAULI[0], -1j * PAULI[1], 1j * PAULI[2], np.eye(2)]
-GAMMA = [np.block([[0 * e, e], [e.conj().T, 0 * e]]) for e in QUATERNIONS]
 U, KAPPA, MU = random_links(), 0.12, 0.3
-
-
-def twisted_wilson(psi, links=U, kappa=KAPPA, twist=MU):
-    u = links.copy()
-    u[-1, ..., 3, :, :] *= -1
-    out = psi + 2j * kappa * twist * np.diag([1, 1, -1, -1]) @ psi
-    for mu, gamma in enumerate(GAMMA):
-        link = u[..., mu, :, :]
-        out -= kappa * (np.eye(4) - gamma) @ np.roll(psi, -1, 3 - mu) @ link.swapaxes(-1, -2)
-        out -= kappa * (np.eye(4) + gamma) @ np.roll(psi @ link.conj(), 1, 3 - mu)
-    return out
 
 
 class Solve(CommandTest):
@@ -37,7 +23,7 @@ class Solve(CommandTest):
             with self.subTest(solver):
                 result = self.result(*self.operator(), "--source", self.file(b, "b"), "--out", out, "--solver", solver,
                                      "--even-odd", scheme, "--inner", inner, ranks=ranks)
-                residual = np.linalg.norm(twisted_wilson(np.load(out)) - b) / np.linalg.norm(b)
+                residual = np.linalg.norm(twisted_wilson(np.load(out), U, KAPPA, MU) - b) / np.linalg.norm(b)
                 self.assertLessEqual(result["residual"], 1e-10)
                 self.assertAlmostEqual(residual / result["residual"], 1, delta=1e-3)
 
@@ -53,7 +39,7 @@ class Solve(CommandTest):
         np.testing.assert_allclose(vectors.conj() @ vectors.T, np.eye(6), atol=1e-3)
         second = self.result(*solve, "--load-vectors", saved)
         self.assertEqual((second["blocks"], second["vectors"]), ([[4, 3, 2, 4]], [6]))
-        self.assertLessEqual(np.linalg.norm(twisted_wilson(np.load(out)) - b), 1e-10 * np.linalg.norm(b))
+        self.assertLessEqual(np.linalg.norm(twisted_wilson(np.load(out), U, KAPPA, MU) - b), 1e-10 * np.linalg.norm(b))
         self.assert_fails("in direction x, 5 does not divide", *solve, "--block", "5,2,2,2")
         self.assert_fails("needs --solver multigrid", *solve[:-2], "--vectors", 4, status=2)
         self.assert_fails("is an input", *solve, "--save-vectors", solve[2], status=2)

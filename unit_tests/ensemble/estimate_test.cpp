@@ -37,6 +37,25 @@ TEST(Estimate, OfALongChainCoversTheTrueMean) {
   }
 }
 
+TEST(Estimate, OfAReweightedFunctionCoversItsTrueValue) {
+  double squared_pulls = 0;
+  constexpr int chains = 200;
+  for (int seed = 0; seed < chains; ++seed) {
+    const std::vector<double> a = autoregressive(2000, 3, seed);
+    const std::vector<double> b = autoregressive(2000, 1, chains + seed);
+    std::vector<std::vector<double>> rows;
+    std::vector<double> weights;  // they move the mean of a to 0.3
+    for (std::size_t i = 0; i < a.size(); ++i) {
+      rows.push_back({4 + a[i], 2 + 0.2 * a[i] + 0.3 * b[i]});
+      weights.push_back(std::exp(0.3 * a[i]));
+    }
+    const Estimate found = estimate_function(
+        rows, [](auto means) { return std::log(means[0] / means[1]); }, weights);
+    squared_pulls += std::isnan(found.error) ? 1 : std::pow((found.mean - std::log(4.3 / 2.06)) / found.error, 2);
+  }
+  EXPECT_NEAR(squared_pulls / chains, 1, 0.3);
+}
+
 TEST(Estimate, OfAChainOfTenAutocorrelationTimesHasNoError) {
   int given = 0;
   for (int seed = 0; seed < 400; ++seed)

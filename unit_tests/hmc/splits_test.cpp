@@ -80,13 +80,13 @@ TEST(Splits, MultiplyToTheWholeDeterminant) {
 
 TEST(OneFlavour, ACheapForceLeavesTheActionExact) {
   const auto u = noise_links(small_lattice());
-  const Terms exact = one_in_pieces(u, untwisted);
+  const Terms dear = one_in_pieces(u, untwisted);
   const Terms cheap = one_in_pieces(u, untwisted, {accurate, 1e-3});
-  for (const Terms& terms : {exact, cheap}) {
+  for (const Terms& terms : {dear, cheap}) {
     for (const TermPtr& term : terms) term->refresh(3);
   }
-  EXPECT_EQ(action_of(cheap, u.lattice()), action_of(exact, u.lattice()));
-  const double error = distance(force_of(cheap, u.lattice()), force_of(exact, u.lattice()));
+  EXPECT_EQ(action_of(cheap, u.lattice()), action_of(dear, u.lattice()));
+  const double error = distance(force_of(cheap, u.lattice()), force_of(dear, u.lattice()));
   EXPECT_GT(error, 1e-6);
   EXPECT_LT(error, 1e-2);
   expect_error("would break detailed balance", [&] { one_flavour_pieces(u, untwisted, {.pieces = {{{}, 1e-3}}}); });

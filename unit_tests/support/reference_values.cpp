@@ -42,5 +42,6 @@ void expect_reference(const std::string& name, double action, const Field& force
 }
 
 double reference_number(const std::string& name) { return entry(name); }
+std::vector<double> reference_list(const std::string& name) { return entry(name); }
 
 }  // namespace trefoil::test

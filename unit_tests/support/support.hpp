@@ -96,6 +96,7 @@ void expect_error(const std::string& text, const std::function<void()>& work);
 void expect_reference(const std::string& name, const Field& field, double tolerance = 1e-11);
 void expect_reference(const std::string& name, double action, const Field& force, double tolerance = 1e-11);
 double reference_number(const std::string& name);
+std::vector<double> reference_list(const std::string& name);
 
 struct Variant {
   std::string name;

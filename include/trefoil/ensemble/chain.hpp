@@ -11,12 +11,23 @@
 #include "trefoil/core/communicator.hpp"
 #include "trefoil/ensemble/checkpoint.hpp"
 #include "trefoil/ensemble/history.hpp"
+#include "trefoil/ensemble/measurements.hpp"
 #include "trefoil/ensemble/run_file.hpp"
 #include "trefoil/field/fields.hpp"
 #include "trefoil/io/gauge_file.hpp"
 #include "trefoil/lattice/lattice.hpp"
 
 namespace trefoil {
+
+/// A chain at the end of a run. All ranks get the same, but for the times in the checkpoint, which are their own.
+struct ChainReport {
+  Checkpoint checkpoint{};           ///< short of `RunFile::trajectories` if the run was stopped
+  ChainHistory history{};            ///< with the rows of earlier runs
+  int thermalisation = 0;            ///< the trajectories up to this one are to be left out of averages
+  std::vector<std::string> terms{};  ///< the names of this run's action terms, as in `Hmc::term_names`
+  ChainMeasurements measurements{};  ///< with those of earlier runs
+  ChainAnalysis analysis{};          ///< of all that
+};
 
 /// How a run uses the ranks, and what it calls on its way. Any function may be left out, on all ranks alike.
 struct ChainOptions {
@@ -34,18 +45,10 @@ struct ChainOptions {
   /// that the run file states. By default the file must be sound, and a boundary sign that is folded into its links is
   /// removed.
   std::function<GaugeField<double>(const std::filesystem::path& file, const GaugeReadOptions& stated)> read_start{};
-  /// Told on all ranks of each step of the work, while a chain without levels tunes itself.
-  std::function<void(const std::string& text)> tuning{};
-};
-
-/// A chain at the end of a run. All ranks get the same, but for the times in the checkpoint, which are their own.
-struct ChainReport {
-  Checkpoint checkpoint{};           ///< short of `RunFile::trajectories` if the run was stopped
-  ChainHistory history{};            ///< with the rows of earlier runs
-  int thermalisation = 0;            ///< the trajectories up to this one are to be left out of averages
-  std::vector<std::string> terms{};  ///< the names of this run's action terms, as in `Hmc::term_names`
-  /// Whether an action is regularised or has a degree. Averages are then those of that weight, and need reweighting.
-  bool needs_reweighting = false;
+  /// Told on all ranks of each step of the work, while a chain tunes itself or measures.
+  std::function<void(const std::string& text)> activity{};
+  /// Gives the text of report.html, as `plot` does that of history.svg.
+  std::function<std::string(const ChainReport& chain)> page{};
 };
 
 /// Starts the chain that a run file describes, or continues it from the checkpoint in its folder. Collective.
@@ -56,5 +59,9 @@ struct ChainReport {
 /// chain is the same bit for bit on the same build and rank grid. The run is refused if another is alive in the folder,
 /// or if the chain there has other physics or another seed. The folder is held by a thread that makes no MPI calls.
 ChainReport run_chain(const Communicator& comm, const RunFile& run, const ChainOptions& options = {});
+
+/// Makes the run file's measurements on the chain's saved configurations that lack them, or on which they have failed.
+/// It runs no trajectory, and holds the folder as a run does. Collective.
+ChainReport measure_chain(const Communicator& comm, const RunFile& run, const ChainOptions& options = {});
 
 }  // namespace trefoil

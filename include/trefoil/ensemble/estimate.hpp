@@ -2,9 +2,11 @@
 /// The mean of a Markov chain's measurements, and its error where the chain can give one. Nothing here is collective.
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace trefoil {
 
@@ -25,5 +27,13 @@ Estimate estimate_mean(std::span<const double> values);
 
 /// The same, but the chain's plaquettes decide whether it drifts. They show a drift that noisier values would hide.
 Estimate estimate_mean(std::span<const double> values, std::span<const double> plaquettes);
+
+/// A function of the means of several numbers, such as a mass from a correlator.
+using FunctionOfMeans = std::function<double(std::span<const double> means)>;
+
+/// The Gamma method. Each row holds the numbers of one measurement, and the function is linearised about their means.
+/// With `weights`, one for each row, the means are reweighted. There is no error either if the `plaquettes` drift.
+Estimate estimate_function(const std::vector<std::vector<double>>& rows, const FunctionOfMeans& function,
+                           std::span<const double> weights = {}, std::span<const double> plaquettes = {});
 
 }  // namespace trefoil

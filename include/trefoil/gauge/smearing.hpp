@@ -45,4 +45,15 @@ inline constexpr std::array<bool, 4> spatial_directions{true, true, true, false}
 template <FieldReal Real>
 void stout_smear(GaugeField<Real>& out, const GaugeField<Real>& u, const StoutSmearing& smearing);
 
+/// The arguments of `ape_smear`.
+struct ApeSmearing {
+  double alpha = 0.5;  ///< from 0 to 1
+  int steps = 1;       ///< 0 to 1000
+};
+
+/// Repeats U <- (1 - alpha) U + alpha / 4 times the four spatial staples, on spatial links. Each result is projected
+/// onto its unitary polar factor, over the principal cube root of its determinant. Fixed links stay as they are.
+template <FieldReal Real>
+void ape_smear(GaugeField<Real>& out, const GaugeField<Real>& u, const ApeSmearing& smearing);
+
 }  // namespace trefoil

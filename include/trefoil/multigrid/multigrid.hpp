@@ -57,7 +57,7 @@ struct MultigridCounts {
 /// Adaptive multigrid, for `SolverOptions::multigrid`. It serves any CloverDirac on its lattice: every mass and
 /// even-odd form, and the adjoint. Make it from the lightest, at whose kappa and mu it always finds its vectors.
 ///
-/// It keeps itself up to date. A solve first rebuilds the coarse operators if the links, csw or theta have changed,
+/// It keeps itself up to date. A solve first rebuilds the coarse operators if more than kappa and mu has changed,
 /// and refreshes the vectors if they have aged. A solve that fails is tried once more after a new set-up.
 /// Copies are the same solver.
 class Multigrid {

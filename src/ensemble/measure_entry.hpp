@@ -1,0 +1,46 @@
+// What a table `measure` of a run file holds. docs/measurements.md gives the keys.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "trefoil/gauge/flow.hpp"
+#include "trefoil/measure/mesons.hpp"
+#include "trefoil/measure/reweighting.hpp"
+#include "trefoil/solver/eigenpairs.hpp"
+
+namespace trefoil::detail {
+
+struct FlowEntry {
+  FlowOptions options{.reach = 1.4};
+  bool keeps_slices = false;
+};
+
+struct ValenceQuarks {
+  DiracParameters quarks;
+  StoutSmearing stout{.steps = 0};
+};
+
+struct MesonsEntry : ValenceQuarks {
+  std::optional<DiracParameters> second{};
+  MesonOptions options{};
+  int sources = 1;
+  std::optional<Coordinates> site{};
+  std::optional<std::array<int, 2>> plateau{};
+};
+
+struct SpectrumEntry : ValenceQuarks {
+  EigenOptions options{.tolerance = 1e-3};
+};
+
+struct MeasureEntry {
+  std::string name;
+  int every = 10;
+  std::variant<FlowEntry, MesonsEntry, SpectrumEntry, ReweightingOptions> what;
+  std::string request{};  ///< all in its table that decides its results, as text
+
+  [[nodiscard]] bool is_reweighting() const { return std::holds_alternative<ReweightingOptions>(what); }
+};
+
+}  // namespace trefoil::detail

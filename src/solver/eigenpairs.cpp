@@ -1,0 +1,244 @@
+// Lanczos finds one vector of each eigenvalue. So after the first round, further ones start from new random vectors,
+// beside those that are found, until a round shows that none is missing.
+#include "trefoil/solver/eigenpairs.hpp"
+
+#include <Eigen/Eigenvalues>
+#include <deque>
+#include <numeric>
+
+#include "core/collective.hpp"
+#include "core/fail.hpp"
+#include "solver/chebyshev.hpp"
+
+#include "algebra/random.hpp"
+
+namespace trefoil {
+namespace {
+
+using namespace detail;
+using Vectors = std::deque<Field>;
+
+std::int64_t dimension_of(const Field& x) {
+  const Lattice& lattice = x.lattice();
+  const int slices = lattice.extents()[3];
+  const Boundary& boundary = boundary_of(lattice);
+  const int with_quarks = boundary.is_periodic() ? slices : boundary.end(1) - boundary.end(0) - 1;
+  return lattice.volume() / slices * with_quarks * flavours_of(x) * (x.parity() == Parity::both ? 12 : 6);
+}
+
+/// Calls `work(first, span)` for the first `count` vectors, as many at a time as a kernel takes.
+template <class Work>
+void for_spans(const Vectors& v, int count, const Work& work) {
+  for (int first = 0; first < count; first += max_partners) {
+    Span span;
+    for (int k = first; k < std::min(first + max_partners, count); ++k) span.push_back(&v[k]);
+    work(first, span);
+  }
+}
+
+/// Subtracts from w its parts along the first `count` vectors, and returns them.
+Eigen::VectorXcd project_out(Field& w, const Vectors& v, int count) {
+  Eigen::VectorXcd parts(count);
+  for_spans(v, count, [&](int first, const Span& span) {
+    PerMember factors = inner_products(span, w);
+    for (int k = 0; k < std::ssize(span); ++k) parts[first + k] = std::exchange(factors[0][k], -factors[0][k]);
+    add_terms(w, span, factors, w);
+  });
+  return parts;
+}
+
+struct RitzPair {
+  double value;
+  double residual;
+};
+
+class EigenSolver {
+ public:
+  EigenSolver(Operator& m, const Field& like, const EigenOptions& options) : m_(m), like_(like), options_(options) {}
+
+  Eigenpairs run() {
+    const auto count = static_cast<std::size_t>(options_.count);
+    find(options_.count, [](const RitzPair&) { return false; });
+    for (;;) {
+      const std::vector<int> order = rising();
+      const double last = values_[order[count - 1]];
+      const double distinct = last - 10 * allowed(last);
+      double below = -1;  // the largest value of which a further vector would matter
+      for (const double value : values_) below = value < distinct ? std::max(below, value) : below;
+      // A lower vector would have grown faster than one that has come so near an eigenvector.
+      const auto is_beyond = [&](const RitzPair& p) {
+        return p.value >= distinct && p.residual <= 0.05 * (p.value - below);
+      };
+      if (below == -1 || !find(1, is_beyond) || values_.back() >= distinct) return result(order);
+    }
+  }
+
+ private:
+  [[nodiscard]] double allowed(double value) const { return std::max(options_.tolerance * value, 1e-12 * top_); }
+
+  [[nodiscard]] std::vector<int> rising() const {
+    std::vector<int> order(values_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](int i) { return values_[i]; });
+    return order;
+  }
+
+  void count_applications(int more) {
+    if ((applications_ += more) <= options_.max_applications) return;
+    fail("the eigenvalues did not converge in {} applications of the operator", options_.max_applications);
+  }
+
+  /// Of a unit vector. Its residual leaves out the parts along the first `beside` vectors that were found.
+  RitzPair measure(const Field& v, int beside) {
+    count_applications(1);
+    Field av = scratch_like(v);
+    Field mv = scratch_like(v);
+    m_.apply_normal(av, mv, v);
+    const double value = squared_norm(mv);
+    combine(av, {{1, av}, {-value, v}});
+    project_out(av, found_, beside);
+    return {value, std::sqrt(squared_norm(av))};
+  }
+
+  /// Makes vector j of the basis a unit vector beside those before it, and returns its parts along them.
+  Eigen::VectorXcd orthonormalise(int j) {
+    Field& w = basis_[j];
+    const double before = squared_norm(w);
+    if (!std::isfinite(before)) fail("the eigenvalues: the operator gives a NaN or an infinity");
+    Eigen::VectorXcd parts = Eigen::VectorXcd::Zero(j);
+    for (int pass = 0; pass < 2; ++pass) {
+      project_out(w, found_, static_cast<int>(found_.size()));
+      parts += project_out(w, basis_, j);
+    }
+    if (const double left = squared_norm(w); left > 1e-28 * before) {
+      combine(w, {{1 / std::sqrt(left), w}});
+    } else {  // the basis spans an invariant space
+      draw(j);
+    }
+    return parts;
+  }
+
+  void draw(int j) {
+    draw_vectors(basis_[j], RandomStream(options_.seed, Purpose::seed, draws_++, 0).bits());
+    orthonormalise(j);
+  }
+
+  /// Replaces the first vectors of the basis by the combinations in the columns.
+  void rotate(const Eigen::MatrixXcd& columns) {
+    Vectors rotated;
+    for (const auto& column : columns.colwise()) {
+      Field& sum = rotated.emplace_back(scratch_like(like_));
+      set_zero(sum);
+      for_spans(basis_, static_cast<int>(column.size()), [&](int first, Span span) {
+        PerMember factors{{column.begin() + first, column.begin() + first + std::ssize(span)}};
+        span.push_back(&sum);
+        factors[0].emplace_back(1);
+        superpose(sum, span, factors);
+      });
+    }
+    for (std::size_t i = 0; i < rotated.size(); ++i) copy(basis_[i], rotated[i]);
+  }
+
+  /// Takes a better filter if the Ritz values, which fall, allow one.
+  bool improve_filter(const Eigen::VectorXd& ritz, int wanted) {
+    const bool is_first = top_ == 0;
+    if (is_first) top_ = std::max(-1.1 * ritz[ritz.size() - 1], 1e-300);
+    const std::optional<double> bound = filter_.argument(ritz[std::min<Eigen::Index>(wanted + 1, ritz.size() - 1)]);
+    if (!bound || !(is_first || ChebyshevFilter(*bound, top_).cut() < filter_.cut() / 2)) return false;
+    filter_ = ChebyshevFilter(*bound, top_);
+    return true;
+  }
+
+  /// Adds the lowest pairs beside those that are found. Returns false, and adds none, once `gives_up` holds for the
+  /// first.
+  template <class GivesUp>
+  bool find(int wanted, const GivesUp& gives_up) {
+    const auto size =
+        static_cast<int>(std::min<std::int64_t>(2 * wanted + 20, dimension_of(like_) - std::ssize(found_) - 1));
+    const int kept = (wanted + size) / 2;
+    while (std::ssize(basis_) <= size) basis_.push_back(scratch_like(like_));
+    Eigen::MatrixXcd h = Eigen::MatrixXcd::Zero(size, size);  // its lower half
+    draw(0);
+    for (int first = 0;;) {
+      for (int j = first; j < size; ++j) {
+        count_applications(filter_.degree());
+        filter_.apply(basis_[j + 1], m_, basis_[j]);
+        h.row(j).head(j + 1) = orthonormalise(j + 1).adjoint();
+      }
+      const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXcd> small(h);
+      const Eigen::VectorXd ritz = small.eigenvalues().reverse();
+      rotate(small.eigenvectors().rowwise().reverse().leftCols(kept));
+      const bool changed = improve_filter(ritz, wanted);
+
+      std::vector<double> values;
+      while (std::ssize(values) < wanted) {
+        const RitzPair pair = measure(basis_[values.size()], static_cast<int>(found_.size()));
+        if (values.empty() && gives_up(pair)) return false;
+        if (pair.residual > allowed(pair.value) / 4) break;
+        values.push_back(pair.value);
+      }
+      if (options_.progress)
+        options_.progress(applications_, std::min(static_cast<int>(found_.size() + values.size()), options_.count));
+      if (std::ssize(values) == wanted) {
+        for (int i = 0; i < wanted; ++i) copy(found_.emplace_back(scratch_like(like_)), basis_[i]);
+        values_.insert(values_.end(), values.begin(), values.end());
+        return true;
+      }
+
+      first = changed ? 0 : kept;
+      h.setZero();
+      if (changed) {
+        rotate(Eigen::VectorXcd::Ones(std::min(wanted + 1, kept)));
+        orthonormalise(0);
+      } else {
+        h.diagonal().head(kept) = ritz.head(kept);
+        copy(basis_[kept], basis_[size]);
+      }
+    }
+  }
+
+  Eigenpairs result(const std::vector<int>& order) {
+    basis_.clear();
+    const SpinorOptions spinors{.parity = like_.parity(), .batch = options_.count, .flavours = flavours_of(like_)};
+    Eigenpairs pairs{{}, {}, SpinorField<double>(like_.lattice(), spinors), top_, 0};
+    for (int i = 0; i < options_.count; ++i) {
+      Field member = members_of(pairs.vectors, i);
+      copy(member, found_[order[i]]);
+      pairs.values.push_back(values_[order[i]]);
+      pairs.residuals.push_back(measure(member, 0).residual);
+    }
+    pairs.applications = applications_;
+    return pairs;
+  }
+
+  Operator& m_;
+  const Field& like_;
+  const EigenOptions& options_;
+  ChebyshevFilter filter_;
+  double top_ = 0;
+  Vectors basis_;
+  Vectors found_;
+  std::vector<double> values_;  ///< of those
+  int applications_ = 0;
+  int draws_ = 0;
+};
+
+}  // namespace
+
+Eigenpairs lowest_eigenpairs(const LinearOperator<double>& m, const SpinorField<double>& like,
+                             const EigenOptions& options) {
+  const Lattice& lattice = like.lattice();
+  agree(lattice.communicator(), [&] {
+    const std::int64_t most = std::min<std::int64_t>(256, dimension_of(like) / 4);
+    if (options.count < 1 || options.count > most)
+      fail("the number of eigenvalues is {}, and must be from 1 to {}", options.count, most);
+    if (!(options.tolerance > 0 && options.tolerance < 1))
+      fail("tolerance {} is not between 0 and 1", options.tolerance);
+  });
+  const Call call(lattice);
+  Eigenpairs pairs = EigenSolver(*operator_of(m), members_of(like, 0), options).run();
+  lattice.release_scratch();  // or the pool would keep the whole basis
+  return pairs;
+}
+
+}  // namespace trefoil

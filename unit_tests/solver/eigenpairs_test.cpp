@@ -1,0 +1,51 @@
+// The command's tests compare with dense linear algebra.
+#include <algorithm>
+#include <numbers>
+
+#include "lattice/rank_grid.hpp"
+#include "support/support.hpp"
+
+namespace trefoil::test {
+namespace {
+
+TEST(Eigenpairs, OfFreeQuarksComeWithTheirMultiplicity) {
+  const Lattice lattice = small_lattice();
+  constexpr double kappa = 0.11;
+  std::vector<double> expected;
+  for (std::int64_t site = 0; site < lattice.volume(); ++site) {
+    const Coordinates n = detail::coordinates_of(site, lattice.extents());
+    double cosines = 0;
+    double sines2 = 0;
+    for (int mu = 0; mu < 4; ++mu) {
+      const double p = 2 * std::numbers::pi * n[mu] / lattice.extents()[mu];
+      cosines += std::cos(p);
+      sines2 += std::pow(std::sin(p), 2);
+    }
+    expected.insert(expected.end(), 12, std::pow(1 - 2 * kappa * cosines, 2) + 4 * kappa * kappa * sines2);
+  }
+  std::ranges::sort(expected);
+  const CloverDirac m(GaugeField<double>(lattice), {.kappa = kappa, .theta = periodic});
+  const Eigenpairs pairs = lowest_eigenpairs(m, SpinorField<double>(lattice), {.count = 14});
+  for (int i = 0; i < 14; ++i) EXPECT_NEAR(pairs.values[i], expected[i], 1e-12) << i;
+  EXPECT_GT(pairs.upper_bound, expected.back());
+}
+
+TEST(Eigenpairs, AreOrthonormalAndHaveTheirTrueResiduals) {
+  const auto u = noise_links(small_lattice({BoundaryKind::open}));
+  const CloverDirac m(u, {.kappa = 0.14, .csw = 1, .mu = 0.1, .even_odd = EvenOdd::symmetric, .epsilon = 0.2});
+  const Eigenpairs pairs = lowest_eigenpairs(m, noise_spinor(m), {.count = 3, .tolerance = 1e-6});
+  EXPECT_TRUE(std::ranges::is_sorted(pairs.values));
+  for (int i = 0; i < 3; ++i) {
+    const auto v = pairs.vectors.member(i);
+    auto residual = applied(m, applied(m, v), Adjoint::yes);
+    axpby(residual, -pairs.values[i], v, 1);
+    EXPECT_NEAR(std::sqrt(norm2(residual)), pairs.residuals[i], 1e-13);
+    EXPECT_LT(pairs.residuals[i], 1e-6 * pairs.values[i]);
+    EXPECT_NEAR(std::abs(inner_product(pairs.vectors.member(0), v)), i == 0 ? 1 : 0, 1e-12);
+  }
+  expect_error("must be from 1 to", [&] { lowest_eigenpairs(m, noise_spinor(m), {.count = 0}); });
+  expect_error("did not converge in 5 app", [&] { lowest_eigenpairs(m, noise_spinor(m), {.max_applications = 5}); });
+}
+
+}  // namespace
+}  // namespace trefoil::test
