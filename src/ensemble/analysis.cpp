@@ -32,7 +32,7 @@ double effective_mass(Means c, int t, bool is_periodic) {
 class Analyst {
  public:
   Analyst(const ChainReport& chain, const RunSettings& run, const std::set<int>& saved)
-      : chain_(chain), is_periodic_(run.boundary.kind == BoundaryKind::periodic), averager_(chain, run, saved) {
+      : chain_(chain), boundary_(run.boundary.kind), averager_(chain, run, saved) {
     result_.quantities.push_back({"plaquette", averager_.plaquette()});
     if (averager_.reweights()) result_.quantities.push_back({"unweighted_plaquette", averager_.unweighted_plaquette()});
     add_history("plaquette", "plaquette");
@@ -49,6 +49,8 @@ class Analyst {
   [[nodiscard]] const ChainAnalysis& result() const { return result_; }
 
  private:
+  [[nodiscard]] bool is_periodic() const { return boundary_ == BoundaryKind::periodic; }
+
   /// With the measurement's name, unless that is just its kind.
   [[nodiscard]] std::string named(const std::string& what, const char* separator) const {
     return name_ == "flow" || name_ == "mesons" || name_ == "spectrum" || name_ == "reweighting"
@@ -77,8 +79,24 @@ class Analyst {
     return curve;
   }
 
+  /// The first curves of a chain are its shortest. Up to half are left out, if the others then reach its scales.
+  [[nodiscard]] Samples flow_samples() const {
+    const std::vector<std::string> columns{"time", "clover_energy", "space_energy", "charge"};
+    Samples all = averager_.samples(name_, columns);
+    for (Samples some = all; !some.empty() && 2 * some.size() >= all.size();) {
+      const std::size_t n = some.begin()->second.size() / columns.size();
+      const Estimate sum = averager_.estimate(some, [&](Means means) {
+        const FlowScales scales = flow_scales(means.first(n), means.subspan(n, n), means.subspan(2 * n, n));
+        return scales.t0 + scales.w0;
+      });
+      if (!std::isnan(sum.mean)) return some;
+      some = averager_.samples(name_, columns, n + 1);
+    }
+    return all;
+  }
+
   void add(const FlowEntry& entry) {
-    const Samples samples = averager_.samples(name_, {"time", "clover_energy", "space_energy", "charge"});
+    const Samples samples = flow_samples();
     const std::vector<double> first = samples.empty() ? std::vector<double>() : samples.begin()->second;
     const std::size_t n = first.size() / 4;
     const Means time = Means(first).first(n);
@@ -110,16 +128,18 @@ class Analyst {
   void add(const MesonsEntry& entry) {
     const Samples samples = averager_.samples(name_, {"pp", "ap"});
     const int slices = samples.empty() ? 0 : static_cast<int>(samples.begin()->second.size() / 2);
-    const std::array<int, 2> plateau =
-        entry.plateau.value_or(std::array{slices / 4, std::max(slices / 2 - 1, slices / 4)});
+    const int last = entry.last_time(boundary_, slices);
+    const int first = is_periodic() ? slices / 4 : (slices - entry.source_time(slices)) / 3;
+    const std::array<int, 2> plateau = entry.plateau.value_or(
+        std::array{first, std::max(is_periodic() ? last : std::min(2 * first - 1, last), first)});
     const auto add_mass = [&](const std::string& what, const std::string& title, const auto& mass_at) {
       add_quantity(what, averager_.estimate(samples, [&](Means means) {
         double sum = 0;
-        for (int t = plateau[0]; t <= plateau[1]; ++t) sum += t < slices ? mass_at(means, t) : NAN;
+        for (int t = plateau[0]; t <= plateau[1]; ++t) sum += t <= last ? mass_at(means, t) : NAN;
         return sum / (plateau[1] - plateau[0] + 1);
       }));
       Curve curve{named(fmt::format("{}; the plateau is from {} to {}", title, plateau[0], plateau[1]), ": "), "t"};
-      for (int t = 1; t < (is_periodic_ ? slices / 2 : slices); ++t) {
+      for (int t = 1; t <= last; ++t) {
         const Estimate point = averager_.estimate(samples, [&](Means means) { return mass_at(means, t); });
         if (std::isnan(point.mean)) continue;
         curve.x.push_back(t);
@@ -129,8 +149,8 @@ class Analyst {
       result_.curves.push_back(curve);
     };
     add_mass("pion_mass", "effective pion mass",
-             [&](Means means, int t) { return effective_mass(means.first(slices), t, is_periodic_); });
-    if (const std::string why = why_no_pcac_mass(entry.quarks, entry.options); !why.empty())
+             [&](Means means, int t) { return effective_mass(means.first(slices), t, is_periodic()); });
+    if (const std::string why = why_no_pcac_mass(entry.quarks, entry.options, entry.is_anisotropic); !why.empty())
       return add_quantity("pcac_mass", {.why_no_error = why});
     add_mass("pcac_mass", "PCAC mass",
              [&](Means means, int t) { return pcac_mass(means.first(slices), means.last(slices), t); });
@@ -158,7 +178,7 @@ class Analyst {
   void warn_of_frozen(const std::vector<double>& charges) {
     int changes = 0;
     for (std::size_t i = 1; i < charges.size(); ++i) changes += std::abs(charges[i] - charges[i - 1]) > 0.5 ? 1 : 0;
-    if (!is_periodic_ || charges.size() < 20 || changes >= 5) return;
+    if (!is_periodic() || charges.size() < 20 || changes >= 5) return;
     result_.warnings.push_back(
         fmt::format("The topology is frozen: the charge changed {} times in {} measurements. No error includes the "
                     "effect of the sectors that are missing.",
@@ -204,7 +224,7 @@ class Analyst {
   }
 
   const ChainReport& chain_;
-  bool is_periodic_;
+  BoundaryKind boundary_;
   Averager averager_;
   std::string name_;  ///< of the measurement that is being added
   ChainAnalysis result_;

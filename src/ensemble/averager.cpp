@@ -22,14 +22,17 @@ Averager::Averager(const ChainReport& chain, const RunSettings& run, const std::
     for (const auto& result : series.second) missing_.insert(result.first);
   }
   std::erase_if(missing_, [&](int n) {
-    return n <= chain.thermalisation || n > chain.checkpoint.trajectory || weights_.contains(n);
+    return n <= chain.thermalisation || n > chain.checkpoint.trajectory || weights_.contains(n) ||
+           !chain.history.rows.contains(n);
   });
 }
 
-Samples Averager::samples(const std::string& name, const std::vector<std::string>& columns) const {
+Samples Averager::samples(const std::string& name, const std::vector<std::string>& columns,
+                          std::size_t least_rows) const {
   const std::map<int, Measurement>& series = chain_.measurements.at(name);
   const auto counts = [&](const auto& result) {
-    return result.first > chain_.thermalisation && result.second.error.empty();
+    return result.first > chain_.thermalisation && result.second.error.empty() &&
+           result.second.columns.at(columns.front()).size() >= least_rows;
   };
   std::size_t length = std::numeric_limits<std::size_t>::max();
   for (const auto& result : series) {
@@ -46,9 +49,9 @@ Samples Averager::samples(const std::string& name, const std::vector<std::string
 
 Estimate Averager::estimate(const Samples& samples, const FunctionOfMeans& function) const {
   if (!missing_.empty()) {
-    return {.why_no_error = fmt::format(
-                "the weights of {} trajectories are missing, the first being {}; trefoil measure fills them in",
-                missing_.size(), *missing_.begin())};
+    return {.why_no_error = fmt::format("the weights of {} trajectories are missing, the first being {}; trefoil "
+                                        "measure finds them from the saved links",
+                                        missing_.size(), *missing_.begin())};
   }
   std::vector<std::vector<double>> rows;
   std::vector<double> weights;

@@ -16,8 +16,9 @@ class Averager {
   Averager(const ChainReport& chain, const RunSettings& run, const std::set<int>& saved);
 
   /// The given columns one after the other, from the trajectories after the thermalisation. Each is cut to the
-  /// shortest.
-  [[nodiscard]] Samples samples(const std::string& name, const std::vector<std::string>& columns) const;
+  /// shortest, of those that have at least `least_rows`.
+  [[nodiscard]] Samples samples(const std::string& name, const std::vector<std::string>& columns,
+                                std::size_t least_rows = 0) const;
   [[nodiscard]] Estimate estimate(const Samples& samples, const FunctionOfMeans& function) const;
   /// From all trajectories if every weight is 1, and otherwise from those that have one.
   [[nodiscard]] Estimate plaquette() const;

@@ -215,6 +215,14 @@ ChainReport measure_chain(const Communicator& comm, const RunFile& run, const Ch
   std::set<int> saved = folder.configurations();
   saved.erase(saved.upper_bound(chain.trajectory), saved.end());
   if (!saved.contains(chain.trajectory)) measurer.fill_in(chain, chain.trajectory, u, ChainMeasurer::Failed::stays);
+  on_first_rank(comm, [&] {
+    for (const MeasureEntry& entry : settings.measures) {
+      const auto is_due = [&](int number) { return entry.is_reweighting() || number % entry.every == 0; };
+      if (options.note && !saved.empty() && std::ranges::none_of(saved, is_due))
+        options.note(
+            fmt::format("{} has every = {}, and no saved trajectory is a multiple of that", entry.name, entry.every));
+    }
+  });
   const ChainHistory history = folder.history();
   for (const int number : saved) {
     if (!measurer.lacks(chain, number, failed) || is_stopped(comm, options)) continue;

@@ -15,6 +15,16 @@ int last_unaveraged(const RunSettings& run, const ChainState& chain) {
   return std::max(run.thermalisation, chain.last_unchecked);
 }
 
+/// A flow goes as far as any before it, so that the curves of a chain share a range that holds its scales.
+MeasureEntry after(MeasureEntry entry, const std::map<int, Measurement>& earlier) {
+  auto* flow = std::get_if<FlowEntry>(&entry.what);
+  for (const auto& [trajectory, result] : earlier) {
+    if (flow == nullptr || !result.error.empty()) continue;
+    flow->options.least_time = std::max(flow->options.least_time, result.columns.at("time").back());
+  }
+  return entry;
+}
+
 }  // namespace
 
 ChainMeasurer::ChainMeasurer(Communicator comm, const RunSettings& run, RunFolder& folder, const ChainOptions& options)
@@ -47,15 +57,15 @@ bool ChainMeasurer::lacks(const ChainState& chain, int trajectory, Failed failed
 void ChainMeasurer::fill_in(const ChainState& chain, int trajectory, const GaugeField<double>& u, Failed failed) {
   for (const MeasureEntry& entry : run_.measures) {
     if (!lacks(entry, chain, trajectory, failed)) continue;
-    if (is_stopped(comm_, options_)) return;
+    const HistoryRow row = folder_.history().rows[trajectory];
+    if (!row.contains("plaquette") || is_stopped(comm_, options_)) return;  // without it, no result is ever read
     if (options_.activity) options_.activity(fmt::format("measuring {} after trajectory {}", entry.name, trajectory));
     const std::uint64_t seed = RandomStream(chain.key, Purpose::measurement, crc_of(entry.name), 0, trajectory).bits();
-    const Measurement result = measure_links(u, run_, entry, seed);
+    const Measurement result = measure_links(u, run_, after(entry, results_.at(entry.name)), seed);
     const bool has_failed = !result.error.empty();
     if (has_failed && !folder_.configurations().contains(trajectory)) folder_.write_links("cfg", trajectory, u);
-    const double mean_plaquette = folder_.history().rows[trajectory]["plaquette"];
     folder_.as_owner([&] {
-      files_.append(entry, trajectory, mean_plaquette, result);
+      files_.append(entry, trajectory, row.at("plaquette"), result);
       if (!has_failed || !options_.note) return;
       options_.note(fmt::format("the measurement {} has failed after trajectory {}, whose links are saved: {}",
                                 entry.name, trajectory, result.error));

@@ -107,17 +107,31 @@ Estimate estimate_function(const std::vector<std::vector<double>>& rows, const F
   const double value = function(means);
   if (!std::isfinite(value)) return {.why_no_error = "the means do not give it"};
 
+  double squared_shares = 0;
+  for (std::size_t i = 0; i < rows.size(); ++i) squared_shares += share(i) * share(i);
+  const double effective = static_cast<double>(rows.size() * rows.size()) / squared_shares;
+  if (rows.size() >= least_length && effective < least_length) {
+    return {
+        .mean = value,
+        .why_no_error = fmt::format("the weights are so uneven that {} values count as {:.3g}, and an error needs {}",
+                                    rows.size(), effective, least_length)};
+  }
+
   constexpr double step = 1e-4;
   const auto towards = [&](const std::vector<double>& row, double by) {
     std::vector<double> moved = means;
     for (std::size_t k = 0; k < means.size(); ++k) moved[k] += by * (row[k] - means[k]);
     return function(moved);
   };
-  std::vector<double> linear(rows.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    linear[i] = value + share(i) * (towards(rows[i], step) - towards(rows[i], -step)) / (2 * step);
-  }
+  std::vector<double> linear;
+  for (const std::vector<double>& row : rows)
+    linear.push_back(value + (towards(row, step) - towards(row, -step)) / (2 * step));
   Estimate estimate = drifts(plaquettes) ? estimate_mean(linear, plaquettes) : estimate_mean(linear);
+  // The noise of the weights would hide that the chain is too short, so it must pass without them first.
+  if (!weights.empty() && estimate.why_no_error.empty()) {
+    for (std::size_t i = 0; i < rows.size(); ++i) linear[i] = value + share(i) * (linear[i] - value);
+    estimate = estimate_mean(linear);
+  }
   estimate.mean = value;
   return estimate;
 }

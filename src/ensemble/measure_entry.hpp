@@ -28,6 +28,15 @@ struct MesonsEntry : ValenceQuarks {
   int sources = 1;
   std::optional<Coordinates> site{};
   std::optional<std::array<int, 2>> plateau{};
+  bool is_anisotropic = false;  ///< the gauge action
+
+  /// With a boundary.
+  [[nodiscard]] int source_time(int slices) const { return site ? (*site)[3] : slices / 4; }
+  /// The last distance from the source at which there are effective masses.
+  [[nodiscard]] int last_time(BoundaryKind boundary, int slices) const {
+    if (boundary == BoundaryKind::periodic) return slices / 2 - 1;
+    return slices - source_time(slices) - (boundary == BoundaryKind::open ? 3 : 2);
+  }
 };
 
 struct SpectrumEntry : ValenceQuarks {

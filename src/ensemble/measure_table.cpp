@@ -11,8 +11,9 @@ const Choices<Names>& measure_keys() {
   static const Choices<Names> keys{
       {"flow", {"step", "time", "anisotropy", "slices", "each_slice"}},
       {"mesons",
-       {"kappa", "mu", "csw", "source", "sources", "site", "smearing", "channels", "plateau", "max_iterations"}},
-      {"spectrum", {"kappa", "mu", "csw", "count", "tolerance", "even_odd"}},
+       {"kappa", "mu", "csw", "space_hop", "csw_t", "source", "sources", "site", "smearing", "channels", "plateau",
+        "max_iterations"}},
+      {"spectrum", {"kappa", "mu", "csw", "space_hop", "csw_t", "count", "tolerance", "even_odd"}},
       {"reweighting", {"sources", "factors", "max_iterations"}}};
   return keys;
 }
@@ -75,6 +76,14 @@ ValenceQuarks read_valence(const TomlEntry& entry, const TomlTable& table, const
   if (const auto e = value("kappa")) quarks.kappa = e->number(0);
   if (const auto e = value("mu")) quarks.mu = e->number();
   if (const auto e = table.find("csw")) quarks.csw = e->number();
+  for (const char* key : {"space_hop", "csw_t"}) {
+    if (const auto e = table.find(key); e && run.boundary.kind != BoundaryKind::periodic)
+      e->refuse("is not defined with a boundary");
+  }
+  if (const auto e = table.find("space_hop")) quarks.space_hop = e->number(0);
+  if (const auto e = table.find("csw_t")) quarks.csw_t = e->number();
+  if (base == nullptr && bare_anisotropy(run) != 1 && !table.find("space_hop"))
+    entry.refuse("needs a space_hop, since the lattice is anisotropic");
   return valence;
 }
 
@@ -108,12 +117,17 @@ MesonsEntry read_mesons(const TomlEntry& entry, const TomlTable& table, const Ru
       entry.refuse("has two quarks that differ in their smearing or their flavours");
     mesons.second = second.quarks;
   }
+  mesons.is_anisotropic = bare_anisotropy(run) != 1;
   MesonOptions& options = mesons.options;
   options.source = table.find("source") ? table.at("source").choice(sources) : MesonSource::stochastic;
   if (const auto e = table.find("sources")) mesons.sources = e->count(1, 1000);
   if (const auto e = table.find("site")) mesons.site = site_of(*e, run);
   if (const auto e = table.find("smearing")) read_smearing(options, *e);
-  if (const auto e = table.find("plateau")) mesons.plateau = slice_range(*e, run);
+  if (const auto e = table.find("plateau")) {
+    mesons.plateau = slice_range(*e, run);
+    const int last = mesons.last_time(run.boundary.kind, run.extents ? (*run.extents)[3] : max_extent);
+    if ((*mesons.plateau)[1] > last) e->refuse(fmt::format("goes beyond {}, the last time with a mass", last));
+  }
   if (const auto e = table.find("max_iterations")) options.solver.max_iterations = e->count(1);
   for (const TomlEntry& item : table.find("channels") ? table.at("channels").list() : std::vector<TomlEntry>()) {
     const std::optional<MesonChannel> channel = meson_channel(item.text());
@@ -127,9 +141,11 @@ MesonsEntry read_mesons(const TomlEntry& entry, const TomlTable& table, const Ru
 SpectrumEntry read_spectrum(const TomlEntry& entry, const TomlTable& table, const RunSettings& run) {
   SpectrumEntry spectrum{read_valence(entry, table, run, 0)};
   if (read_valence(entry, table, run, 1).quarks != spectrum.quarks) entry.refuse("takes one mass for a spectrum");
-  if (const auto e = table.find("count")) spectrum.options.count = e->count(1, 256);
   if (const auto e = table.find("tolerance")) spectrum.options.tolerance = e->number(0, 1);
   if (const auto e = table.find("even_odd")) spectrum.quarks.even_odd = e->choice(even_odd_names());
+  double most = (spectrum.quarks.even_odd == EvenOdd::none ? 3 : 1.5) * spectrum.quarks.flavours();
+  for (int mu = 0; mu < 4; ++mu) most *= run.extents ? (*run.extents)[mu] : max_extent;
+  if (const auto e = table.find("count")) spectrum.options.count = e->count(1, static_cast<int>(std::min(most, 256.0)));
   return spectrum;
 }
 
@@ -159,7 +175,10 @@ void add_measure(RunSettings& run, const TomlEntry& entry, const std::string& ki
   if (kind == "flow") measure.what = read_flow(table, run);
   if (kind == "mesons") measure.what = read_mesons(entry, table, run);
   if (kind == "spectrum") measure.what = read_spectrum(entry, table, run);
-  if (kind == "reweighting") measure.what = read_reweighting(table);
+  if (kind == "reweighting") {
+    measure.what = read_reweighting(table);
+    measure.request = kind;  // any options give an unbiased factor, and not all links are there to measure again
+  }
   run.measures.push_back(std::move(measure));
 }
 

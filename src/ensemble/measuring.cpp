@@ -58,7 +58,7 @@ class Measurer {
     for (int source = 0; source < entry.sources; ++source) {
       MesonOptions options = entry.options;
       options.seed = bits(source, 4);
-      options.site = entry.site.value_or(random_site(source));
+      options.site = entry.site.value_or(random_site(entry, source));
       const Mesons found = entry.second ? measure_mesons(m, CloverDirac(links.smeared(), *entry.second), options)
                                         : measure_mesons(m, options);
       add("pp", [&](std::size_t t) { return found.pp[t]; });
@@ -101,11 +101,10 @@ class Measurer {
     return RandomStream(seed_, Purpose::source, number, part).bits();
   }
 
-  /// With a boundary, its time is a quarter of the extent.
-  [[nodiscard]] Coordinates random_site(int source) const {
+  [[nodiscard]] Coordinates random_site(const MesonsEntry& entry, int source) const {
     Coordinates site = u_.lattice().extents();
     for (int mu = 0; mu < 4; ++mu) site[mu] = static_cast<int>(bits(source, mu) % site[mu]);
-    if (run_.boundary.kind != BoundaryKind::periodic) site[3] = u_.lattice().extents()[3] / 4;
+    if (run_.boundary.kind != BoundaryKind::periodic) site[3] = entry.source_time(u_.lattice().extents()[3]);
     return site;
   }
 

@@ -164,7 +164,7 @@ FlowReport wilson_flow(GaugeField<double>& u, const FlowOptions& options) {
   Flow flow(u, options.anisotropy);
   add_point(report, 0, flow.links(), options.anisotropy);
   for (int k = 1; k <= max_flow_points && report.time.back() < end * (1 - 1e-12); ++k) {
-    if (!options.time && has_passed_scales(report, options.reach)) break;
+    if (!options.time && report.time.back() >= options.least_time && has_passed_scales(report, options.reach)) break;
     const double time = std::min(options.step ? k * *options.step : k * (k / 400.0), end);
     if (options.step) {
       flow.attempt(time - report.time.back());

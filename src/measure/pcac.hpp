@@ -14,9 +14,10 @@ inline double pcac_mass(std::span<const double> pp, std::span<const double> ap, 
 }
 
 /// Empty if that formula holds.
-inline std::string why_no_pcac_mass(const DiracParameters& quarks, const MesonOptions& options) {
+inline std::string why_no_pcac_mass(const DiracParameters& quarks, const MesonOptions& options,
+                                    bool has_anisotropic_links = false) {
   if (quarks.epsilon) return "its formula does not hold for a doublet";
-  if (quarks.space_hop != 1 || quarks.csw_t.value_or(quarks.csw) != quarks.csw)
+  if (has_anisotropic_links || quarks.space_hop != 1 || quarks.csw_t.value_or(quarks.csw) != quarks.csw)
     return "its formula does not hold on an anisotropic lattice";
   return options.smears_sink && options.smearing.steps > 0 ? "its formula needs a sink that is not smeared" : "";
 }

@@ -166,12 +166,15 @@ class Files(HmcTest):
 class RunFiles(HmcTest):
     def test_a_chain_keeps_its_boundary_and_its_physics(self):
         whole = self.hmc(RUN, output="whole")
-        self.assertEqual([term["name"] for term in whole["terms"]][:4], ["gauge", "regulator", "two_flavours", "one_flavour"])
+        names = [term["name"] for term in whole["terms"]]
+        self.assertEqual(names[:4], ["gauge", "regulator", "two_flavours", "one_flavour"])
         self.hmc(RUN, trajectories=2)
         self.assertEqual(self.hmc(RUN)["stderr"], "")
         self.assert_same_chain("out", "whole")
-        for text, old, new in [("its chain has the boundary open_sf", "-0.4", "-0.5"), ("cf was", "cf = 0.9", "cf = 0.8"),
-                               ("degree was 3", "degree = 3", "degree = 4"), ("the action was", "exponential", "standard")]:
+        for text, old, new in [("its chain has the boundary open_sf", "-0.4", "-0.5"),
+                               ("cf was", "cf = 0.9", "cf = 0.8"),
+                               ("degree was 3", "degree = 3", "degree = 4"),
+                               ("the action was", "exponential", "standard")]:
             self.assert_fails(text, "hmc", self.run_file(RUN.replace(old, new)))
         self.hmc(RUN, start="out/cfg_000003.lime", output="next", trajectories=1)
 
@@ -193,7 +196,7 @@ class RunFiles(HmcTest):
 
     def test_what_is_not_defined_is_refused_with_its_line(self):
         for old, new, text in [
-            ("cf = 0.9", "space_hop = 0.5", "line 30: space_hop is anisotropic, which is not defined with the boundary"),
+            ("cf = 0.9", "space_hop = 0.5", "line 30: space_hop is anisotropic, which is not defined with the"),
             ("steps = 1 }", 'steps = 1, directions = [0, 1, 2] }', "line 31: directions is anisotropic"),
             ("cg = [1.1, 0.9]", "weights = { space_plaquette = 1, time_plaquette = 2 }", "line 22: weights is aniso"),
             ('"open_sf"', '"open"', "line 4: sf_angles needs"),

@@ -1,5 +1,6 @@
 """The tables [[measure]] of a run file, trefoil measure, and the report."""
 
+import re
 import shutil
 import unittest
 from pathlib import Path
@@ -70,7 +71,37 @@ class MeasuredChains(HmcTest):
         self.assertEqual(list(factors["trajectory"]), [3, 4, 6])
         plaquettes = [self.history()[int(n) - 1]["plaquette"] for n in factors["trajectory"]]
         self.assertAlmostEqual(result["plaquette"], np.average(plaquettes, weights=np.exp(factors["log_factor"])))
-        self.assertAlmostEqual(result["unweighted_plaquette"], np.mean([row["plaquette"] for row in self.history()[2:]]))
+        counted = [row["plaquette"] for row in self.history()[2:]]
+        self.assertAlmostEqual(result["unweighted_plaquette"], np.mean(counted))
+
+    def test_weights_outlast_other_options_and_a_lost_history(self):
+        text = REGULARISED + '[[measure]]\nkind = "spectrum"\nevery = 1\n'
+        before = self.hmc(text)["plaquette"]
+        text += '[[measure]]\nkind = "reweighting"\nsources = 8\n'
+        self.assertEqual(self.result("measure", self.run_file(text))["plaquette"], before)
+        for name in ("history.csv", "checkpoint.record"):
+            (self.folder / "out" / name).unlink()
+        self.assertAlmostEqual(self.hmc(text, trajectories=7)["plaquette"], self.history()[-1]["plaquette"])
+
+    def test_a_short_curve_does_not_take_the_scales_from_the_others(self):
+        text = QUENCHED.replace("[4, 4, 4, 8]", "[4, 4, 4, 4]") + '[[measure]]\nkind = "flow"\n'
+        result = self.hmc(text, trajectories=30, beta=5.4)
+        table = self.table("flow")
+        ends = [table["time"][table["trajectory"] == n].max() for n in np.unique(table["trajectory"])]
+        self.assertEqual(ends, sorted(ends))
+        self.assertLess(ends[0], result["t0"])
+        self.assertLess(result["t0"], ends[-1])
+
+    def test_masses_keep_clear_of_a_boundary_and_of_a_wrong_formula(self):
+        mesons = '[[measure]]\nkind = "mesons"\nkappa = 0.1\n'
+        text = SMALL.replace("[lattice]", '[lattice]\nboundary = "open"') + mesons + "site = [0, 0, 0, 4]\n"
+        result = self.hmc(text)
+        pp = self.table("mesons")["pp"].reshape(-1, 8).mean(axis=0)
+        self.assertAlmostEqual(result["pion_mass"], np.log(pp[1] / pp[2]))
+        weights = "weights = { space_plaquette = 2, time_plaquette = 18 }"
+        text = re.sub("beta = .*", weights, SMALL) + mesons
+        self.assert_fails("needs a space_hop", "hmc", self.run_file(text))
+        self.assertIn("anisotropic", self.hmc(text + "space_hop = 1\n", output="flat")["pcac_mass_reason"])
 
     def test_one_flavour_measures_its_sign_unasked(self):
         result = self.hmc(QUARKS.replace("two_flavours", "one_flavour"), trajectories=4)
@@ -98,7 +129,8 @@ class MeasuredChains(HmcTest):
         self.assertEqual(set(self.table("flow")["trajectory"]), {result["trajectories"]})
 
     def test_the_report_has_the_results_and_says_what_is_wrong(self):
-        text = SMALL + '[[measure]]\nkind = "flow"\n[[measure]]\nkind = "mesons"\nname = "heavy"\nkappa = [0.08, 0.09]\n'
+        text = SMALL + '[[measure]]\nkind = "flow"\n'
+        text += '[[measure]]\nkind = "mesons"\nname = "heavy"\nkappa = [0.08, 0.09]\n'
         result = self.hmc(text, trajectories=120, thermalisation=20, save_every=1, output="<a&b>")
         pp = self.table("heavy", "<a&b>")["pp"].reshape(-1, 8).mean(axis=0)
         folded, masses = (pp + np.roll(pp[::-1], 1)) / 2, np.linspace(1, 4, 300001)
@@ -130,6 +162,8 @@ class MeasuredChains(HmcTest):
             ('kind = "flow"\nname = "../x"', "line 27: name must have"),
             ('kind = "flow"\nstep = 0.5', "line 27: step is 0.5"),
             ('kind = "flow"\n[[measure]]', "line 27: measure is the second with the name flow"),
+            ('kind = "mesons"\nkappa = 0.1\nplateau = [2, 4]', "line 28: plateau goes beyond 3"),
+            ('kind = "spectrum"\nkappa = 0.1\ncount = 97', "line 28: count is 97"),
             ('kind = "reweighting"', "line 26: kind is reweighting, but"),
             ('kind = "mesons"\nkappa = 0.1\nchannels = ["pion"]', "line 28: channels must be like"),
         ]:

@@ -30,7 +30,8 @@ def schur(m):
 
 def correlator(first, second, sink, source):
     """The propagators are [site, 12, 12]."""
-    sink, source, g5 = (np.kron(functools.reduce(np.matmul, map(LETTERS.get, g)), np.eye(3)) for g in (sink, source, "5"))
+    spins = (functools.reduce(np.matmul, map(LETTERS.get, letters)) for letters in (sink, source, "5"))
+    sink, source, g5 = (np.kron(spin, np.eye(3)) for spin in spins)
     density = np.trace(sink @ first @ source @ g5 @ second.conj().swapaxes(1, 2) @ g5, axis1=1, axis2=2)
     return density.reshape(SITES[0], -1).sum(axis=1)
 

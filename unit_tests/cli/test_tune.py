@@ -104,7 +104,8 @@ class Tune(HmcTest):
         self.assertFalse((self.folder / "t").exists())
         self.hmc(QUENCHED)
         for name in ("checkpoint", "checkpoint.record"):
-            self.assert_fails("the chain needs that file", "tune", run, "--out", self.folder / "out" / name, "--overwrite")
+            out = self.folder / "out" / name
+            self.assert_fails("the chain needs that file", "tune", run, "--out", out, "--overwrite")
 
 
 class SelfTuning(HmcTest):
@@ -166,7 +167,7 @@ force_tolerance = 1e-11
             ("[0.5, 2]", "[2, 0.5]", "line 41: hasenbusch_schur_mu must rise"),
             ("[0.5, 2]", '[0.5, 2]\neven_odd = "symmetric"', 'line 41: hasenbusch_schur_mu needs even_odd = "asym'),
             ("[1.5]", '[1.5]\nsolver = "bicgstab"', "line 31: solver must be"),
-            ("[1.5]", '[1.5]\nsolver = "multigrid"\nmu = 0.1', 'line 31: solver can be "multigrid" for one flavour only'),
+            ("[1.5]", '[1.5]\nsolver = "multigrid"\nmu = 0.1', 'line 31: solver can be "multigrid" for one flavour'),
         ]:
             self.assert_fails(text, "hmc", self.run_file(self.SPLIT.replace(old, new)))
         self.assert_fails("level needs [[level]] tables", "hmc", self.run_file(PHYSICS + "level = 1\n"))

@@ -56,6 +56,21 @@ TEST(Estimate, OfAReweightedFunctionCoversItsTrueValue) {
   EXPECT_NEAR(squared_pulls / chains, 1, 0.3);
 }
 
+TEST(Estimate, HasNoErrorIfAFewWeightsDominateOrHideASlowChain) {
+  const auto reason = [](double tau, double spread) {
+    std::vector<std::vector<double>> rows;
+    for (const double x : autoregressive(1000, tau, 1)) rows.push_back({x});
+    std::vector<double> weights = autoregressive(1000, 0.6, 2);
+    for (double& weight : weights) weight = std::exp(spread * weight);
+    return estimate_function(
+               rows, [](auto means) { return means[0]; }, weights)
+        .why_no_error;
+  };
+  EXPECT_EQ(reason(2, 1), "");
+  EXPECT_NE(reason(2, 5).find("uneven"), std::string::npos);
+  EXPECT_NE(reason(100, 1), "");
+}
+
 TEST(Estimate, OfAChainOfTenAutocorrelationTimesHasNoError) {
   int given = 0;
   for (int seed = 0; seed < 400; ++seed)

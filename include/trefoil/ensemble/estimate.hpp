@@ -32,7 +32,8 @@ Estimate estimate_mean(std::span<const double> values, std::span<const double> p
 using FunctionOfMeans = std::function<double(std::span<const double> means)>;
 
 /// The Gamma method. Each row holds the numbers of one measurement, and the function is linearised about their means.
-/// With `weights`, one for each row, the means are reweighted. There is no error either if the `plaquettes` drift.
+/// With `weights`, one for each row, the means are reweighted. There is no error either if a few weights outweigh the
+/// rest, or if the `plaquettes` drift.
 Estimate estimate_function(const std::vector<std::vector<double>>& rows, const FunctionOfMeans& function,
                            std::span<const double> weights = {}, std::span<const double> plaquettes = {});
 

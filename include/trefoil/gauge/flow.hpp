@@ -40,7 +40,8 @@ struct FlowOptions {
   /// Where it ends. By default, once t^2 E and its slope have passed `reach` times 0.3, or the smoothing radius
   /// sqrt(8 t) has reached the least extent.
   std::optional<double> time{};
-  double reach = 1;         ///< More than 1 lets the curves of an ensemble all pass its mean scales.
+  double reach = 1;         ///< more than 1 for the curves of an ensemble, which must pass its mean scales
+  double least_time = 0;    ///< before which it does not end for having passed them
   double tolerance = 1e-4;  ///< of an adaptive step: the root mean square of its second-order error on a link
   /// The spatial over the temporal spacing. Spatial links then feel their temporal staples its square times as much,
   /// and times are in spatial units. Other than 1, it needs a periodic lattice.
