@@ -5,7 +5,7 @@ option(TREFOIL_BUILD_COMMAND "Build the trefoil command" ${PROJECT_IS_TOP_LEVEL}
 option(TREFOIL_BUILD_TESTS "Build the unit tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TREFOIL_BUILD_PERF_TESTS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 include(CMakeDependentOption)
-cmake_dependent_option(TREFOIL_SIMD "On a CPU, run the hop and the force on vector instructions" ON
+cmake_dependent_option(TREFOIL_SIMD "On a CPU, run the kernels on packs of sites" ON
   "CMAKE_CXX_COMPILER_ID MATCHES GNU|Clang;CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12" OFF)
 option(TREFOIL_UNITY "Compile several source files as one unit, which is faster from scratch" ON)
 option(TREFOIL_TIMELINE "Give the benchmarks --timeline, which needs the CUPTI of CUDA 13" OFF)
@@ -26,6 +26,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(cmake/Dependencies.cmake)
+include(cmake/Processor.cmake)
 include(cmake/Unity.cmake)
 
 add_subdirectory(src)

@@ -34,5 +34,6 @@ string(JOIN ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS libmpich-dev libfmt-dev zlib1g-
   libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev)
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME trefoil-${PROJECT_VERSION})
-set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/build[^/]*/" "/[.]git/" "/__pycache__/" "/examples/runs/[^/]+/")
+set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/build[^/]*/" "/[.]git/" "/__pycache__/" 
+  "/examples/runs/[^/]+/(.*/)?(checkpoint|cfg_|history|report|measurements|tuned_|aside|[.]owners)")
 include(CPack)

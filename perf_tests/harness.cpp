@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "core/collective.hpp"
 #include "lattice/state.hpp"
 #include "timeline.hpp"
 
@@ -19,7 +18,7 @@ double time_calls(const Lattice& lattice, std::int64_t calls, const std::functio
   for (std::int64_t i = 0; i < calls; ++i) work();
   lattice.fence();
   double seconds = MPI_Wtime() - start;
-  detail::max_over_ranks(lattice.communicator(), {&seconds, 1});
+  MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, lattice.communicator().handle());  // not counted
   return seconds;
 }
 
@@ -38,6 +37,7 @@ void Row::measure_solver(const Cost& cost, Per per, const std::function<int()>& 
   const MemoryUse before = lattice().memory_use();
   const int steps = solve();
   const MemoryUse warm = lattice().memory_use();
+  const Traffic sent = lattice().communicator().traffic();
   double seconds = 0;
   while (state_.KeepRunningBatch(state_.max_iterations)) {
     seconds = time_calls(lattice(), state_.max_iterations, solve);
@@ -53,14 +53,26 @@ void Row::measure_solver(const Cost& cost, Per per, const std::function<int()>& 
                             {"GB/s", cost.bytes * sites_per_second / 1e9},
                             {"copy_share", cost.bytes * sites_per_second / setup_.copy_bytes_per_second}});
   }
+  count_traffic(sent, static_cast<double>(state_.max_iterations) * (per == Per::call ? 1 : steps));
   if (steps > 1) state_.counters["solver_iterations"] = steps;
   if (setup_.timeline) write_timeline(*setup_.timeline, [&] { time_calls(lattice(), 1, solve); });
 }
 
 void Row::measure_once(int parts, const std::function<void()>& work) const {
   lattice().reset_peak_memory();
+  const Traffic sent = lattice().communicator().traffic();
   while (state_.KeepRunning()) state_.SetIterationTime(time_calls(lattice(), 1, work) / parts);
+  count_traffic(sent, static_cast<double>(state_.max_iterations) * parts);
   count("peak_MB", static_cast<double>(lattice().memory_use().peak_bytes) / 1e6);
+}
+
+void Row::count_traffic(const Traffic& before, double calls) const {
+  if (lattice().communicator().size() == 1) return;
+  const Traffic now = lattice().communicator().traffic();
+  count("exchanges", static_cast<double>(now.exchanges - before.exchanges) / calls);
+  count("messages", static_cast<double>(now.messages - before.messages) / calls);
+  count("sent_MB", static_cast<double>(now.bytes - before.bytes) / 1e6 / calls);
+  count("reductions", static_cast<double>(now.reductions - before.reductions) / calls);
 }
 
 void Row::count(const std::string& name, double value) const { state_.counters[name] = value; }

@@ -91,6 +91,8 @@ class Row {
   void count(const std::string& name, double value) const;
 
  private:
+  void count_traffic(const Traffic& before, double calls) const;
+
   const Setup& setup_;
   benchmark::State& state_;
 };

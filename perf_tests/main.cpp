@@ -22,7 +22,8 @@ constexpr const char* usage =
     "  --mass-scan K,...  in place of the usual rows, CG, BiCGStab and multigrid at each of these kappas\n"
     "  --field FILE       in place of the usual rows, those of a production ensemble, on this gauge file\n"
     "  --timeline FILE    writes when each kernel and copy ran, for one more call of the last row, on one rank\n"
-    "  --gpu-aware-mpi    hands device memory to MPI\n";
+    "  --gpu-aware-mpi    hands device memory to MPI, even if that cannot say whether it takes it\n"
+    "  --staged           passes halos through the host, even if MPI takes device memory\n";
 
 class Silent : public benchmark::BenchmarkReporter {
   bool ReportContext(const Context&) override { return true; }
@@ -81,6 +82,7 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
   const auto timeline = take_text(arguments, "--timeline");
   if (timeline && comm.size() > 1) throw Error("--timeline is for one rank");
   const bool direct = std::erase(arguments, std::string_view("--gpu-aware-mpi")) > 0;
+  const bool staged = std::erase(arguments, std::string_view("--staged")) > 0;
   const bool speak = comm.rank() == 0;
   std::erase_if(arguments, [&](std::string_view argument) {
     if (argument.starts_with("--benchmark_enable_random")) throw Error("all ranks must run the rows in one order");
@@ -91,8 +93,10 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
   benchmark::Initialize(&count, arguments.data());
   if (count > 1) throw Error("unknown flag " + std::string(arguments[1]) + " (see --help)");
 
-  const Transport transport = direct ? Transport::direct : Transport::automatic;
-  Setup setup{Lattice(comm, {extents, ranks, {}, transport}), transport, radius, kappa, timeline};
+  const Transport transport = direct ? Transport::direct : staged ? Transport::staged : Transport::automatic;
+  Setup setup{
+      Lattice(comm, {.extents = extents, .ranks = ranks, .transport = transport, .placement = Placement::by_node}),
+      transport, radius, kappa, timeline};
   if (field) {
     read_gauge(setup.configuration, *field);
   } else {
@@ -103,6 +107,8 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
   benchmark::AddCustomContext("backend", backend_name());
   benchmark::AddCustomContext("extents", detail::to_text(extents));
   benchmark::AddCustomContext("ranks", detail::to_text(setup.lattice.ranks()));
+  benchmark::AddCustomContext("transport", setup.lattice.transport() == Transport::staged ? "staged" : "direct");
+  benchmark::AddCustomContext("instructions", build_info().instructions);
   benchmark::AddCustomContext("copy_GB/s", std::to_string(setup.copy_bytes_per_second / 1e9));
   const AddRow add = [&](const std::string& name, const std::function<void(const Row&)>& row) {
     auto* entry =

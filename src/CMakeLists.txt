@@ -5,7 +5,7 @@ target_include_directories(trefoil_internal INTERFACE ${PROJECT_SOURCE_DIR}/incl
 target_link_libraries(trefoil_internal INTERFACE MPI::MPI_CXX)
 
 add_library(trefoil_kernels OBJECT
-  core/runtime.cpp
+  core/kokkos.cpp
   exec/device.cpp
   exec/region.cpp
   dense/invert.cpp
@@ -68,6 +68,7 @@ if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP AND NOT Kokkos_ENABLE_SYCL)
   if(TREFOIL_SIMD)
     target_compile_definitions(trefoil_kernels PRIVATE TREFOIL_SIMD)
   endif()
+  target_compile_options(trefoil_kernels PRIVATE ${processor_flags})
   # Where GCC 12 vectorises the remainder of a loop, it can assume an alignment that a local array does not have. With
   # AVX-512, multigrid's tile products crash on that.
   target_compile_options(trefoil_kernels PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0>)
@@ -79,7 +80,11 @@ endif()
 compile_together(trefoil_kernels 7)
 
 add_library(trefoil_host OBJECT
+  core/build.cpp
   core/communicator.cpp
+  core/runtime.cpp
+  exec/cgroup.cpp
+  exec/gpus.cpp
   lattice/boundary.cpp
   lattice/coarse_lattice.cpp
   lattice/exchange.cpp
@@ -129,6 +134,7 @@ add_library(trefoil_host OBJECT
   io/openqcd.cpp
   io/read_block.cpp
   io/recognise.cpp
+  io/slab_exchange.cpp
   io/text.cpp
   io/vector_file.cpp
   io/write_blocks.cpp
@@ -182,7 +188,8 @@ target_link_libraries(trefoil_host PRIVATE trefoil_internal Eigen3::Eigen fmt::f
 compile_together(trefoil_host 25)
 
 set_target_properties(trefoil_kernels trefoil_host PROPERTIES POSITION_INDEPENDENT_CODE ON)
-add_library(trefoil $<TARGET_OBJECTS:trefoil_kernels> $<TARGET_OBJECTS:trefoil_host>)
+# Of an inline function the linker keeps the first copy, which should be one for any processor.
+add_library(trefoil $<TARGET_OBJECTS:trefoil_host> $<TARGET_OBJECTS:trefoil_kernels>)
 add_library(Trefoil::trefoil ALIAS trefoil)
 target_compile_features(trefoil PUBLIC cxx_std_20)
 configure_file(../cmake/version.h.in ${PROJECT_BINARY_DIR}/include/trefoil/version.h)

@@ -7,6 +7,7 @@ add_executable(unit_tests
   support/support.cpp
   support/yielding_mpi.cpp
   core/sum_test.cpp
+  exec/node_test.cpp
   algebra/algebra_test.cpp
   lattice/lattice_test.cpp
   field/field_test.cpp
@@ -51,6 +52,7 @@ add_executable(unit_tests
   hmc/tune_test.cpp
   ensemble/chain_test.cpp
   ensemble/estimate_test.cpp
+  ensemble/time_limit_test.cpp
   full_size/hmc_test.cpp
   full_size/memory_test.cpp
   full_size/multigrid_test.cpp
@@ -148,7 +150,7 @@ if(TARGET trefoil_command)
   add_library(command_yielding MODULE support/yielding_mpi.cpp)
   target_link_libraries(command_yielding PRIVATE MPI::MPI_CXX)
   list(JOIN MPIEXEC_PREFLAGS " " preflags)
-  foreach(name files convert writes force solve check actions hmc tune measurements measured_chains run_folder ensembles faults stored samples)
+  foreach(name files convert writes force solve check actions hmc tune measurements measured_chains run_folder jobs ensembles faults stored samples)
     add_test(NAME command/${name} COMMAND ${TREFOIL_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${name}.py)
     set_tests_properties(command/${name} PROPERTIES PROCESSORS 3 SKIP_RETURN_CODE 77 ENVIRONMENT
       "TREFOIL=$<TARGET_FILE:trefoil_command>;MPIEXEC=${MPIEXEC_EXECUTABLE} ${preflags} ${MPIEXEC_NUMPROC_FLAG};SAMPLES=${TREFOIL_SAMPLE_FILES}")

@@ -49,7 +49,8 @@ typedef struct {
   int extents[4];      /**< even */
   const int* ranks;    /**< four, along each direction; NULL for the grid with the least surface */
   const int* position; /**< four: this rank's place in that grid; NULL if rank numbers run fastest along x */
-  int gpu_aware_mpi;   /**< hands device memory to MPI, instead of staging halos through the host */
+  int gpu_aware_mpi;   /**< hands device memory to MPI; by default, only if MPI says that it takes it */
+  int stage_halos;     /**< passes halos through the host, whatever MPI says */
 } trefoil_lattice_options;
 
 /** Zeros, or a NULL pointer to this, leave the choice to the library. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "trefoil/coarse/coarse_operator.hpp"
+#include "trefoil/core/build.hpp"
 #include "trefoil/core/error.hpp"
 #include "trefoil/core/runtime.hpp"
 #include "trefoil/dirac/clover_dirac.hpp"
@@ -11,8 +12,10 @@
 #include "trefoil/ensemble/estimate.hpp"
 #include "trefoil/ensemble/history.hpp"
 #include "trefoil/ensemble/measurements.hpp"
+#include "trefoil/ensemble/plan.hpp"
 #include "trefoil/ensemble/run_file.hpp"
 #include "trefoil/ensemble/tune.hpp"
+#include "trefoil/exec/gpus.hpp"
 #include "trefoil/field/fields.hpp"
 #include "trefoil/field/linear_algebra.hpp"
 #include "trefoil/field/random.hpp"

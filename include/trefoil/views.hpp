@@ -23,8 +23,9 @@ inline Kokkos::DefaultExecutionSpace execution_space(const Lattice& lattice) {
 }
 
 /// One parity of a field, as (part, tile, chunk, lane, real). A part is a direction, a plane, a chirality or a member
-/// of a batch. Site n of the parity is lane n % lanes of tile n / lanes. Its reals are cut into chunks of up to 16
-/// bytes. The sites of the block come first, with n = (x + X (y + Y (z + Z t))) / 2, and then padding and any halo.
+/// of a batch. Site n of the parity is lane n % lanes of tile n / lanes. Its reals are cut into chunks: of up to 16
+/// bytes on a GPU, and of one real on a CPU. The sites of the block come first, with n = (x + X (y + Y (z + Z t))) / 2,
+/// and then padding and any halo.
 ///
 /// A coarse field has one View for both parities, as (site, member, 0, entry, real or imaginary part). Each
 /// chirality's entries are followed by zeros up to a multiple of 8, and those must stay zero.
@@ -45,7 +46,8 @@ struct FieldViews {
   KOKKOS_INLINE_FUNCTION Real& operator()(int parity, int n, int part, int k) const {
     const FieldView<Real>& view = parity == 0 ? even : odd;
     const int width = view.extent_int(4);
-    return view(static_cast<std::size_t>(part), n / detail::lanes, k / width, n % detail::lanes, k % width);
+    constexpr int lanes = detail::tile_sites(sizeof(Real));
+    return view(static_cast<std::size_t>(part), n / lanes, k / width, n % lanes, k % width);
   }
 };
 

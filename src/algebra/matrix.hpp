@@ -94,10 +94,26 @@ TREFOIL_INLINE Matrix<Real, r, c> operator*(const Matrix<Real, r, n>& a, const M
 }
 
 /// sum += a b
-template <class Real, int r, int c>
-TREFOIL_INLINE void add_scaled(Matrix<Real, r, c>& sum, const Complex<Real>& a, const Matrix<Real, r, c>& b) {
+template <class Real, class Number, int r, int c>
+TREFOIL_INLINE void add_scaled(Matrix<Real, r, c>& sum, const Complex<Number>& a, const Matrix<Real, r, c>& b) {
+  const Complex<Real> factor{a.re, a.im};  // for each lane of a pack
   TREFOIL_UNROLL
-  for (int k = 0; k < r * c; ++k) add_product(sum[k], a, b[k]);
+  for (int k = 0; k < r * c; ++k) add_product(sum[k], factor, b[k]);
+}
+
+/// The same matrix for each lane of a pack.
+template <class Lanes, class Real, int r, int c>
+TREFOIL_INLINE Matrix<Lanes, r, c> spread(const Matrix<Real, r, c>& a) {
+  return tabulate<Lanes, r, c>([&](int i, int j) { return Complex<Lanes>{a(i, j).re, a(i, j).im}; });
+}
+
+/// `a` on the sites where the condition holds, and `b` on the others.
+template <class Condition, class Real, int r, int c>
+TREFOIL_INLINE Matrix<Real, r, c> either(const Condition& condition, const Matrix<Real, r, c>& a,
+                                         const Matrix<Real, r, c>& b) {
+  return tabulate<Real, r, c>([&](int i, int j) {
+    return Complex<Real>{select(condition, a(i, j).re, b(i, j).re), select(condition, a(i, j).im, b(i, j).im)};
+  });
 }
 
 /// tr(a^dagger b)

@@ -33,16 +33,17 @@ template <class Real>
 TREFOIL_INLINE ColourMatrix<Real> project_su3(const ColourMatrix<Real>& m) {
   ColourVector<Real> a = rows<1>(m, 0);
   ColourVector<Real> b = rows<1>(m, 1);
-  a = (1 / std::sqrt(norm2(a))) * a;
+  a = (1 / square_root(norm2(a))) * a;
   b = b - inner_product(a, b) * a;
-  b = (1 / std::sqrt(norm2(b))) * b;
+  b = (1 / square_root(norm2(b))) * b;
   return stack(stack(a, b), third_row(stack(a, b)));
 }
 
 /// The Frobenius norm of U U^dagger - 1, and abs(det U - 1).
-TREFOIL_INLINE Array<double, 2> distance_from_su3(const ColourMatrix<double>& u) {
-  return {std::sqrt(norm2(u * dagger(u) - identity<double, 3>())),
-          std::sqrt(norm2(determinant(u) - Complex<double>{1, 0}))};
+template <class Real>
+TREFOIL_FLAT Array<Real, 2> distance_from_su3(const ColourMatrix<Real>& u) {
+  return {square_root(norm2(u * dagger(u) - identity<Real, 3>())),
+          square_root(norm2(determinant(u) - Complex<Real>{1, 0}))};
 }
 
 inline double worst(const Array<double, 2>& distance) { return std::max(distance[0], distance[1]); }
@@ -84,7 +85,8 @@ TREFOIL_INLINE ColourMatrix<Real> to_matrix(const AntiHermitian<Real>& a) {
 }
 
 /// Whether m is traceless and anti-Hermitian, up to rounding in single precision.
-TREFOIL_INLINE bool is_in_algebra(const ColourMatrix<double>& m) {
+template <class Real>
+TREFOIL_INLINE auto is_in_algebra(const ColourMatrix<Real>& m) {
   return norm2(m - to_matrix(su3_part(m))) <= 1e-10 * norm2(m);
 }
 
@@ -128,21 +130,25 @@ TREFOIL_INLINE void add_product(ColourMatrix<Real>& sum, const AntiHermitian<Rea
 
 /// exp(x) for traceless x, to rounding. By Cayley-Hamilton, x^3 = t x + d with t = tr x^2 / 2 and d = det x, so the
 /// Taylor series needs only the coefficients of 1, x and x^2. Unlike the closed form it has no special cases.
-TREFOIL_INLINE ColourMatrix<double> exponential(const AntiHermitian<double>& generator) {
-  ColourMatrix<double> x = to_matrix(generator);
-  int halvings = 0;
-  for (; norm2(x) > 1 && halvings < 64; ++halvings) x = 0.5 * x;
-  const ColourMatrix<double> square = x * x;
-  const Complex<double> t = 0.5 * trace(square);
-  const Complex<double> d = determinant(x);
-  Array<Complex<double>, 3> c{{{1, 0}, {0, 0}, {0, 0}}};
+template <class Real = double>
+TREFOIL_FLAT ColourMatrix<Real> exponential(const AntiHermitian<Real>& generator) {
+  ColourMatrix<Real> x = to_matrix(generator);
+  Like<int, Real> halvings = 0;
+  for (int round = 0; round < 64 && any(norm2(x) > 1); ++round) {
+    halvings += select(norm2(x) > 1, 1, 0);
+    x = select(norm2(x) > 1, 0.5, 1.0) * x;
+  }
+  const ColourMatrix<Real> square = x * x;
+  const Complex<Real> t = 0.5 * trace(square);
+  const Complex<Real> d = determinant(x);
+  Array<Complex<Real>, 3> c{{{1, 0}, {0, 0}, {0, 0}}};
   TREFOIL_UNROLL
   for (int n = 17; n > 0; --n) {  // Horner: c <- 1 + x c / n
     const double r = 1.0 / n;
-    c = {{Complex<double>{1, 0} + r * (d * c[2]), r * (c[0] + t * c[2]), r * c[1]}};
+    c = {{Complex<Real>{1, 0} + r * (d * c[2]), r * (c[0] + t * c[2]), r * c[1]}};
   }
-  ColourMatrix<double> u = c[0] * identity<double, 3>() + c[1] * x + c[2] * square;
-  for (; halvings > 0; --halvings) u = u * u;
+  ColourMatrix<Real> u = c[0] * identity<Real, 3>() + c[1] * x + c[2] * square;
+  for (; any(halvings > 0); halvings -= 1) u = either(halvings > 0, u * u, u);
   return u;
 }
 

@@ -170,6 +170,7 @@ trefoil_status trefoil_lattice_create(trefoil_lattice** lattice, MPI_Comm comm,
     LatticeOptions translated{four(given(options)->extents)};
     if (options->ranks != nullptr) translated.ranks = four(options->ranks);
     if (options->position != nullptr) translated.position = four(options->position);
+    if (options->stage_halos != 0) translated.transport = Transport::staged;
     if (options->gpu_aware_mpi != 0) translated.transport = Transport::direct;
     return Lattice(Communicator(comm), translated);
   });

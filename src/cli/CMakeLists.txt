@@ -4,6 +4,7 @@ find_package(CLI11 2 REQUIRED)
 add_executable(trefoil_command
   arguments.cpp
   check.cpp
+  dry_run.cpp
   force.cpp
   gauge.cpp
   gauge_transformation.cpp

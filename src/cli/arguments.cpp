@@ -4,9 +4,18 @@
 
 #include "outputs.hpp"
 #include "shared_options.hpp"
+#include "trefoil/core/build.hpp"
 
 namespace trefoil::cli {
 namespace {
+
+std::string version_text() {
+  const BuildInfo build = build_info();
+  std::string text = "trefoil " TREFOIL_VERSION "\nKokkos " + build.kokkos_version + ", on " + build.backend;
+  if (build.vector_bits > 0) text += "\nvectors of " + std::to_string(build.vector_bits) + " bits";
+  if (!build.instructions.empty()) text += "\ninstructions: " + build.instructions;
+  return text;
+}
 
 bool is_given(const CLI::App& sub, const char* name) {
   const CLI::Option* option = sub.get_option_no_throw(name);
@@ -48,7 +57,7 @@ bool asks_for_multigrid(const CLI::App& sub) {
 std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool speak) {
   Arguments a;
   CLI::App app("Lattice QCD with Wilson-clover and twisted-clover quarks. Runs alone or under mpiexec.", "trefoil");
-  app.set_version_flag("--version", "trefoil " TREFOIL_VERSION);
+  app.set_version_flag("--version", version_text);
   app.require_subcommand(0, 1);
 
   CLI::App& info = add_command(app, a, Command::info, "info", "Read and verify a gauge file");
@@ -108,6 +117,13 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
   CLI::App& hmc = add_command(app, a, Command::hmc, "hmc", "Generate an ensemble, or continue one");
   hmc.remove_option(hmc.get_option("--extents"));
   add_file(hmc, "file", a.run_file, "The run file, in TOML")->required();
+  add_time_limit(hmc, a);
+  CLI::Option* dry_run = hmc.add_flag_callback(
+      "--dry-run", [&a] { a.dry_run_ranks = a.dry_run_ranks.value_or(0); },
+      "Check the file, and print the rank grid, the levels of multigrid and the memory of a rank");
+  add_number(hmc, "--rank-count", a.dry_run_ranks, Allowed<int>{"a number of ranks from 1 to 1000000", 1, 1000000},
+             "For a dry run (default: those of --ranks, or of this job)")
+      ->needs(dry_run);
 
   CLI::App& tune =
       add_command(app, a, Command::tune, "tune", "Choose splits, levels, steps and solvers for a run file");

@@ -35,7 +35,7 @@ enum class Command {
   measure
 };
 
-enum Status { done = 0, failed = 1, wrong_usage = 2 };
+enum Status { done = 0, failed = 1, wrong_usage = 2, out_of_time = 3 };
 
 struct Arguments {
   Command command = Command::info;
@@ -63,6 +63,8 @@ struct Arguments {
   std::string out{};
   bool overwrite = false;
   std::string run_file{};
+  std::optional<double> time_limit{};
+  std::optional<int> dry_run_ranks{};  ///< 0 for those of the grid, or of this job
   TuneOptions tune{};
   FlowOptions flow{};
   std::optional<int> flow_steps{};

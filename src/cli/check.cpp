@@ -162,6 +162,7 @@ Report run_check(const Communicator& comm, const Arguments& arguments) {
   return {{"backend", backend_name()},
           {"extents", lattice.extents()},
           {"ranks", lattice.ranks()},
+          {"transport", transport_name(lattice.transport())},
           {"plaquette", plaquette(quarks.links.thin())},
           {"checks", checks}};
 }

@@ -16,8 +16,10 @@ Report run_force(const Communicator& comm, const Arguments& arguments);
 Report run_solve(const Communicator& comm, const Arguments& arguments);
 Report run_check(const Communicator& comm, const Arguments& arguments);
 Report run_heatbath(const Communicator& comm, const Arguments& arguments);
-Report run_hmc(const Communicator& comm, const Arguments& arguments);
-Report run_measure(const Communicator& comm, const Arguments& arguments);
+/// These two may set the status to `out_of_time`.
+Report run_hmc(const Communicator& comm, const Arguments& arguments, Status& status);
+Report run_measure(const Communicator& comm, const Arguments& arguments, Status& status);
+Report run_dry(const Communicator& comm, const Arguments& arguments);
 Report run_flow(const Communicator& comm, const Arguments& arguments);
 Report run_mesons(const Communicator& comm, const Arguments& arguments);
 Report run_spectrum(const Communicator& comm, const Arguments& arguments);

@@ -14,7 +14,8 @@ Report run_heatbath(const Communicator& comm, const Arguments& arguments) {
   GaugeField<double> u(Lattice(comm, {.extents = *arguments.read.extents,
                                       .ranks = arguments.ranks,
                                       .transport = arguments.transport,
-                                      .boundary = arguments.read.boundary}));
+                                      .boundary = arguments.read.boundary,
+                                      .placement = Placement::by_node}));
   const HeatbathOptions& options = arguments.heatbath;  // the first rank's seed is used, stored and printed
   Progress progress(comm, arguments.verbose);
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cmath>
 #include <csignal>
 #include <map>
@@ -25,6 +26,9 @@ namespace {
 
 /// The one that has asked the run to stop, or 0.
 std::atomic<int> stop_signal = 0;
+
+/// A time limit counts from here, before MPI starts.
+const auto started = std::chrono::steady_clock::now();
 
 /// Shows each trajectory, with the time that is left at this run's pace.
 auto chain_progress(Progress& progress, int trajectories) {
@@ -67,6 +71,9 @@ Report summarise(const ChainReport& chain) {
     report.emplace_back("irreversibility", *std::max_element(left.begin(), left.end()));
   }
   report.emplace_back("terms", parts);
+  report.insert(report.end(), {{"ranks", chain.ranks},
+                               {"transport", transport_name(chain.transport)},
+                               {"peak_bytes", std::uint64_t{chain.peak_bytes}}});
   if (!chain.analysis.warnings.empty()) report.emplace_back("warnings", chain.analysis.warnings);
   return report;
 }
@@ -79,7 +86,16 @@ ChainOptions attended(const Communicator& comm, const Arguments& arguments, cons
   options.plot = plot;
   options.activity = [&](const std::string& text) { progress.show(text); };
   options.page = [&](const ChainReport& chain) { return page(run.output().filename(), chain); };
+  if (arguments.time_limit) {
+    const std::chrono::duration<double> used = std::chrono::steady_clock::now() - started;
+    options.time_limit = std::max(*arguments.time_limit - used.count(), 1e-9);
+  }
   return options;
+}
+
+Status status_of(const Communicator& comm, const ChainReport& chain) {
+  if (chain.is_out_of_time) tell(comm, "stopped before the time limit; the same command continues");
+  return chain.is_out_of_time ? out_of_time : done;
 }
 
 void require_not_stopped(const Communicator& comm, const std::string& when) {
@@ -90,19 +106,21 @@ void require_not_stopped(const Communicator& comm, const std::string& when) {
 
 }  // namespace
 
-Report run_hmc(const Communicator& comm, const Arguments& arguments) {
+Report run_hmc(const Communicator& comm, const Arguments& arguments, Status& status) {
   const RunFile run(comm, arguments.run_file);
   Progress progress(comm, arguments.verbose);
   const ChainReport chain = run_chain(comm, run, attended(comm, arguments, run, progress));
   require_not_stopped(comm, fmt::format(" after trajectory {}", chain.checkpoint.trajectory));
+  status = status_of(comm, chain);
   return summarise(chain);
 }
 
-Report run_measure(const Communicator& comm, const Arguments& arguments) {
+Report run_measure(const Communicator& comm, const Arguments& arguments, Status& status) {
   const RunFile run(comm, arguments.run_file);
   Progress progress(comm, arguments.verbose);
   const ChainReport chain = measure_chain(comm, run, attended(comm, arguments, run, progress));
   require_not_stopped(comm, "");
+  status = status_of(comm, chain);
   return summarise(chain);
 }
 

@@ -64,9 +64,11 @@ LoadedGauge load_gauge(const Communicator& comm, const Arguments& arguments, Lin
     if (use != LinkUse::compute && !arguments.boundary_is_given)
       options.boundary = header.boundary.value_or(options.boundary);
   }
-  const Lattice lattice(
-      comm,
-      {.extents = extents, .ranks = arguments.ranks, .transport = arguments.transport, .boundary = options.boundary});
+  const Lattice lattice(comm, {.extents = extents,
+                               .ranks = arguments.ranks,
+                               .transport = arguments.transport,
+                               .boundary = options.boundary,
+                               .placement = Placement::by_node});
   LoadedGauge gauge{.u = GaugeField<double>(lattice), .theta = arguments.dirac.theta};
   if (path.empty()) {
     draw_links(gauge.u, {.width = 0.43});

@@ -122,6 +122,7 @@ void add_measuring_commands(CLI::App& app, Arguments& a) {
                                   "A run file's measurements, on saved configurations that lack them");
   measure.remove_option(measure.get_option("--extents"));
   add_file(measure, "file", a.run_file, "The run file")->required();
+  add_time_limit(measure, a);
 }
 
 }  // namespace trefoil::cli

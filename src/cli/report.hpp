@@ -43,6 +43,8 @@ using Report = std::vector<std::pair<std::string, Value>>;
 /// Adds NAME and NAME_error. If there is no error, NAME_error_reason says why, and if there is no mean NAME_reason too.
 void add_estimate(Report& report, const std::string& name, const Estimate& estimate);
 
+inline std::string transport_name(Transport in_use) { return in_use == Transport::staged ? "staged" : "direct"; }
+
 /// To standard output, as one JSON object or as a table.
 void print(const Report& report, bool json);
 

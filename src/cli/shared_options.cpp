@@ -66,11 +66,39 @@ CLI::App& add_command(CLI::App& app, Arguments& a, Command command, const std::s
   sub.add_flag("--remove-signs", a.remove_signs,
                "Undo an antiperiodic sign that is folded into the links, whatever theta is");
   sub.add_flag("--project", a.project, "Project the links that are read onto SU(3)");
+  CLI::Option* transport =
+      add_choice(sub, "--transport", a.transport,
+                 {{"automatic", Transport::automatic}, {"staged", Transport::staged}, {"direct", Transport::direct}},
+                 "Whether halos pass through the host (default: only if MPI takes no device memory)");
   sub.add_flag_callback(
-      "--gpu-aware-mpi", [&a] { a.transport = Transport::direct; }, "Hand device memory to MPI");
+         "--gpu-aware-mpi", [&a] { a.transport = Transport::direct; }, "The same as --transport direct")
+      ->excludes(transport);
   sub.add_flag("--json", a.json, "Print one JSON object");
   sub.add_flag("--verbose", a.verbose, "Show progress even if standard error is not a terminal");
   return sub;
+}
+
+void add_time_limit(CLI::App& sub, Arguments& a) {
+  // Batch systems disagree on what 30 and 12:00 mean, so neither is taken.
+  const auto store = [&a](const std::string& text) {
+    const std::string word = CLI::detail::trim_copy(text);
+    const std::map<char, double> units{{'s', 1}, {'m', 60}, {'h', 3600}, {'d', 86400}};
+    const Allowed<double> amount{"a time above 0", 1e-9, 1e9};
+    const std::vector<std::string> clock = CLI::detail::split(word, ':');
+    if (clock.size() == 1 && !word.empty() && units.contains(word.back())) {
+      a.time_limit = amount.parse("--time-limit", word.substr(0, word.size() - 1)) * units.at(word.back());
+      return;
+    }
+    if (clock.size() != 3)
+      throw CLI::ValidationError("--time-limit", fmt::format("\"{}\" is not like 90m, 12h or 1-12:00:00", text));
+    const auto number = [](const std::string& digits) -> double { return natural.parse("--time-limit", digits); };
+    const std::size_t dash = clock[0].find('-');
+    const double days = dash == std::string::npos ? 0 : number(clock[0].substr(0, dash));
+    a.time_limit = ((days * 24 + number(clock[0].substr(dash + 1))) * 60 + number(clock[1])) * 60 + number(clock[2]);
+    if (a.time_limit == 0) throw CLI::ValidationError("--time-limit", "it must be above 0");
+  };
+  sub.add_option_function<std::string>("--time-limit", store, "Stop before that, with status 3 if there is work left")
+      ->type_name("TIME");
 }
 
 void add_boundary(CLI::App& sub, Arguments& a) {

@@ -1,6 +1,8 @@
 // The coarse operator on one vector, which is bound by reading the matrices, and on a batch, which shares them.
 #include "coarse/stencil.hpp"
+#include "dense/row_products.hpp"
 #include "dense/tile.hpp"
+#include "field/checks.hpp"
 
 namespace trefoil::detail {
 namespace {
@@ -19,45 +21,47 @@ struct StencilArrays {
   }
 };
 
-/// A team takes 16 rows of a site. A thread takes one row of one link, and an eighth of that row of X.
+/// On a GPU, a team takes 16 rows of a site, and a thread one row of one link, and an eighth of that row of X. On a CPU
+/// they take all rows, and so read each link from its start to its end.
 template <class Stored, class Real = Computed<Stored>>
 struct ApplyToVector {
   static constexpr LaunchShape shape = shapes::coarse_rows<Stored>;
-  static constexpr int rows = 16;
+  static constexpr int most_own_rows = on_gpu ? 1 : 2 * max_colours;
+  using Sums = FourSums<Stored>;
   StencilArrays<Real> s;
   Divisor batch, groups;
 
-  template <class Matrix>
-  TREFOIL_INLINE void add_row(Complex<Real>& sum, const Matrix& m, int row, const Rows<Real>& x, int j) const {
-    const auto left = m.four(row, j);
-    const auto right = x.four(0, j);
-    TREFOIL_UNROLL
-    for (int k = 0; k < 4; ++k) add_product(sum, left[k], right[k]);
-  }
+  static TREFOIL_INLINE int rows_of_team(int columns) { return on_gpu ? 16 : columns; }
 
-  TREFOIL_INLINE void operator()(Team& team) const {
+  TREFOIL_FLAT void operator()(Team& team) const {
+    const int n = s.out.columns;
+    const int rows = rows_of_team(n);
+    const int own_rows = on_gpu ? 1 : rows;
     auto* sums = team.take<Complex<Real>>(rows * ways);
     int job = team.index();
     const int member = batch.split(job);
     const int first_row = groups.split(job) * rows;
     const int site = s.sites[job];
-    const int n = s.out.columns;
-    team.for_threads(rows * ways, [&](int thread) {
-      const int row = first_row + thread % rows;
-      const int way = thread / rows;
-      Complex<Real> sum{};
+    team.for_threads(rows / own_rows * ways, [&](int thread) {
+      const int row = first_row + thread * own_rows % rows;
+      const int way = thread * own_rows / rows;
+      Array<Sums, most_own_rows> own;
+      for (int r = 0; r < own_rows; ++r) own[r] = {};
+      const auto add = [&](const auto& m, const Rows<Real>& x, int j) {
+        for (int r = 0; r < own_rows; ++r) own[r].add(m, row + r, x, 0, j);
+      };
       if (s.links.begin != nullptr) {
         const Panels<Stored> y(s.links, site, way);
         const Rows<Real> x(s.in.own, s.in.at(site, way, member));
         for (int j = 0; j < n; j += 16) {
-          TREFOIL_UNROLL
-          for (int k = 0; k < 16; k += 4) add_row(sum, y, row, x, j + k);
+          TREFOIL_UNROLL_ON_GPU
+          for (int k = 0; k < 16; k += 4) add(y, x, j + k);
         }
       }
       for (int j = 4 * way; j < n && s.site_term.begin != nullptr; j += 4 * ways) {
-        add_row(sum, Panels<Real>(s.site_term, site, 0), row, Rows<Real>(s.in.own, site, member), j);
+        add(Panels<Real>(s.site_term, site, 0), Rows<Real>(s.in.own, site, member), j);
       }
-      sums[thread] = sum;
+      for (int r = 0; r < own_rows; ++r) sums[thread * own_rows + r] = own[r].total();
     });
     team.barrier();
     team.for_threads(rows, [&](int row) {
@@ -134,9 +138,10 @@ void apply_stencil(Field& out, const Field& in, const StencilTerms& terms, TileP
                                      static_cast<Real>(terms.factor)};
     if (batch < 4) {
       using Kernel = ApplyToVector<Stored>;
-      const int groups = columns / Kernel::rows;
-      return for_teams("trefoil::coarse::apply", device, sites * groups * batch,
-                       Kernel::rows * ways * sizeof(Complex<Real>), Kernel{arrays, Divisor(batch), Divisor(groups)});
+      const int rows = Kernel::rows_of_team(columns);
+      const int groups = columns / rows;
+      return for_teams("trefoil::coarse::apply", device, sites * groups * batch, rows * ways * sizeof(Complex<Real>),
+                       Kernel{arrays, Divisor(batch), Divisor(groups)});
     }
     with_product(product, [&]<TileProduct chosen>(Product<chosen>) {
       using Kernel = ApplyToBatch<Stored, chosen>;

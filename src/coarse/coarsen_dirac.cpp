@@ -30,6 +30,7 @@ struct CoarsenDirac {
   static constexpr int chunk = 32 / sizeof(Real);  // sites
   static constexpr int width = 2 * tile_size;
   static constexpr int quarters = 4 / team_warps;  // for a warp
+  using Lanes = RowLanes<Stored>;                  // a thread makes the images of that many vectors
   struct alignas(16) Staged {
     Array<Array<Array<Aligned<Real>, width>, chunk * spinor_rows>, 2> image;
     Array<Array<ChiralMatrix<Real>, 2>, chunk> site_term;  ///< T, or T^-1
@@ -37,9 +38,9 @@ struct CoarsenDirac {
     Array<Array<std::byte*, ways>, chunk> there;           ///< the vectors; null for a step that is not taken
     Array<std::byte*, chunk> here;
 
-    /// R. The columns of each row are permuted, to spread a tile's reads over the banks.
+    /// R. On a GPU the columns of each row are permuted, to spread a tile's reads over the banks.
     TREFOIL_INLINE Aligned<Real>& at(int chirality, int row, int column) {
-      return image[chirality][row][column ^ (row & 3) * int{32 / sizeof(Complex<Real>)}];
+      return image[chirality][row][on_gpu ? column ^ (row & 3) * int{32 / sizeof(Complex<Real>)} : column];
     }
   };
   static_assert(sizeof(Staged) <= max_shared_bytes);
@@ -70,30 +71,30 @@ struct CoarsenDirac {
 
   /// M times a vector of one chirality: the part of that chirality, and that of the other.
   struct Image {
-    HalfSpinor<Real> same;
-    HalfSpinor<Real> other;
+    HalfSpinor<Lanes> same;
+    HalfSpinor<Lanes> other;
   };
 
-  [[nodiscard]] TREFOIL_INLINE Image image_of(const Staged& staged, bool inner, int s, int chirality, int j) const {
+  [[nodiscard]] TREFOIL_FLAT Image image_of(const Staged& staged, bool inner, int s, int chirality, int j) const {
     const auto vector = [&](std::byte* site) {
       const Rows<Stored> v = vectors(site, chirality);
-      return tabulate<Real, 2, 3>([&](int spin, int colour) { return v(3 * spin + colour, j); });
+      return tabulate<Lanes, 2, 3>([&](int spin, int colour) { return v.template along<Lanes>(3 * spin + colour, j); });
     };
     Image r{};
     TREFOIL_UNROLL_ON_GPU
     for (int way = 0; way < ways; ++way) {
       if (staged.there[s][way] == nullptr) continue;
-      const HalfSpinor<Real> h = transport(staged.link[s][way], vector(staged.there[s][way]));
+      const HalfSpinor<Lanes> h = transport(spread<Lanes>(staged.link[s][way]), vector(staged.there[s][way]));
       const Real sign = is_forward(way) == (chirality == 0 && direction_of(way) < 3) ? 1 : -1;  // see spinor.hpp
       r.same = r.same + h;
       with_direction(direction_of(way),
                      [&](auto mu) { r.other = r.other + sign * quaternion<decltype(mu)::value>(h); });
     }
-    const auto& t = staged.site_term[s];
-    if (m.preconditioned) r = {multiply(t[chirality], r.same), multiply(t[1 - chirality], r.other)};
+    const auto t = [&](int which) { return spread<Lanes>(staged.site_term[s][which]); };
+    if (m.preconditioned) r = {multiply(t(chirality), r.same), multiply(t(1 - chirality), r.other)};
     if (!inner) return r;
-    const HalfSpinor<Real> own = vector(staged.here[s]);
-    return {r.same + (m.preconditioned ? own : multiply(t[chirality], own)), r.other};
+    const HalfSpinor<Lanes> own = vector(staged.here[s]);
+    return {r.same + (m.preconditioned ? own : multiply(t(chirality), own)), r.other};
   }
 
   TREFOIL_INLINE void operator()(Team& team) const {
@@ -116,17 +117,17 @@ struct CoarsenDirac {
       });
       team.barrier();
       const int even_count = count + count % 2;
-      team.for_threads(even_count * width, [&](int thread) {
-        const int s = thread / width;
-        const int column = thread % width;
+      team.for_threads(even_count * width / lanes_in<Lanes>, [&](int thread) {
+        const int s = thread * lanes_in<Lanes> / width;
+        const int column = thread * lanes_in<Lanes> % width;
         const int chirality = column / tile_size;
         if (column % tile_size >= columns) return;
         const Image r =
             s < count ? image_of(staged, inner, s, chirality, job.first_column + column % tile_size) : Image{};
         TREFOIL_UNROLL_ON_GPU
         for (int k = 0; k < spinor_rows; ++k) {
-          staged.at(chirality, spinor_rows * s + k, column) = {r.same[k]};
-          staged.at(1 - chirality, spinor_rows * s + k, column) = {r.other[k]};
+          store_lanes(&staged.at(chirality, spinor_rows * s + k, column), r.same[k]);
+          store_lanes(&staged.at(1 - chirality, spinor_rows * s + k, column), r.other[k]);
         }
       });
       team.barrier();

@@ -1,5 +1,6 @@
 // Restriction and prolongation. A team takes one block and member, and passes the fine vector through scratch memory.
 #include "coarse/site_vectors.hpp"
+#include "dense/row_products.hpp"
 #include "dense/tile.hpp"
 #include "field/checks.hpp"
 
@@ -20,16 +21,17 @@ struct TransferArrays {
   [[nodiscard]] TREFOIL_INLINE Real factor_of(int column) const { return column < v.columns ? factor[0] : factor[1]; }
 };
 
-/// A thread sums four coarse entries over a slice of the fine ones.
+/// A thread sums groups of four coarse entries over a slice of the fine ones: one group on a GPU, and those of a whole
+/// chirality on a CPU.
 template <class Stored, class Fine, class Real = Computed<Stored>>
 struct Restrict : TransferArrays<Real, Fine> {
   static constexpr LaunchShape shape = shapes::teams;
   static constexpr int scratch_entries = TransferArrays<Real, Fine>::capacity + 4 * 128;
 
-  TREFOIL_INLINE void operator()(Team& team) const {
+  TREFOIL_FLAT void operator()(Team& team) const {
     const MatrixArray& basis = this->v;
     auto* staged = team.take<Complex<Real>>(this->capacity);
-    auto* sums = team.take<Array<Complex<Real>, 4>>(128);
+    auto* sums = team.take<FourSums<Stored>>(128);
     int block = team.index();
     const int member = this->batch.split(block);
     const BlockSites sites = this->blocks.sites(block, this->parity);
@@ -44,20 +46,22 @@ struct Restrict : TransferArrays<Real, Fine> {
         });
       });
       team.barrier();
-      team.for_threads(slices * groups, [&](int thread) {
-        const int chirality = thread % groups * 4 / basis.columns;
-        const int column = thread % groups * 4 % basis.columns;
-        Array<Complex<Real>, 4> sum = sums[thread];
+      const int own = on_gpu ? 1 : groups / 2;
+      team.for_threads(slices * groups / own, [&](int thread) {
+        const int chirality = thread * own % groups * 4 / basis.columns;
+        const int column = thread * own % groups * 4 % basis.columns;
+        Array<FourSums<Stored>, on_gpu ? 1 : max_colours / 4> sum;
+        for (int g = 0; g < own; ++g) sum[g] = sums[thread * own + g];
         TREFOIL_UNROLL_BY(4)
         for (int k = thread / groups; k < count * basis.rows; k += slices) {
           int s = k;
           const int row = this->rows.split(s);
-          const auto entries = Rows<Stored>(basis, sites[first + s], chirality).four(row, column);
+          if (!on_gpu && s + 2 < count) Rows<Stored>(basis, sites[first + s + 2], chirality).expect_row(row);
+          const Rows<Stored> matrix(basis, sites[first + s], chirality);
           const Complex<Real> z = staged[chirality * count * basis.rows + k];
-          TREFOIL_UNROLL
-          for (int l = 0; l < 4; ++l) add_product(sum[l], conj(entries[l]), z);
+          for (int g = 0; g < own; ++g) sum[g].add_conjugate(matrix, row, column + 4 * g, z);
         }
-        sums[thread] = sum;
+        for (int g = 0; g < own; ++g) sums[thread * own + g] = sum[g];
       });
       team.barrier();
     }
@@ -76,7 +80,7 @@ struct Prolong : TransferArrays<Real, Fine> {
   static constexpr LaunchShape shape = shapes::teams;
   static constexpr int scratch_entries = TransferArrays<Real, Fine>::capacity + 2 * max_colours;
 
-  TREFOIL_INLINE void operator()(Team& team) const {
+  TREFOIL_FLAT void operator()(Team& team) const {
     const MatrixArray& basis = this->v;
     auto* staged = team.take<Complex<Real>>(this->capacity);
     auto* weights = team.take<std::byte>(2 * max_colours * sizeof(Complex<Real>));
@@ -94,15 +98,11 @@ struct Prolong : TransferArrays<Real, Fine> {
         int half = k;
         const int row = this->rows.split(half);
         const Rows<Stored> matrix(basis, sites[first + half / 2], half % 2);
-        Complex<Real> sum{};
+        if (!on_gpu && half / 2 + 1 < count) Rows<Stored>(basis, sites[first + half / 2 + 1], half % 2).expect_row(row);
+        FourSums<Stored> sum{};
         TREFOIL_UNROLL_BY(6)
-        for (int column = 0; column < basis.columns; column += 4) {
-          const auto left = matrix.four(row, column);
-          const auto right = weight.four(half % 2, column);
-          TREFOIL_UNROLL
-          for (int l = 0; l < 4; ++l) add_product(sum, left[l], right[l]);
-        }
-        staged[k] = sum;
+        for (int column = 0; column < basis.columns; column += 4) sum.add(matrix, row, weight, half % 2, column);
+        staged[k] = sum.total();
       });
       team.barrier();
       team.for_threads(count, [&](int s) { this->fine.write(sites[first + s], member, staged + 2 * basis.rows * s); });

@@ -26,14 +26,15 @@ struct SpinorSites {
   }
 
   ///@{
-  /// Where an entry of the first member lies, and how far on that of the next, if the field is stored as `Real`.
+  /// Where an entry of the first member lies, and how far on that of the next, if the field is stored as `Real` and
+  /// its chunks hold whole entries.
   [[nodiscard]] TREFOIL_INLINE std::byte* address(int site, int chirality, int row) const {
     const Site x = numbered_site(geometry, site);
     const Slab<Item::spinor, Real> slab(field.location.begin(x.parity, 0));
     return reinterpret_cast<std::byte*>(&slab.real(x.index(), 2 * (spinor_rows * chirality + row)));
   }
   [[nodiscard]] TREFOIL_INLINE std::int64_t member_bytes() const { return field.location.part_bytes; }
-  [[nodiscard]] bool is_addressable() const { return field.location.format.precision == precision_of<Real>; }
+  [[nodiscard]] bool is_addressable() const { return on_gpu && field.location.format.precision == precision_of<Real>; }
   ///@}
 
   /// `entries` is [chirality][row].

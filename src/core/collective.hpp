@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "trefoil/core/communicator.hpp"
 
@@ -12,6 +13,10 @@ namespace trefoil::detail {
 
 /// What a Runtime has started. Communicators and lattices hold on to it, and so does every field.
 std::weak_ptr<void>& running_runtime();
+
+Traffic& traffic_of(const Communicator& comm);
+/// The ranks that share this one's memory.
+Communicator node_of(const Communicator& comm);
 
 /// Runs `work`, which must not communicate. If it throws on any rank, all throw the first such rank's message.
 void agree(const Communicator& comm, const std::function<void()>& work);
@@ -25,6 +30,8 @@ inline void on_first_rank(const Communicator& comm, const std::function<void()>&
 
 /// The text that rank `root` gives, on all.
 std::string from_rank(const Communicator& comm, int root, std::string text);
+/// It takes a message from each in turn, so it is for the ranks of a node.
+std::vector<std::string> from_each_rank(const Communicator& comm, const std::string& text);
 std::uint64_t from_first_rank(const Communicator& comm, std::uint64_t value);
 
 /// Whether the condition holds on at least one rank.

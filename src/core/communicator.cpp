@@ -6,6 +6,7 @@
 #include "core/binned_sum.hpp"
 #include "core/collective.hpp"
 #include "core/fail.hpp"
+#include "core/kokkos.hpp"
 
 namespace trefoil {
 namespace {
@@ -48,15 +49,19 @@ struct detail::CommunicatorState {
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Datatype binned_type = MPI_DATATYPE_NULL;
   MPI_Op binned_addition = MPI_OP_NULL;
+  mutable Traffic traffic;
 };
 
 Communicator::Communicator(MPI_Comm comm) {
   if (!mpi_is_running()) detail::fail("MPI is not running: create a trefoil::Runtime first");
   if (comm == MPI_COMM_NULL) detail::fail("the communicator is MPI_COMM_NULL");
+  detail::require_instructions(comm);
   state_ = std::make_shared<detail::CommunicatorState>(comm);
 }
 
 MPI_Comm Communicator::handle() const { return state_->comm; }
+
+Traffic Communicator::traffic() const { return state_->traffic; }
 
 int Communicator::rank() const {
   int rank = 0;
@@ -77,6 +82,22 @@ std::weak_ptr<void>& running_runtime() {
   return runtime;
 }
 
+Traffic& traffic_of(const Communicator& comm) { return comm.state().traffic; }
+
+Communicator node_of(const Communicator& comm) {
+  MPI_Comm split = MPI_COMM_NULL;
+  MPI_Comm_split_type(comm.handle(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &split);
+  Communicator node(split);
+  MPI_Comm_free(&split);
+  return node;
+}
+
+std::vector<std::string> from_each_rank(const Communicator& comm, const std::string& text) {
+  std::vector<std::string> texts(comm.size());
+  for (int rank = 0; rank < comm.size(); ++rank) texts[rank] = from_rank(comm, rank, text);
+  return texts;
+}
+
 std::string from_rank(const Communicator& comm, int root, std::string text) {
   auto size = static_cast<int>(text.size());
   MPI_Bcast(&size, 1, MPI_INT, root, comm.handle());
@@ -94,6 +115,7 @@ void agree(const Communicator& comm, const std::function<void()>& work) {
     message = error.what();
     first = comm.rank();
   }
+  ++traffic_of(comm).reductions;
   MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm.handle());
   if (first == comm.size()) return;
   throw Error(from_rank(comm, first, message));
@@ -110,12 +132,14 @@ std::uint64_t from_first_rank(const Communicator& comm, std::uint64_t value) {
 
 bool any_rank(const Communicator& comm, bool condition) {
   int any = condition ? 1 : 0;
+  ++traffic_of(comm).reductions;
   MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, comm.handle());
   return any != 0;
 }
 
 void sum_over_ranks(const Communicator& comm, std::span<double> values) {
   const auto count = static_cast<int>(values.size());
+  ++traffic_of(comm).reductions;
   if (comm.size() <= 2) {  // two terms have only one sum
     MPI_Allreduce(MPI_IN_PLACE, values.data(), count, MPI_DOUBLE, MPI_SUM, comm.handle());
     return;
@@ -127,6 +151,7 @@ void sum_over_ranks(const Communicator& comm, std::span<double> values) {
 }
 
 void max_over_ranks(const Communicator& comm, std::span<double> values) {
+  ++traffic_of(comm).reductions;
   MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_MAX, comm.handle());
 }
 

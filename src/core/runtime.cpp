@@ -1,8 +1,7 @@
 #include "trefoil/core/runtime.hpp"
 
-#include <Kokkos_Core.hpp>
-
 #include "core/collective.hpp"
+#include "core/kokkos.hpp"
 #include "trefoil/core/error.hpp"
 
 namespace trefoil {
@@ -22,22 +21,36 @@ class Started {
       throw Error("Kokkos has been finalised and cannot start again: keep one Runtime for the whole run");
     }
     owns_mpi_ = started == 0;
+    // Some networks choose their adapter in MPI_Init, by the GPU in use. On a CPU, threads follow MPI's binding
+    // instead.
+    const bool kokkos_is_first = detail::kernel_build.gpu != detail::Gpu::none;
+    if (kokkos_is_first) start_kokkos(argc, argv);
     int provided = 0;
     if (owns_mpi_) MPI_Init_thread(argc, argc != nullptr ? &argv : nullptr, MPI_THREAD_FUNNELED, &provided);
-    if (owns_kokkos_ && argc != nullptr) Kokkos::initialize(*argc, argv);
-    if (owns_kokkos_ && argc == nullptr) Kokkos::initialize();
+    try {
+      detail::require_instructions(MPI_COMM_WORLD);
+    } catch (const Error&) {
+      if (owns_mpi_) MPI_Finalize();
+      throw;
+    }
+    if (!kokkos_is_first) start_kokkos(argc, argv);
   }
   Started(const Started&) = delete;
   Started& operator=(const Started&) = delete;
   ~Started() {
-    if (owns_kokkos_) Kokkos::finalize();
+    if (owns_kokkos_) detail::end_kokkos();
     kokkos_ended = owns_kokkos_;
     if (owns_mpi_) MPI_Finalize();
   }
 
  private:
+  void start_kokkos(int* argc, char** argv) {
+    owns_kokkos_ = !detail::kokkos_is_running();
+    if (owns_kokkos_) detail::start_kokkos(argc, argv);
+  }
+
   bool owns_mpi_ = false;
-  bool owns_kokkos_ = !Kokkos::is_initialized();
+  bool owns_kokkos_ = false;
 };
 
 Communicator start(int* argc, char** argv) {
@@ -51,7 +64,5 @@ Communicator start(int* argc, char** argv) {
 Runtime::Runtime() : world_(start(nullptr, nullptr)) {}
 
 Runtime::Runtime(int& argc, char** argv) : world_(start(&argc, argv)) {}
-
-std::string backend_name() { return Kokkos::DefaultExecutionSpace::name(); }
 
 }  // namespace trefoil

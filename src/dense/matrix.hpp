@@ -39,6 +39,23 @@ struct alignas(2 * sizeof(Real)) Aligned {
   }
 };
 
+/// What a thread computes with along a row, whose length is a multiple of 8.
+template <class Stored, class Real = Computed<Stored>>
+using RowLanes = std::conditional_t<std::is_same_v<Stored, Fixed16>, Real,
+                                    std::conditional_t<(lanes_in<Wide<Real>> > 8), Pack<Real, 8>, Wide<Real>>>;
+
+/// Successive complex numbers, one for each lane.
+template <class Lanes, class Real>
+TREFOIL_INLINE void store_lanes(Aligned<Real>* to, const Complex<Lanes>& z) {
+  constexpr int size = lanes_in<Lanes>;
+  if constexpr (size == 1) {
+    *to = {z};
+  } else {
+    z.re.template shuffled<size>([](int k) { return k / 2 + k % 2 * size; }, z.im).store(to);
+    z.re.template shuffled<size>([](int k) { return (k + size) / 2 + k % 2 * size; }, z.im).store(to + size / 2);
+  }
+}
+
 enum class Order {
   rows,
   /// [column / 4][row][column % 4]. Threads that take a row each, and the lanes of a tile, then read neighbouring
@@ -75,6 +92,26 @@ class Dense {
   [[nodiscard]] TREFOIL_INLINE Array<Complex<Real>, 4> four(int i, int j) const {
     const Four four = *reinterpret_cast<const Four*>(words_ + index(i, j));
     return {decode(four.words[0]), decode(four.words[1]), decode(four.words[2]), decode(four.words[3])};
+  }
+
+  /// The entries of row i from column j on, one for each lane.
+  template <class Lanes>
+  [[nodiscard]] TREFOIL_INLINE Complex<Lanes> along(int i, int j) const {
+    constexpr int size = lanes_in<Lanes>;
+    if constexpr (size == 1) {
+      return (*this)(i, j);
+    } else {
+      static_assert(order == Order::rows);
+      const Lanes first = Lanes::at(&entry(i, j));
+      const Lanes second = Lanes::at(&entry(i, j + size / 2));
+      return {first.template shuffled<size>([](int k) { return 2 * k; }, second),
+              first.template shuffled<size>([](int k) { return 2 * k + 1; }, second)};
+    }
+  }
+
+  /// Has a CPU fetch that row, which it will need soon.
+  TREFOIL_INLINE void expect_row(int i) const {
+    for (int j = 0; j < columns_; j += 8) prefetch(&entry(i, j));
   }
 
   TREFOIL_INLINE void store(int i, int j, const Word& word) const { words_[index(i, j)] = One{word}; }

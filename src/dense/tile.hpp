@@ -23,6 +23,10 @@ class Tile {
   static constexpr int run = 8 / lane_columns;
   static constexpr int own_rows = tile_size / lane_rows;
   static constexpr int own_columns = width / lane_columns;
+  // A CPU keeps a row of the tile in vector registers through this many steps of the sum.
+  static constexpr int steps_at_once = warp_size == 1 ? 24 : 1;
+  using Lanes = std::conditional_t<warp_size == 1, RowLanes<Real>, Real>;
+  static constexpr int own_packs = own_columns / lanes_in<Lanes>;
   static_assert(lane_rows * lane_columns == warp_size && run * lane_columns == 8);
   static_assert(product == TileProduct::portable || run == 2);
 
@@ -37,7 +41,7 @@ class Tile {
   template <int steps = 2, bool upper = false, class A, class B>
   TREFOIL_INLINE void add(int depth, const A& a, const B& b) {
     if constexpr (product == TileProduct::portable) {
-      for (int k = 0; k < depth; ++k) add_portably(k, a, b);
+      for (int k = 0; k < depth; k += steps_at_once) add_portably(k, at_most(depth - k, steps_at_once), a, b);
     } else if (rows_ == tile_size && columns_ == width) {
       TREFOIL_UNROLL_BY(steps)
       for (int k = 0; k < depth; k += 4) add_on_tensor_cores<true, upper>(k + lane_ % 4, a, b);
@@ -70,24 +74,37 @@ class Tile {
   }
 
   template <class A, class B>
-  TREFOIL_INLINE void add_portably(int k, const A& a, const B& b) {
-    const int columns = warp_size == 1 ? columns_ : own_columns;
-    Array<Real, own_columns> b_re{};
-    Array<Real, own_columns> b_im{};
-    TREFOIL_UNROLL_ON_GPU
-    for (int c = 0; c < columns; ++c) {
-      const Complex<Real> z = column(c) < columns_ ? b(k, column(c)) : Complex<Real>{};
-      b_re[c] = z.re;
-      b_im[c] = z.im;
+  TREFOIL_FLAT void add_portably(int first, int count, const A& a, const B& b) {
+    constexpr int size = lanes_in<Lanes>;
+    Array<Array<Complex<Lanes>, own_packs>, steps_at_once> right;
+    for (int k = 0; k < (steps_at_once == 1 ? 1 : count); ++k) {
+      TREFOIL_UNROLL
+      for (int c = 0; c < own_packs; ++c) {
+        right[k][c] = {};
+        if (column(c * size) >= columns_) continue;
+        Array<Complex<Real>, size> z;
+        TREFOIL_UNROLL
+        for (int lane = 0; lane < size; ++lane) z[lane] = b(first + k, column(c * size + lane));
+        right[k][c] = {by_lane<Real, Lanes>([&](int lane) { return z[lane].re; }),
+                       by_lane<Real, Lanes>([&](int lane) { return z[lane].im; })};
+      }
     }
     TREFOIL_UNROLL_ON_GPU
     for (int r = 0; r < own_rows; ++r) {
       if (row(r) >= rows_) break;
-      const Complex<Real> z = a(row(r), k);
-      TREFOIL_UNROLL_ON_GPU
-      for (int c = 0; c < columns; ++c) {
-        re_[r][c] = re_[r][c] + z.re * b_re[c] - z.im * b_im[c];
-        im_[r][c] = im_[r][c] + z.re * b_im[c] + z.im * b_re[c];
+      Array<Complex<Lanes>, own_packs> sums;
+      TREFOIL_UNROLL
+      for (int c = 0; c < own_packs; ++c)
+        sums[c] = {load_pack<Lanes>(&re_[r][c * size]), load_pack<Lanes>(&im_[r][c * size])};
+      for (int k = 0; k < (steps_at_once == 1 ? 1 : count); ++k) {
+        const Complex<Real> z = a(row(r), first + k);
+        TREFOIL_UNROLL
+        for (int c = 0; c < own_packs; ++c) add_product(sums[c], Complex<Lanes>{z.re, z.im}, right[k][c]);
+      }
+      TREFOIL_UNROLL
+      for (int c = 0; c < own_packs; ++c) {
+        store_pack(&re_[r][c * size], sums[c].re);
+        store_pack(&im_[r][c * size], sums[c].im);
       }
     }
   }

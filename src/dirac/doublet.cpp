@@ -15,7 +15,7 @@ struct ApplyDoubletTerm {
   int solves;
   Spinors<Stored> in, addend, out;
 
-  TREFOIL_INLINE void operator()(const WideSite& x, int part) const {
+  TREFOIL_INLINE void operator()(const WideSite<Real>& x, int part) const {
     auto psi = a.shifted(0, part % 2 == 0 ? twist : -twist).apply(x, in(x, part)) - mixing * in(x, part ^ 1);
     TREFOIL_NO_UNROLL
     for (int i = 0; i < solves; ++i)

@@ -26,9 +26,9 @@ struct HopSum {
 
   /// sum += factor (1 - by gamma_mu) times the spinor at x + by mu, transported to x.
   template <int mu, int by>
-  TREFOIL_INLINE void add_step(Sum& sum, const WideSite& x, int part) const {
+  TREFOIL_INLINE void add_step(Sum& sum, const WideSite<Real>& x, int part) const {
     constexpr bool meets_faces = steps == Steps::any || (steps == Steps::x_faces && mu == 0);
-    WidePoint y = x + x.step(mu, by);
+    WidePoint<Real> y = x + x.step(mu, by);
     Wide<Real> weight = factor.at(x, mu, by);
     if (mu == 0) {
       const Wide<Real> none = 0;
@@ -48,7 +48,7 @@ struct HopSum {
   }
 
   template <int mu>
-  [[nodiscard]] TREFOIL_INLINE auto neighbour(const WideSite& x, const WidePoint& y, int side, int part,
+  [[nodiscard]] TREFOIL_INLINE auto neighbour(const WideSite<Real>& x, const WidePoint<Real>& y, int side, int part,
                                               Real sign) const {
     if constexpr (steps == Steps::any) {
       return faces.template projected<mu>(x, y, side, part, in.slab(y.parity, part), sign);
@@ -59,12 +59,12 @@ struct HopSum {
   }
 
   template <int mu>
-  TREFOIL_INLINE void add_along(Sum& sum, const WideSite& x, int part) const {
+  TREFOIL_INLINE void add_along(Sum& sum, const WideSite<Real>& x, int part) const {
     add_step<mu, +1>(sum, x, part);
     add_step<mu, -1>(sum, x, part);
   }
 
-  TREFOIL_FLAT Sum operator()(const WideSite& x, int part) const {
+  TREFOIL_FLAT Sum operator()(const WideSite<Real>& x, int part) const {
     Sum sum{};
     if (steps == Steps::any && share == Share::x_faces) {
       if (any(x.step(0, +1).crossed != 0)) add_step<0, +1>(sum, x, part);
@@ -86,7 +86,7 @@ struct Hop {
   SiteBlocks<Stored> t;
   Spinors<Stored> addend, out, turned;
 
-  TREFOIL_INLINE void operator()(const WideSite& x, int part) const {
+  TREFOIL_FLAT void operator()(const WideSite<Computed<Stored>>& x, int part) const {
     auto sum = hop(x, part);
     if constexpr (fused == Fused::site_term) sum = sum + t.apply(x, addend(x, part));
     if constexpr (fused == Fused::inverse) {

@@ -18,7 +18,7 @@ class Edges {
   template <class Int>
   [[nodiscard]] TREFOIL_INLINE Like<Real, Int> at(const PointOf<Int>& x) const {
     const auto on = [&](int end) {
-      return select((x.number >= first_site_[end]) & (x.number < first_site_[end] + slice_sites_), shift_[end],
+      return select(both(x.number >= first_site_[end], x.number < first_site_[end] + slice_sites_), shift_[end],
                     Real(0));
     };
     return on(0) + on(1);
@@ -83,20 +83,33 @@ class SiteBlocks {
   }
 
   /// One chirality of T^-1, eliminated anew. It needs a clover term.
-  [[nodiscard]] TREFOIL_INLINE Inverse<Real> invert(const Point& x, int chirality) const {
-    Inverse<Real> result{block(x, chirality)};
-    const auto note = [&](const Complex<Real>& pivot) { result.determinant2 *= norm2(pivot); };
-    if (!try_invert(result.matrix, note)) result = invert_carefully(x, chirality);
-    return result;
+  template <class Int>
+  [[nodiscard]] TREFOIL_FLAT ChiralMatrix<Like<Real, Int>> invert(const PointOf<Int>& x, int chirality) const {
+    auto m = block(x, chirality);
+    if (!try_invert(m, [](const auto&) {})) m = careful_inverse(x, chirality);
+    return m;
   }
 
   /// The same matrix, read if it is stored.
   template <class Int>
   [[nodiscard]] TREFOIL_INLINE ChiralMatrix<Like<Real, Int>> inverse(const PointOf<Int>& x, int chirality) const {
     if (is_stored(x.parity)) return adjoint_ ? dagger(stored_(x, chirality)) : stored_(x, chirality);
+    return invert(x, chirality);
+  }
+
+  /// abs(det)^2 of one chirality of T on each site, or 0 where it is singular. It needs a clover term.
+  template <class Int>
+  [[nodiscard]] TREFOIL_FLAT Array<double, lanes_in<Int>> squared_determinants(const PointOf<Int>& x,
+                                                                               int chirality) const {
+    Array<double, lanes_in<Int>> squares;
+    for (double& square : squares.values) square = 1;
     auto m = block(x, chirality);
-    if (!try_invert(m, [](const auto&) {})) m = careful_inverse(x, chirality);
-    return m;
+    const bool is_safe = try_invert(m, [&](const auto& pivot) {
+      for (int lane = 0; lane < lanes_in<Int>; ++lane) squares[lane] *= lane_of(norm2(pivot), lane);
+    });
+    for (int lane = 0; !is_safe && lane < lanes_in<Int>; ++lane)
+      squares[lane] = invert_carefully(x.in_lane(lane), chirality).determinant2;
+    return squares;
   }
 
   /// One chirality of T, or of T^-1, with or without a clover term.
@@ -134,7 +147,7 @@ class SiteBlocks {
   }
 
   template <class Int, class R>
-  [[nodiscard]] TREFOIL_INLINE HalfSpinor<R> solve(const PointOf<Int>& x, int chirality, const HalfSpinor<R>& h) const {
+  [[nodiscard]] TREFOIL_FLAT HalfSpinor<R> solve(const PointOf<Int>& x, int chirality, const HalfSpinor<R>& h) const {
     if (!has_clover()) return reciprocal(diagonal(x, chirality)) * h;
     if (is_stored(x.parity)) {
       const ChiralMatrix<R> stored = stored_(x, chirality);
@@ -149,10 +162,11 @@ class SiteBlocks {
     return invert_carefully(x, chirality).matrix;
   }
 #ifdef TREFOIL_SIMD
-  [[nodiscard]] ChiralMatrix<Pack<Real>> careful_inverse(const WidePoint& x, int chirality) const {
-    return from_lanes<ChiralMatrix<Pack<Real>>, Real>([&](int lane) {
-      return careful_inverse(Point{x.number[lane], 0, 0, x.parity}, chirality);
-    });
+  template <int size>
+  [[nodiscard]] TREFOIL_COLD ChiralMatrix<Pack<Real, size>> careful_inverse(const PointOf<Pack<int, size>>& x,
+                                                                            int chirality) const {
+    return from_lanes<ChiralMatrix<Pack<Real, size>>, Real, size>(
+        [&](int lane) { return careful_inverse(x.in_lane(lane), chirality); });
   }
 #endif
 

@@ -12,7 +12,7 @@ struct ApplySiteTerm {
   Spinors<Stored> in, out;
   bool invert;
 
-  TREFOIL_INLINE void operator()(const WideSite& x, int part) const {
+  TREFOIL_FLAT void operator()(const WideSite<Computed<Stored>>& x, int part) const {
     const auto psi = in(x, part);
     out.store(x, part, invert ? t.solve(x, psi) : t.apply(x, psi));
   }
@@ -24,8 +24,19 @@ struct LogDet {
   SiteBlocks<Stored> t;
   Boundary boundary;
 
-  TREFOIL_INLINE Array<double, 1> operator()(const Site& x, int chirality) const {
-    return {boundary.has_quarks(x.coordinate(3)) ? std::log(t.invert(x, chirality).determinant2) / 2 : 0};
+  /// The sum over the sites.
+  template <class Int>
+  [[nodiscard]] TREFOIL_INLINE double at(const SiteOf<Int>& x, int chirality) const {
+    const Array<double, lanes_in<Int>> squares = t.squared_determinants(x, chirality);
+    double sum = 0;
+    for (int lane = 0; lane < lanes_in<Int>; ++lane) {
+      if (boundary.has_quarks(lane_of(x.coordinate(3), lane)) && lane_of(x.template counts<int>(), lane) != 0)
+        sum += std::log(squares[lane]) / 2;
+    }
+    return sum;
+  }
+  TREFOIL_INLINE Array<double, 1> operator()(const WideSite<Computed<Stored>>& x, int chirality) const {
+    return {at(x, chirality)};
   }
 };
 
@@ -36,7 +47,7 @@ struct SingularSite {
 
   /// Site numbers stay below 2^52, so a double holds them.
   TREFOIL_INLINE Array<double, 1> operator()(const Site& x, int chirality) const {
-    return {std::isfinite(log_det(x, chirality)[0]) ? 0 : static_cast<double>(x.global_number())};
+    return {std::isfinite(log_det.at(x, chirality)) ? 0 : static_cast<double>(x.global_number())};
   }
 };
 
@@ -46,8 +57,8 @@ struct StoreInverse {
   SiteBlocks<Stored> t;
   Accessor<Item::chiral_matrix, Computed<Stored>> inverse;
 
-  TREFOIL_INLINE void operator()(const Site& x, int chirality) const {
-    inverse.store(x, chirality, t.invert(x, chirality).matrix);
+  TREFOIL_INLINE void operator()(const WideSite<Computed<Stored>>& x, int chirality) const {
+    inverse.store(x, chirality, t.invert(x, chirality));
   }
 };
 
@@ -60,7 +71,7 @@ struct LogDetDensity {
   TREFOIL_INLINE void operator()(const Site& x, int) const {
     TREFOIL_NO_UNROLL
     for (int chirality = 0; chirality < 2; ++chirality) {
-      density[x.number] += coefficient * log_det(x, chirality)[0];
+      density[x.number] += coefficient * log_det.at(x, chirality);
     }
   }
 };

@@ -14,6 +14,8 @@ add_library(trefoil_ensemble OBJECT
   measure_table.cpp
   measurement_files.cpp
   measuring.cpp
+  memory_model.cpp
+  plan.cpp
   record.cpp
   run_file.cpp
   run_file_text.cpp

@@ -15,6 +15,7 @@
 #include "ensemble/run_folder.hpp"
 #include "ensemble/start.hpp"
 #include "ensemble/term_builder.hpp"
+#include "ensemble/time_limit.hpp"
 #include "ensemble/tuning_stages.hpp"
 #include "io/input_file.hpp"
 #include "trefoil/field/random.hpp"
@@ -26,6 +27,38 @@ namespace {
 
 /// A plot takes time in proportion to the whole history, so it is not drawn after every trajectory.
 constexpr double seconds_between_plots = 60;
+
+/// A run's options, whose `stop` also watches the time limit, and what only the run knows of its report.
+class Job {
+ public:
+  Job(const Communicator& comm, const ChainOptions& given) : options(given) {
+    if (!given.time_limit) return;
+    agree(comm, [&] {
+      if (!(*given.time_limit > 0)) fail("the time limit is {} seconds, and must be above 0", *given.time_limit);
+    });
+    limit_.emplace(*given.time_limit, MPI_Wtime());
+    options.stop = [this, stop = given.stop] { return limit_->is_up(MPI_Wtime()) || (stop && stop()); };
+  }
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  void complete(ChainReport& report, const Lattice& lattice, bool has_advanced) const {
+    const Communicator& comm = lattice.communicator();
+    auto peak = static_cast<double>(lattice.memory_use().peak_bytes);
+    max_over_ranks(comm, {&peak, 1});
+    report.ranks = lattice.ranks();
+    report.transport = lattice.transport();
+    report.peak_bytes = static_cast<std::size_t>(peak);
+    report.is_out_of_time = any_rank(comm, limit_ && limit_->was_up());
+    if (report.is_out_of_time && !has_advanced)
+      fail("the time limit has left no room for a trajectory or a measurement, or for the tuning before one");
+  }
+
+  ChainOptions options;
+
+ private:
+  std::optional<TimeLimit> limit_;
+};
 
 /// Where a run starts from.
 struct Position {
@@ -77,7 +110,9 @@ class Run {
     folder_.open_history(columns(), chain_, u_);
   }
 
-  ChainReport finish(const ChainOptions& options) {
+  ChainReport finish(const Job& job) {
+    const ChainOptions& options = job.options;
+    const int first = chain_.trajectory;
     ChainMeasurer measurer(comm_, file_, folder_, options);
     // That of a checkpoint comes after it, so a killed run makes up for it here.
     const auto measure = [&] { measurer.fill_in(chain_, chain_.trajectory, u_, ChainMeasurer::Failed::stays); };
@@ -97,6 +132,7 @@ class Run {
     ChainReport report = measurer.report(chain_);
     report.terms = term_names();
     if (chain_.trajectory > 0) measurer.write_files(report);
+    job.complete(report, u_.lattice(), chain_.trajectory > first || measurer.has_succeeded());
     return report;
   }
 
@@ -195,14 +231,16 @@ namespace trefoil {
 ChainReport run_chain(const Communicator& comm, const RunFile& run, const ChainOptions& options) {
   using namespace detail;
   const RunSettings& settings = run.state();
+  const Job job(comm, options);
   RunFolder folder(
       comm, settings.output, options.note ? options.note : [](const std::string&) {});
-  return Run(comm, settings, folder, starting_position(comm, settings, options, folder)).finish(options);
+  return Run(comm, settings, folder, starting_position(comm, settings, options, folder)).finish(job);
 }
 
 ChainReport measure_chain(const Communicator& comm, const RunFile& run, const ChainOptions& options) {
   using namespace detail;
   const RunSettings& settings = run.state();
+  const Job job(comm, options);
   on_first_rank(comm, [&] {
     if (!CheckpointFiles(settings.output).any()) fail("{}: it has no chain to measure", settings.output.string());
   });
@@ -210,7 +248,7 @@ ChainReport measure_chain(const Communicator& comm, const RunFile& run, const Ch
       comm, settings.output, options.note ? options.note : [](const std::string&) {});
   auto [chain, u] = starting_position(comm, settings, options, folder);
   folder.open_history({"trajectory", "plaquette", "delta_h", "accepted", "iterations", "seconds"}, chain, u);
-  ChainMeasurer measurer(comm, settings, folder, options);
+  ChainMeasurer measurer(comm, settings, folder, job.options);
   constexpr auto failed = ChainMeasurer::Failed::is_repeated;
   std::set<int> saved = folder.configurations();
   saved.erase(saved.upper_bound(chain.trajectory), saved.end());
@@ -225,7 +263,7 @@ ChainReport measure_chain(const Communicator& comm, const RunFile& run, const Ch
   });
   const ChainHistory history = folder.history();
   for (const int number : saved) {
-    if (!measurer.lacks(chain, number, failed) || is_stopped(comm, options)) continue;
+    if (!measurer.lacks(chain, number, failed) || is_stopped(comm, job.options)) continue;
     if (read_configuration(u, folder.links_path("cfg", number), history, number, options))
       measurer.fill_in(chain, number, u, failed);
   }
@@ -236,6 +274,7 @@ ChainReport measure_chain(const Communicator& comm, const RunFile& run, const Ch
     }
   }
   if (chain.trajectory > 0) measurer.write_files(report);
+  job.complete(report, u.lattice(), measurer.has_succeeded());
   return report;
 }
 

@@ -71,6 +71,7 @@ void ChainMeasurer::fill_in(const ChainState& chain, int trajectory, const Gauge
                                 entry.name, trajectory, result.error));
     });
     results_[entry.name][trajectory] = result;
+    has_succeeded_ = has_succeeded_ || !has_failed;
   }
 }
 

@@ -20,7 +20,9 @@ class ChainMeasurer {
   /// Makes those, on the links of that trajectory. A stop comes between two of them.
   void fill_in(const ChainState& chain, int trajectory, const GaugeField<double>& u, Failed failed);
 
-  /// All but its terms.
+  /// Whether it has made any.
+  [[nodiscard]] bool has_succeeded() const { return has_succeeded_; }
+  /// All but its terms, and what belongs to this run alone.
   [[nodiscard]] ChainReport report(const ChainState& chain) const;
   /// The copies as CSV, the plot and the page.
   void write_files(const ChainReport& report);
@@ -34,6 +36,7 @@ class ChainMeasurer {
   const ChainOptions& options_;
   MeasurementFiles files_;
   ChainMeasurements results_;
+  bool has_succeeded_ = false;
 };
 
 inline bool is_stopped(const Communicator& comm, const ChainOptions& options) {

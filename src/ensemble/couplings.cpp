@@ -96,7 +96,6 @@ void read_gauge_couplings(ActionEntry& action, const TomlTable& table, const Act
 void read_quark_couplings(ActionEntry& action, const TomlTable& table, const ActionContext& context) {
   DiracParameters& quarks = action.quarks;
   quarks.kappa = table.at("kappa").number(0);
-  if (Device::is_host()) quarks.inverse = CloverInverse::stored;  // a CPU is short of flops, not of bandwidth
   read_site_term(quarks, table, context);
   if (action.kind == ActionKind::doublet) quarks.epsilon = table.at("epsilon").number();
   if (const auto e = table.find("space_hop")) {

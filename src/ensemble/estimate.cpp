@@ -124,6 +124,7 @@ Estimate estimate_function(const std::vector<std::vector<double>>& rows, const F
     return function(moved);
   };
   std::vector<double> linear;
+  linear.reserve(rows.size());
   for (const std::vector<double>& row : rows)
     linear.push_back(value + (towards(row, step) - towards(row, -step)) / (2 * step));
   Estimate estimate = drifts(plaquettes) ? estimate_mean(linear, plaquettes) : estimate_mean(linear);

@@ -14,7 +14,12 @@ namespace {
 
 Lattice lattice_for(const Communicator& comm, const Coordinates& extents, const RunSettings& run,
                     const ChainOptions& options) {
-  return {comm, {.extents = extents, .ranks = options.ranks, .transport = options.transport, .boundary = run.boundary}};
+  return {comm,
+          {.extents = extents,
+           .ranks = options.ranks,
+           .transport = options.transport,
+           .boundary = run.boundary,
+           .placement = Placement::by_node}};
 }
 
 GaugeField<double> read_start_file(const Communicator& comm, const RunSettings& run, const ChainOptions& options) {
@@ -40,15 +45,19 @@ GaugeField<double> read_start_file(const Communicator& comm, const RunSettings& 
 
 }  // namespace
 
-Lattice lattice_of_checkpoint(const Communicator& comm, const RunSettings& run, const ChainOptions& options,
-                              const GaugeFileHeader& header) {
+Coordinates extents_of_checkpoint(const RunSettings& run, const GaugeFileHeader& header) {
   if (header.boundary.value_or(run.boundary) != run.boundary) {
     fail("{}: its chain has the boundary {}, not {}", run.output.string(), to_text(*header.boundary),
          to_text(run.boundary));
   }
   const Coordinates& extents = header.extents;
-  if (run.extents.value_or(extents) == extents) return lattice_for(comm, extents, run, options);
+  if (run.extents.value_or(extents) == extents) return extents;
   fail("{}: its chain has the extents {}, not {}", run.output.string(), to_text(extents), to_text(*run.extents));
+}
+
+Lattice lattice_of_checkpoint(const Communicator& comm, const RunSettings& run, const ChainOptions& options,
+                              const GaugeFileHeader& header) {
+  return lattice_for(comm, extents_of_checkpoint(run, header), run, options);
 }
 
 GaugeField<double> start_links(const Communicator& comm, const RunSettings& run, const ChainOptions& options,

@@ -7,6 +7,7 @@
 namespace trefoil::detail {
 
 /// For the links of a checkpoint. It refuses extents that are not the run file's.
+Coordinates extents_of_checkpoint(const RunSettings& run, const GaugeFileHeader& header);
 Lattice lattice_of_checkpoint(const Communicator& comm, const RunSettings& run, const ChainOptions& options,
                               const GaugeFileHeader& header);
 

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "exec/device.hpp"
+#include "exec/portability.hpp"
 
 namespace trefoil::detail {
 
@@ -15,8 +16,10 @@ using MemorySpace = ExecutionSpace::memory_space;
 /// share.
 inline constexpr bool on_gpu = !std::is_same_v<ExecutionSpace, Kokkos::DefaultHostExecutionSpace>;
 
-/// Sites in a tile of a field: on a GPU enough for whole memory transactions, and on a CPU one cache line of chunks.
-inline constexpr int lanes = on_gpu ? 32 : 4;
+/// Sites in a tile of a field with reals of that size. A GPU has enough for whole memory transactions. On a CPU, one
+/// real of each fills a vector of 32 bytes, whatever the instructions are: users' kernels may be built with others.
+TREFOIL_INLINE constexpr int tile_sites(int real_bytes) { return on_gpu ? 32 : real_bytes == 8 ? 4 : 8; }
+inline constexpr int widest_tile = tile_sites(4);
 
 #if defined(KOKKOS_ARCH_AMPERE80) || defined(KOKKOS_ARCH_AMPERE86) || defined(KOKKOS_ARCH_ADA89) || \
     defined(KOKKOS_ARCH_HOPPER) || defined(KOKKOS_ARCH_BLACKWELL)

@@ -1,5 +1,6 @@
 #include "exec/device.hpp"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -43,6 +44,15 @@ ViewPtr make_view(const std::string& label, const ViewShape& shape, const Execut
     case Word::u32: return typed(std::uint32_t{});
     default: return bytes();
   }
+}
+
+/// A stencil on small pages misses in the processor's table of them. Many systems give large ones only when asked.
+void ask_for_huge_pages([[maybe_unused]] std::byte* data, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t page = 2 << 20;
+  const std::size_t before = -reinterpret_cast<std::uintptr_t>(data) % page;
+  if (bytes >= before + page) madvise(data + before, (bytes - before) / page * page, MADV_HUGEPAGE);
+#endif
 }
 
 template <class To, class From>
@@ -118,6 +128,7 @@ ViewPtr Device::allocate(const std::string& label, const ViewShape& shape) {
   ++use_.allocations;
   if (shape.memory == Memory::pinned) return view;
 
+  if (!on_gpu) ask_for_huge_pages(view->data, bytes);
   use_.bytes += bytes;
   use_.peak_bytes = std::max(use_.peak_bytes, use_.bytes);
   poison(view->data, bytes);
@@ -198,8 +209,23 @@ std::shared_ptr<const int> Device::keep(const std::string& label, const std::vec
   return {kept, kept.get()};
 }
 
+std::string Device::gpu_names() {
+  std::string names;
+#ifdef KOKKOS_ENABLE_CUDA
+  int count = 0;
+  check_cuda(cudaGetDeviceCount(&count));
+  for (int k = 0; k < count; ++k) {
+    cudaDeviceProp properties{};
+    check_cuda(cudaGetDeviceProperties(&properties, (Kokkos::Cuda().cuda_device() + k) % count));
+    for (const char byte : properties.uuid.bytes) names += std::to_string(byte) + '.';
+    names += ' ';
+  }
+#endif
+  return names;
+}
+
 bool Device::is_host() { return !on_gpu; }
-int Device::tile_sites() { return lanes; }
+int Device::tile_sites(int real_bytes) { return detail::tile_sites(real_bytes); }
 std::any Device::execution_space() const { return instances()[Queue::main]; }
 
 }  // namespace trefoil::detail

@@ -82,10 +82,12 @@ class Device {
   void poison(void* to, std::size_t bytes) const;
 
   ///@{
-  /// `!on_gpu` and `lanes` of backend.hpp.
+  /// `!on_gpu` and `tile_sites` of backend.hpp.
   static bool is_host();
-  static int tile_sites();
+  static int tile_sites(int real_bytes);
   ///@}
+  /// The UUIDs of the GPUs that this rank sees, as words, with that of Kokkos first. Only CUDA gives any.
+  static std::string gpu_names();
   /// The main queue, as `LatticeOptions::execution_space` takes it.
   [[nodiscard]] std::any execution_space() const;
 

@@ -41,7 +41,9 @@ void for_range(const char* label, const Device& device, Queue queue, std::int64_
 }
 
 /// A NaN counts as infinite, so that it is not lost.
-TREFOIL_INLINE double larger(double a, double b) { return std::isnan(b) ? HUGE_VAL : fmax(a, b); }
+TREFOIL_INLINE double larger(double a, double b) {
+  return std::isnan(b) ? HUGE_VAL : on_gpu ? fmax(a, b) : a > b ? a : b;  // a CPU would call a library for fmax
+}
 
 /// `max` is for values that are not negative.
 enum class Reduction { sum, max };

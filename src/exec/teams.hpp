@@ -64,9 +64,11 @@ class Team {
     return maximum(own);
   }
 
-  /// The next `count` items of the team's scratch memory. Wider types must be taken first.
+  /// The next `count` items of the team's scratch memory. Wider types must be taken first, but for one that holds
+  /// packs.
   template <class T>
   TREFOIL_INLINE T* take(int count) {
+    if constexpr (alignof(T) > 16) scratch_ += -reinterpret_cast<std::uintptr_t>(scratch_) % alignof(T);
     T* items = reinterpret_cast<T*>(scratch_);
     scratch_ += count * sizeof(T);
     return items;
@@ -102,6 +104,7 @@ struct ForTeams {
 template <Scratch scratch = Scratch::shared, class Kernel>
 void for_teams(const char* label, Device& device, std::int64_t teams, std::size_t bytes, const Kernel& kernel) {
   if (teams == 0) return;
+  if (!on_gpu) bytes += 128;  // to align packs
   const int level = on_gpu && bytes <= max_shared_bytes ? 0 : 1;
   Kokkos::TeamPolicy<ExecutionSpace, Bounds<Kernel>> policy(device.instances()[Queue::main], static_cast<int>(teams),
                                                             team_size);

@@ -14,8 +14,6 @@ struct Accessor {
   using Stored = StoredAs;
   using Real = ComputedAs;
   using Value = typename Codec<item, Real>::Value;
-  using Piece = Point;                   ///< what a vector kernel takes at a time
-  using Widened = Accessor<item, Real>;  ///< for a field that is stored as this one is computed
   Location location;
 
   Accessor() = default;
@@ -25,11 +23,6 @@ struct Accessor {
   }
   /// In a kernel, which has looked at the format.
   TREFOIL_INLINE Accessor(const Location& field, FormatKnown) : location(field) {}
-
-  /// Whether x is the first of the field's sites.
-  [[nodiscard]] TREFOIL_INLINE bool is_first(const Point& x) const {
-    return x.index() == 0 && (x.parity == 0 || location.even == nullptr);
-  }
 
   [[nodiscard]] TREFOIL_INLINE Slab<item, Stored, Real> slab(int parity, int part) const {
     return Slab<item, Stored, Real>(location.begin(parity, part));
@@ -60,6 +53,9 @@ using Momenta = Accessor<Item::momentum, Real>;
 template <class Real>
 using Tensors = Accessor<Item::tensor, Real>;
 using FullLinks = Accessor<Item::link18, double>;
+/// What they give for the sites of `Int`.
+template <class Int>
+using FullLink = ColourMatrix<Like<double, Int>>;
 
 /// Calls `launch` with an accessor of 18- or 12-real links in the precision `Real`, for a stencil that reaches one
 /// site. Links in any other format are converted first.
@@ -78,15 +74,18 @@ template <class ComputedAs, Item first, Item... others>
 struct AnyAccessor {
   using Real = ComputedAs;
   using Value = typename Codec<first, Real>::Value;
-  using Piece = Point;
+  template <class Int>
+  using ValueFor = typename Codec<first, Like<Real, Int>>::Value;
   Location location;
 
-  TREFOIL_INLINE Value operator()(const Point& x, int part = 0) const {
-    Value value{};
+  template <class Int>
+  TREFOIL_FLAT ValueFor<Int> operator()(const PointOf<Int>& x, int part = 0) const {
+    ValueFor<Int> value{};
     visit([&](const auto& field) { value = field(x, part); });
     return value;
   }
-  TREFOIL_INLINE void store(const Point& x, int part, const Value& value) const {
+  template <class Int>
+  TREFOIL_FLAT void store(const PointOf<Int>& x, int part, const ValueFor<Int>& value) const {
     visit([&](const auto& field) { field.store(x, part, value); });
   }
 

@@ -22,7 +22,7 @@ struct Convert {
   static constexpr LaunchShape shape = shapes::streaming;
   Any to, from;
 
-  TREFOIL_INLINE void operator()(const Site& x, int part) const { to.store(x, part, from(x, part)); }
+  TREFOIL_INLINE void operator()(const WideSite<double>& x, int part) const { to.store(x, part, from(x, part)); }
 };
 
 struct UnitLinks {

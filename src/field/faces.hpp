@@ -89,11 +89,7 @@ struct Faces : Messages {
   template <class Int, class Value>
   TREFOIL_INLINE Value merged(const SiteOf<Int>& x, const PointOf<Int>& y, int mu, int side, int slot,
                               const Value& own) const {
-    Value m = face(mu, side, slot)[x.face_index(mu)];
-    TREFOIL_UNROLL_ON_GPU
-    for (int k = 0; k < m.size; ++k)
-      m[k] = {select(holds(y), m[k].re, own[k].re), select(holds(y), m[k].im, own[k].im)};
-    return m;
+    return either(holds(y), face(mu, side, slot)[x.face_index(mu)], own);
   }
 };
 

@@ -53,8 +53,9 @@ struct Format {
   }
   [[nodiscard]] TREFOIL_INLINE constexpr int data_bytes() const { return stored_reals(item) * real_bytes(precision); }
   [[nodiscard]] TREFOIL_INLINE constexpr int bytes() const { return data_bytes() + (has_scale() ? 4 : 0); }
-  /// An item is loaded in the widest chunks that divide it.
-  [[nodiscard]] TREFOIL_INLINE constexpr int chunk_bytes() const {
+  /// A GPU loads an item in the widest chunks that divide it. A CPU loads each real for several sites.
+  [[nodiscard]] TREFOIL_INLINE constexpr int chunk_bytes(bool for_gpu) const {
+    if (!for_gpu && precision != Precision::fixed16) return real_bytes(precision);
     int chunk = 16;
     while (data_bytes() % chunk != 0) chunk /= 2;
     return chunk;

@@ -11,8 +11,9 @@ TREFOIL_INLINE constexpr int pairs_of(int size) { return size * (size + 1) / 2; 
 template <class V>
 struct TakeGram {
   using Real = typename V::Real;
+  using Lanes = typename V::Lanes;
   static constexpr LaunchShape shape = shapes::teams;
-  static constexpr int staged_pieces = sizeof(Real) == 8 ? 16 : 32;
+  static constexpr int staged_pieces = 128 / sizeof(Lanes);
   static constexpr int length = staged_pieces * V::Value::size;
   static constexpr int max_teams = on_gpu ? 528 : 96;
   Pieces<typename V::Piece> pieces;
@@ -26,22 +27,23 @@ struct TakeGram {
     return pairs_of(size) < team_size ? team_size / pairs_of(size) : 1;
   }
   [[nodiscard]] std::size_t bytes() const {
-    return pairs_of(size) * slices() * sizeof(Complex<double>) + size * (length + slices()) * sizeof(Complex<Real>);
+    return pairs_of(size) * slices() * sizeof(Complex<double>) + size * (length + slices()) * sizeof(Complex<Lanes>);
   }
 
-  TREFOIL_INLINE void operator()(Team& team) const {
+  TREFOIL_FLAT void operator()(Team& team) const {
     const int pairs = pairs_of(size);
     const int cuts = slices();
     const int stride = length + cuts;
     auto* sums = team.take<Complex<double>>(pairs * cuts);
-    auto* staged = team.take<Aligned<Real>>(size * stride);
+    auto* staged = team.take<Aligned<Lanes>>(size * stride);
     team.for_threads(pairs * cuts, [&](int thread) { sums[thread] = {}; });
     for (int first = team.index() % teams * staged_pieces; first < pieces.count(); first += teams * staged_pieces) {
       team.for_threads(size * staged_pieces, [&](int thread) {
         const int k = thread / staged_pieces;
         const int n = first + thread % staged_pieces;
         typename V::Value value{};
-        if (n < pieces.count()) value = v[k](pieces[n], first_member + team.index() / teams);
+        if (n < pieces.count())
+          value = pieces[n].template counts<Real>() * v[k](pieces[n], first_member + team.index() / teams);
         TREFOIL_UNROLL
         for (int l = 0; l < V::Value::size; ++l)
           staged[k * stride + l * staged_pieces + thread % staged_pieces] = {value[l]};
@@ -51,11 +53,11 @@ struct TakeGram {
         int i = thread / cuts;
         int j = 0;
         for (; i > j; ++j) i -= j + 1;
-        Complex<Real> sum{};
+        Complex<Lanes> sum{};
         for (int l = thread % cuts; l < length; l += cuts) {
           add_product(sum, conj(staged[i * stride + l].load()), staged[j * stride + l].load());
         }
-        sums[thread] = sums[thread] + Complex<double>{sum.re, sum.im};
+        sums[thread] = sums[thread] + Complex<double>{sum_of_lanes(sum.re), sum_of_lanes(sum.im)};
       });
       team.barrier();
     }

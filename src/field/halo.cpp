@@ -114,7 +114,7 @@ void refresh_halo(const Field& field) {
   const Parity stale = is_stale(0) && is_stale(1) ? Parity::both : static_cast<Parity>(is_stale(1));
   for (int mu = 0; mu < 4; ++mu) {
     if (f.radius[mu] == 0) continue;
-    switch (f.format.chunk_bytes()) {
+    switch (f.format.chunk_bytes(on_gpu)) {
       case 16: exchange_direction<16>(field, stale, mu); break;
       case 8: exchange_direction<8>(field, stale, mu); break;
       default: exchange_direction<4>(field, stale, mu);

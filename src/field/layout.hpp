@@ -2,35 +2,36 @@
 // threads touch neighbouring chunks. Scales of 16-bit items follow the chunks of their tile.
 #pragma once
 
-#include <algorithm>
-
 #include "algebra/fixed_point.hpp"
 #include "exec/backend.hpp"
 #include "field/format.hpp"
+#include "field/packed_tiles.hpp"
 #include "lattice/geometry.hpp"
 
 namespace trefoil::detail {
+
+TREFOIL_INLINE constexpr int lanes_of(Format format) { return tile_sites(real_bytes(format.precision)); }
 
 /// Where one item lies.
 class Place {
  public:
   TREFOIL_INLINE Place(std::byte* slab, Format format, unsigned index)
-      : tile_(slab + static_cast<std::int64_t>(index / lanes) * (lanes * format.bytes())),
-        lane_(index % lanes),
-        data_bytes_(format.data_bytes()) {}
+      : tile_(slab + static_cast<std::int64_t>(index / lanes_of(format)) * (lanes_of(format) * format.bytes())),
+        lane_(index % lanes_of(format)),
+        format_(format) {}
 
   template <class Chunk>
   [[nodiscard]] TREFOIL_INLINE Chunk& chunk(int k) const {
-    return (reinterpret_cast<Chunk*>(tile_) + lane_)[k * lanes];
+    return (reinterpret_cast<Chunk*>(tile_) + lane_)[k * lanes_of(format_)];
   }
   [[nodiscard]] TREFOIL_INLINE float& scale() const {
-    return reinterpret_cast<float*>(tile_ + lanes * data_bytes_)[lane_];
+    return reinterpret_cast<float*>(tile_ + lanes_of(format_) * format_.data_bytes())[lane_];
   }
 
  private:
   std::byte* tile_;
   unsigned lane_;
-  int data_bytes_;
+  Format format_;
 };
 
 template <class Word, int bytes>
@@ -45,9 +46,10 @@ class Slab {
   static constexpr bool fixed = std::is_same_v<Stored, Fixed16>;
   static constexpr bool scaled = format().has_scale();
   static constexpr int reals = stored_reals(item);
-  static constexpr int chunks = format().data_bytes() / format().chunk_bytes();
+  static constexpr int chunks = format().data_bytes() / format().chunk_bytes(on_gpu);
   static constexpr int width = reals / chunks;
-  using Chunk = ChunkOf<std::conditional_t<fixed, std::uint32_t, Stored>, format().chunk_bytes()>;
+  static constexpr int lanes = lanes_of(format());
+  using Chunk = ChunkOf<std::conditional_t<fixed, std::uint32_t, Stored>, format().chunk_bytes(on_gpu)>;
 
  public:
   using Value = typename Codec<item, Real>::Value;
@@ -88,10 +90,7 @@ class Slab {
   }
 
   TREFOIL_INLINE void store(int index, const Value& value) const {
-    store_reals(index, Codec<item, Real>::encode(value));
-  }
-
-  TREFOIL_INLINE void store_reals(int index, const Array<Real, reals>& r) const {
+    const Array<Real, reals> r = Codec<item, Real>::encode(value);
     const Place place(begin_, format(), index);
     [[maybe_unused]] float to_unit = 1;
     if constexpr (scaled) {
@@ -115,77 +114,52 @@ class Slab {
   }
 
 #ifdef TREFOIL_SIMD
-  using WideValue = typename Codec<item, Pack<Real>>::Value;
+  template <int size>
+  using Values = typename Codec<item, Pack<Real, size>>::Value;
+  /// Whether items are decoded for a whole pack at once.
+  static constexpr bool is_packed = !fixed && item != Item::link8;
 
-  static constexpr int half = pack_size / 2;
-
-  /// Mostly, each half of a pack lies side by side in a tile.
-  static bool is_scattered(const Pack<int>& index) {
-    return any(index != Pack<int>::of([&](int lane) { return (index[lane / half * half] & -half) + lane % half; }));
-  }
-
-  /// Fetches the tiles that the next pack will want. A stencil has more streams than the hardware follows well.
-  TREFOIL_INLINE void prefetch_after(const Pack<int>& index) const {
-    constexpr int sites = std::max(pack_size, lanes);
-    constexpr int bytes = sites * format().bytes();
-    const std::byte* next = begin_ + std::int64_t{index[half] / sites + 1} * bytes;
-    TREFOIL_UNROLL
-    for (int k = 0; k < bytes; k += 64) __builtin_prefetch(next + k, 0, 2);  // for reading, into L2
-  }
-
-  /// Scattered items are copied together first.
-  template <Reuse>
-  [[nodiscard]] WideValue load(const Pack<int>& index) const {
-    if constexpr (!std::is_same_v<Stored, Real>) {
-      return converted(index);
+  template <Reuse, int size>
+  [[nodiscard]] Values<size> load(const Pack<int, size>& index) const {
+    if constexpr (is_packed) {
+      return Codec<item, Pack<Real, size>>::decode(PackedTiles<Stored, reals>(begin_).template load<Real>(index));
     } else {
-      prefetch_after(index);
-      Array<Array<Chunk, pack_size>, chunks> together;
-      const bool scattered = is_scattered(index);
-      if (scattered) gather(together, index);
-      const Real* first = scattered ? together[0][0].words.values : &real(index[0], 0);
-      const Real* second = scattered ? together[0][half].words.values : &real(index[half], 0);
-      const int stride = width * (scattered ? pack_size : lanes);
-      Array<Pack<Real>, reals> r;
-      TREFOIL_UNROLL
-      for (int k = 0; k < chunks; ++k) load_transposed<width>(&r[k * width], first + k * stride, second + k * stride);
-      return Codec<item, Pack<Real>>::decode(r);
+      return load_lanes(index);
     }
   }
 
-  TREFOIL_COLD void gather(Array<Array<Chunk, pack_size>, chunks>& together, const Pack<int>& index) const {
-    for (int lane = 0; lane < pack_size; ++lane) {
-      const Place place(begin_, format(), index[lane]);
-      TREFOIL_UNROLL
-      for (int k = 0; k < chunks; ++k) together[k][lane] = place.chunk<Chunk>(k);
+  template <int size>
+  void store(const Pack<int, size>& index, const Values<size>& value) const {
+    if constexpr (is_packed) {
+      PackedTiles<Stored, reals>(begin_).store(index, Codec<item, Pack<Real, size>>::encode(value));
+    } else {
+      store_lanes(index, value);
     }
   }
 
-  [[nodiscard]] TREFOIL_COLD WideValue converted(const Pack<int>& index) const {
-    return from_lanes<WideValue, Real>([&](int lane) { return (*this)[index[lane]]; });
+  template <int size>
+  [[nodiscard]] TREFOIL_COLD Values<size> load_lanes(const Pack<int, size>& index) const {
+    return from_lanes<Values<size>, Real, size>([&](int lane) { return (*this)[index[lane]]; });
   }
 
-  TREFOIL_FLAT void store(const Pack<int>& index, const WideValue& value) const {
-    const Array<Pack<Real>, reals> packs = Codec<item, Pack<Real>>::encode(value);
-    if constexpr (std::is_same_v<Stored, Real>) {
-      prefetch_after(index);
-      if (!is_scattered(index)) {
-        TREFOIL_UNROLL
-        for (int k = 0; k < reals; k += width)
-          store_transposed<width>(&real(index[0], k), &real(index[half], k), &packs[k]);
-        return;
-      }
-    }
-    for (int lane = 0; lane < pack_size; ++lane) {
-      Array<Real, reals> r;
-      TREFOIL_UNROLL
-      for (int k = 0; k < reals; ++k) r[k] = packs[k][lane];
-      store_reals(index[lane], r);
-    }
+  template <int size>
+  TREFOIL_COLD void store_lanes(const Pack<int, size>& index, const Values<size>& value) const {
+    for (int lane = 0; lane < size; ++lane) store(index[lane], in_lane<Value, Real, size>(value, lane));
   }
 #endif
 
-  /// One real of an item in double or single, for kernels in which several threads share an item.
+  /// Sets the reals of an item in double or single from `first` on, for kernels in which several threads share an item.
+  template <class Int, int count>
+  TREFOIL_INLINE void store_reals(const Int& index, int first, const Array<Like<Real, Int>, count>& r) const {
+    if constexpr (lanes_in<Int> == 1) {
+      TREFOIL_UNROLL
+      for (int k = 0; k < count; ++k) real(index, first + k) = r[k];
+    } else {
+      PackedTiles<Stored, reals>(begin_).store(index, r, first);
+    }
+  }
+
+  /// One real of such an item.
   [[nodiscard]] TREFOIL_INLINE Stored& real(int index, unsigned k) const {
     return Place(begin_, format(), index).chunk<Chunk>(k / width).words[k % width];
   }

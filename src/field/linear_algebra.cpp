@@ -14,7 +14,7 @@ struct CombineMomenta {
   AnyMomenta p, q;
   double a, b;
 
-  TREFOIL_INLINE void operator()(const Site& x, int mu) const { q.store(x, mu, a * p(x, mu) + b * q(x, mu)); }
+  TREFOIL_FLAT void operator()(const WideSite<double>& x, int mu) const { q.store(x, mu, a * p(x, mu) + b * q(x, mu)); }
 };
 
 struct MomentumProduct {

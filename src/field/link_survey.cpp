@@ -11,24 +11,30 @@ struct SurveyLinks {
   AnyLinks u;
   Boundary boundary;
 
-  TREFOIL_INLINE Array<double, 16> operator()(const Site& x, int mu) const {
-    const ColourMatrix<double> stored = u(x, mu);
-    const bool moves = boundary.moves(x, mu);
-    const ColourMatrix<double> link = moves ? stored : identity<double, 3>();
-    const Array<double, 2> distance = distance_from_su3(link);
-    const double negated = std::sqrt(norm2(determinant(link) + Complex<double>{1, 0}));
-    const bool crosses = boundary.is_crossed_by(x, mu);
-    Array<double, 16> off{distance[0]};
-    off[13] = moves ? 0 : std::sqrt(norm2(stored - boundary.still_link(x.coordinate(3), mu)));
-    const bool is_diagonal = norm2(stored(0, 1)) + norm2(stored(0, 2)) + norm2(stored(1, 2)) < 1e-20;
-    off[14] = mu < 3 && x.global_coordinate(3) == 0 && !is_diagonal ? 1 : 0;
-    off[15] = mu < 3 && x.global_coordinate(3) > 0 && is_diagonal ? 1 : 0;
-    TREFOIL_UNROLL
+  TREFOIL_FLAT Array<double, 16> operator()(const WideSite<double>& x, int mu) const {
+    using Real = Wide<double>;
+    const ColourMatrix<Real> stored = u(x, mu);
+    const auto moves = boundary.moves(x, mu);
+    const ColourMatrix<Real> link = either(moves, stored, identity<Real, 3>());
+    const Array<Real, 2> distance = distance_from_su3(link);
+    const Real negated = square_root(norm2(determinant(link) + Complex<Real>{1, 0}));
+    const auto crosses = boundary.is_crossed_by(x, mu);
+    Array<double, 16> off{largest_lane(distance[0])};
+    for (int lane = 0; lane < lanes_in<Real>; ++lane) {
+      if (lane_of(moves, lane) != 0) continue;
+      const ColourMatrix<double> still = boundary.still_link(lane_of(x.coordinate(3), lane), mu);
+      off[13] = larger(off[13], std::sqrt(norm2(u(x.in_lane(lane), mu) - still)));
+    }
+    const auto is_diagonal = norm2(stored(0, 1)) + norm2(stored(0, 2)) + norm2(stored(1, 2)) < 1e-20;
+    const auto is_first = x.global_coordinate(3) == 0;
+    off[14] = mu < 3 && any(both(is_first, !is_diagonal)) ? 1 : 0;
+    off[15] = mu < 3 && any(both(!is_first, is_diagonal)) ? 1 : 0;
+    TREFOIL_UNROLL_ON_GPU
     for (int nu = 0; nu < 4; ++nu) {
       if (nu != mu) continue;
-      off[1 + 3 * nu] = crosses ? 0 : distance[1];
-      off[2 + 3 * nu] = crosses ? distance[1] : 0;
-      off[3 + 3 * nu] = crosses ? negated : 0;
+      off[1 + 3 * nu] = largest_lane(select(crosses, Real(0), distance[1]));
+      off[2 + 3 * nu] = largest_lane(select(crosses, distance[1], Real(0)));
+      off[3 + 3 * nu] = largest_lane(select(crosses, negated, Real(0)));
     }
     return off;
   }

@@ -55,8 +55,8 @@ Field scratch_of(const Lattice& lattice, const Shape& shape) {
 ViewShape FieldData::view_shape() const {
   using Extents = std::array<std::size_t, 5>;
   const auto extents = [](auto... n) { return Extents{static_cast<std::size_t>(n)...}; };
-  const int lanes = Device::tile_sites();
   const int size = real_bytes(format.precision);
+  const int lanes = Device::tile_sites(size);
   const Word word = size == 8 ? Word::f64 : Word::f32;
   if (format.is_site_major()) {
     const int sites = grid->box.volume;
@@ -66,7 +66,8 @@ ViewShape FieldData::view_shape() const {
   }
   const int tiles = plan->sites / lanes;
   if (size == 2) return {Word::u32, extents(parts, tiles, 1, 1, lanes * format.bytes() / 4)};
-  return {word, extents(parts, tiles, format.data_bytes() / format.chunk_bytes(), lanes, format.chunk_bytes() / size)};
+  const int chunk = format.chunk_bytes(!Device::is_host());
+  return {word, extents(parts, tiles, format.data_bytes() / chunk, lanes, chunk / size)};
 }
 
 std::uint64_t FieldData::version() const {

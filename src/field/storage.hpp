@@ -98,9 +98,14 @@ struct Location {
     return (x.crossed & halo_directions) != 0 ? halo_index[x.padded] : x.index();
   }
 #ifdef TREFOIL_SIMD
-  [[nodiscard]] Pack<int> index(const WidePoint& x) const {
+  template <int size>
+  [[nodiscard]] Pack<int, size> index(const PointOf<Pack<int, size>>& x) const {
     if (halo_directions == 0 || !any(x.crossed & halo_directions)) return x.index();
-    return Pack<int>::of([&](int lane) { return index(Point{x.number[lane], x.padded[lane], x.crossed[lane], 0}); });
+    return index_in_halo(x);
+  }
+  template <class Int>
+  [[nodiscard]] TREFOIL_FLAT Int index_in_halo(PointOf<Int> x) const {
+    return Int::of([&](int lane) { return index(x.in_lane(lane)); });
   }
 #endif
   [[nodiscard]] bool is_null() const { return even == nullptr && odd == nullptr; }

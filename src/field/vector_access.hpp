@@ -1,7 +1,8 @@
 // How a vector kernel sees spinors and coarse vectors alike.
 //
-// A vector is cut into pieces, one for a thread: a spinor, or 8 entries of a coarse vector. A kernel is a template on
-// the accessor V of its vectors, and takes a `V::Piece` and a part: a member of the batch, or a flavour of one.
+// A vector is cut into pieces, one for a thread: a spinor or a pack of them, or 8 entries of a coarse vector. A kernel
+// is a template on the accessor V of its vectors, and takes a `V::Piece` and a part: a member of the batch, or a
+// flavour of one.
 #pragma once
 
 #include "field/launch.hpp"
@@ -9,19 +10,57 @@
 
 namespace trefoil::detail {
 
+/// Spinors in packs, unless they are stored in 16 bits.
+template <class Stored>
+using SpinorLanes = std::conditional_t<std::is_same_v<Stored, Fixed16>, float, Wide<Computed<Stored>>>;
+
+/// `Base` is an accessor of spinors, and `Number` what the kernel computes with: its real, or a pack of them.
+template <class Base, class Number>
+struct FineVectors : Base {
+  using Lanes = Number;
+  using Value = Spinor<Lanes>;
+  using Piece = PointOf<Like<int, Lanes>>;
+  using Widened = FineVectors<Spinors<typename Base::Real>, Lanes>;  ///< stored as these are computed
+  using Single = FineVectors<Base, typename Base::Real>;             ///< without packs
+
+  FineVectors() = default;
+  FineVectors(const Location& field) : Base{field} {}  // NOLINT(google-explicit-constructor)
+
+  [[nodiscard]] TREFOIL_INLINE bool is_first(const Piece& x) const {
+    return lane_of(x.index(), 0) == 0 && (x.parity == 0 || this->location.even == nullptr);
+  }
+};
+
+template <class Stored>
+using SpinorVectors = FineVectors<Spinors<Stored>, SpinorLanes<Stored>>;
+using AnySpinorVectors = FineVectors<AnySpinors, Wide<double>>;
+
 struct CoarsePiece {
   int site;
   int number;  ///< within the site
   bool first;  ///< of the launch
+
+  template <class Real>
+  [[nodiscard]] TREFOIL_INLINE Real counts() const {
+    return 1;
+  }
 };
+
+/// What a reduction's kernel returns for a piece.
+template <class Real, class Piece, class... Lanes>
+TREFOIL_INLINE Array<double, sizeof...(Lanes)> totals(const Piece& x, const Lanes&... terms) {
+  return {sum_of_lanes(x.template counts<Real>() * terms)...};
+}
 
 template <class StoredAs, class ComputedAs = StoredAs>
 struct CoarseVectors {
   using Stored = StoredAs;
   using Real = ComputedAs;
+  using Lanes = Real;
   using Value = Matrix<Real, 2, 4>;
   using Piece = CoarsePiece;
   using Widened = CoarseVectors;
+  using Single = CoarseVectors;
   Location location;
 
   CoarseVectors() = default;
@@ -74,21 +113,25 @@ struct AnyCoarseVectors {
 template <class Piece>
 class Pieces;
 
-template <>
-class Pieces<Point> {
+template <class Int>
+class Pieces<PointOf<Int>> {
  public:
   explicit Pieces(const Field& x)
-      : half_(x.lattice().state().geometry.half_volume),
+      : sites_(x.lattice().state().geometry.half_volume),
+        half_((sites_ + lanes_in<Int> - 1) / lanes_in<Int>),
         count_(x.parity() == Parity::both ? 2 * half_ : half_),
         first_parity_(x.parity() == Parity::odd ? 1 : 0) {}
 
   [[nodiscard]] TREFOIL_INLINE int count() const { return count_; }
-  TREFOIL_INLINE Point operator[](int n) const {
-    return n < half_ ? Point{2 * n, 0, 0, first_parity_} : Point{2 * (n - half_), 0, 0, 1};
+  TREFOIL_INLINE PointOf<Int> operator[](int n) const {
+    Int index = (n < half_ ? n : n - half_) * lanes_in<Int> + by_lane<int, Int>([](int lane) { return lane; });
+    if constexpr (lanes_in < Int >> 8) index = select(index < sites_, index, Int(sites_ - 1));
+    return {2 * index, 0, 0, n < half_ ? first_parity_ : 1};
   }
 
  private:
-  int half_;
+  int sites_;  // of a parity
+  int half_;   // pieces of a parity
   int count_;
   int first_parity_;
 };
@@ -110,15 +153,16 @@ class Pieces<CoarsePiece> {
   Divisor per_site_;
 };
 
-/// Deals out the pieces of coarse vectors to threads, member by member.
-struct CoarseOrder {
-  using Place = CoarsePiece;
-  Pieces<CoarsePiece> pieces;
+/// Deals out pieces to threads, member by member. Single spinors go in a Sweep instead.
+template <class Piece>
+struct PieceOrder {
+  using Place = Piece;
+  Pieces<Piece> pieces;
   int members;
 
   [[nodiscard]] std::int64_t threads() const { return std::int64_t{pieces.count()} * members; }
   template <class Body>
-  TREFOIL_INLINE void visit(std::int64_t thread, const Body& body) const {
+  TREFOIL_FLAT void visit(std::int64_t thread, const Body& body) const {
     const auto member = static_cast<int>(thread / pieces.count());
     body(pieces[static_cast<int>(thread - std::int64_t{member} * pieces.count())], member);
   }
@@ -130,14 +174,14 @@ auto pieces_in_order(const Field& x, int members) {
   if constexpr (std::is_same_v<typename V::Piece, Point>) {
     return in_order({x.lattice(), x.parity(), members});
   } else {
-    return CoarseOrder{Pieces<CoarsePiece>(x), members};
+    return PieceOrder<typename V::Piece>{Pieces<typename V::Piece>(x), members};
   }
 }
 
-template <class Kernel>
-struct ForCoarsePieces {
+template <class Order, class Kernel>
+struct ForPieces {
   static constexpr LaunchShape shape = Kernel::shape;
-  CoarseOrder order;
+  Order order;
   Kernel kernel;
 
   TREFOIL_INLINE void operator()(std::int64_t thread) const { order.visit(thread, kernel); }
@@ -149,8 +193,9 @@ void for_pieces(const char* label, const Field& x, const Kernel& kernel) {
   if constexpr (std::is_same_v<typename V::Piece, Point>) {
     for_sites(label, sites_of(x), kernel);
   } else {
-    const CoarseOrder order = pieces_in_order<V>(x, parts_of(x));
-    for_range(label, device_of(x), Queue::main, order.threads(), ForCoarsePieces<Kernel>{order, kernel});
+    const auto order = pieces_in_order<V>(x, parts_of(x));
+    for_range(label, device_of(x), Queue::main, order.threads(),
+              ForPieces<PieceOrder<typename V::Piece>, Kernel>{order, kernel});
   }
 }
 
@@ -176,7 +221,7 @@ auto reduce_members(const char* label, const Field& x, const KernelFor& kernel_f
 template <class Use>
 auto with_vectors(const Field& x, const Use& use) {
   if (!x.data().format.is_site_major())
-    return with_storage(x, [&]<class Stored>(Stored) { return use(Spinors<Stored>{}); });
+    return with_storage(x, [&]<class Stored>(Stored) { return use(SpinorVectors<Stored>{}); });
   return with_real(stored_precision(x), [&]<class Real>(Real) { return use(CoarseVectors<Real>{}); });
 }
 

@@ -86,7 +86,7 @@ struct TakeProducts {
     const auto left = x(piece, member);
     const auto right = y(piece, member);
     const auto inner = inner_product(left, right);
-    return {inner.re, inner.im, norm2(left), norm2(right)};
+    return totals<typename V::Real>(piece, inner.re, inner.im, norm2(left), norm2(right));
   }
 };
 
@@ -112,8 +112,9 @@ struct InnerProducts {
     for (int k = 0; k < max_partners; ++k) {
       if (k >= count) continue;
       const auto inner = inner_product(v[k](x, member), right);
-      reals[2 * k] = inner.re;
-      reals[2 * k + 1] = inner.im;
+      const Array<double, 2> parts = totals<typename V::Real>(x, inner.re, inner.im);
+      reals[2 * k] = parts[0];
+      reals[2 * k + 1] = parts[1];
     }
     return reals;
   }
@@ -162,9 +163,9 @@ void combine(Field& y, std::initializer_list<Term> terms) {
     launch(Combine<AnyCoarseVectors>::of(y, terms));
   } else if (format.precision == Precision::f32 && terms.begin()->field.data().format == format &&
              all_are(terms.begin() + 1, Precision::fixed16)) {
-    launch(Combine<Spinors<float>, Spinors<Fixed16>>::of(y, terms));
+    launch(Combine<SpinorVectors<Fixed16>::Widened, SpinorVectors<Fixed16>>::of(y, terms));
   } else {
-    launch(Combine<AnySpinors>::of(y, terms));
+    launch(Combine<AnySpinorVectors>::of(y, terms));
   }
 }
 
@@ -197,8 +198,10 @@ std::vector<double> squared_norms(const Field& x) {
 
 std::vector<double> largest_entries(const Field& x) {
   const auto found = with_vectors(x, [&]<class V>(const V&) {
-    return reduce_members<V, Reduction::max>("trefoil::field::largest_entries", x,
-                                             [&](int i) { return LargestEntry<V>{from_member(x, reading(x), i)}; });
+    using Single = typename V::Single;
+    return reduce_members<Single, Reduction::max>("trefoil::field::largest_entries", x, [&](int i) {
+      return LargestEntry<Single>{from_member(x, reading(x), i)};
+    });
   });
   std::vector<double> largest(found.size());
   std::ranges::transform(found, largest.begin(), [](const Array<double, 1>& member) { return member[0]; });

@@ -20,11 +20,11 @@ struct LinkForce {
   /// g += the staples of one plane with W put in at each corner, the lower staple with a minus sign:
   ///
   ///     W(x + mu) D + D W(x) + (A W B + A B W) C - (A' W B' + A' B' W) C',      D = A B C - A' B' C'
-  TREFOIL_FLAT void add_plane(Matrix3& g, const WideSite& x, int mu, int nu) const {
+  TREFOIL_FLAT void add_plane(Matrix3& g, const WideSite<Real>& x, int mu, int nu) const {
     const int plane = plane_index(mu, nu);
-    const WidePoint ahead = x.step(mu, 1);
+    const WidePoint<Real> ahead = x.step(mu, 1);
     Matrix3 d{};
-    const auto add_staple = [&](const WidePoint& side, const Matrix3& a, const auto& load_b, const auto& load_c) {
+    const auto add_staple = [&](const WidePoint<Real>& side, const Matrix3& a, const auto& load_b, const auto& load_c) {
       Matrix3 aw{};
       add_product(aw, a, w(side + ahead, plane));
       const Matrix3 b = load_b();
@@ -35,8 +35,8 @@ struct LinkForce {
       add_product(g, inserted, c);
       add_product(d, ab, c);
     };
-    const WidePoint above = x + x.step(nu, 1);
-    const WidePoint below = x + x.step(nu, -1);
+    const WidePoint<Real> above = x + x.step(nu, 1);
+    const WidePoint<Real> below = x + x.step(nu, -1);
     add_staple(
         above, u(x + ahead, nu), [&] { return dagger(u(above, mu)); }, [&] { return dagger(u(x, nu)); });
     add_staple(
@@ -46,7 +46,7 @@ struct LinkForce {
   }
 
   /// g <- 4 times the G of sum Re tr(W F), minus g.
-  TREFOIL_INLINE void clover_derivative(Matrix3& g, const WideSite& x, int mu) const {
+  TREFOIL_INLINE void clover_derivative(Matrix3& g, const WideSite<Real>& x, int mu) const {
     TREFOIL_NO_UNROLL
     for (int nu = 0; nu < 4; ++nu) {
       if (nu == mu) {
@@ -57,7 +57,7 @@ struct LinkForce {
     }
   }
 
-  TREFOIL_INLINE void operator()(const WideSite& x, int mu) const {
+  TREFOIL_INLINE void operator()(const WideSite<Real>& x, int mu) const {
     // The outer products come first: while the threads of a site are still in step, they share its vectors in the
     // cache.
     Matrix3 g{};

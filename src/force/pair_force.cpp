@@ -17,7 +17,7 @@ struct PairForce {
   Boundary::Weights<Real> planes;
 
   template <int mu>
-  [[nodiscard]] TREFOIL_INLINE ColourMatrix<Wide<Real>> sum_pairs(const WideSite& at) const {
+  [[nodiscard]] TREFOIL_INLINE ColourMatrix<Wide<Real>> sum_pairs(const WideSite<Real>& at) const {
     Array<AntiHermitian<Wide<Real>>, 2> chiral{};
     const auto g = outer.template sum<mu>(at, [&](int i, const auto& y) {
       if (mu == 3) return;
@@ -33,7 +33,7 @@ struct PairForce {
     return g;
   }
 
-  TREFOIL_INLINE void operator()(const WideSite& x, int mu) const {
+  TREFOIL_INLINE void operator()(const WideSite<Real>& x, int mu) const {
     ColourMatrix<Wide<Real>> g{};
     with_direction(mu, [&](auto direction) { g = sum_pairs<decltype(direction)::value>(x); });
     put(p, x, mu, update, Real(-0.5) * su3_part(u(x, mu) * g));

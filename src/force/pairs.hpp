@@ -56,8 +56,8 @@ class HopOuterProduct {
   /// The spin trace of (1 - gamma_mu) x(+mu) y^dagger + (1 + gamma_mu) y(+mu) x^dagger. It shows each pair's number and
   /// its y on this site to `also`.
   template <int mu, class Also>
-  [[nodiscard]] TREFOIL_INLINE ColourMatrix<Wide<Real>> sum(const WideSite& at, const Also& also) const {
-    const WidePoint next = at + at.step(mu, 1);
+  [[nodiscard]] TREFOIL_INLINE ColourMatrix<Wide<Real>> sum(const WideSite<Real>& at, const Also& also) const {
+    const WidePoint<Real> next = at + at.step(mu, 1);
     ColourMatrix<Wide<Real>> g{};
     TREFOIL_NO_UNROLL
     for (int i = 0; i < count_; ++i) {

@@ -16,7 +16,7 @@ struct SiteForce {
   int pair_count;
   Boundary::Weights<Real> planes;
 
-  TREFOIL_INLINE void operator()(const WideSite& x, int) const {
+  TREFOIL_INLINE void operator()(const WideSite<Real>& x, int) const {
     SigmaWeight<Wide<Real>> upper;
     SigmaWeight<Wide<Real>> lower;
     if (const Real trace = x.parity == 0 ? trace_even : trace_odd; trace != 0) {

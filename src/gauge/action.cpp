@@ -36,38 +36,40 @@ struct GaugeDensity {
 template <bool has_rectangles>
 struct GaugeForce {
   static constexpr LaunchShape shape = shapes::staples;
+  using Link = ColourMatrix<Wide<double>>;
   FullLinks u;
   WeightOfLoop weight;
   double coefficient;
   Momenta<double> p;
 
   /// The paths of five links from x to x + mu on one side in the plane of nu, and any of seven.
-  TREFOIL_INLINE void add_rectangles(ColourMatrix<double>& sum, const Site& x, int mu, int nu, int by) const {
+  TREFOIL_FLAT void add_rectangles(Link& sum, const WideSite<double>& x, int mu, int nu, int by) const {
     // The links that start i steps along mu and j steps to the side.
     const auto along = [&](int i, int j) { return u(x + x.step(mu, i) + x.step(nu, j * by), mu); };
     const auto aside = [&](int i, int j) {
-      const ColourMatrix<double> link = u(x + x.step(mu, i) + x.step(nu, by > 0 ? j : -j - 1), nu);
+      const Link link = u(x + x.step(mu, i) + x.step(nu, by > 0 ? j : -j - 1), nu);
       return by > 0 ? link : dagger(link);
     };
     // The earliest time of a loop that reaches `back` steps behind x along mu, and `width` to the side.
     const auto start = [&](int back, int width) {
       return x.coordinate(3) - (mu == 3 ? back : nu == 3 && by < 0 ? width : 0);
     };
-    const double behind = weight.rectangle(mu, nu, start(1, 1));
-    const double across = weight.rectangle(nu, mu, start(0, 2));
-    const double ahead = weight.rectangle(mu, nu, start(0, 1));
-    ColourMatrix<double> before_last = (behind * dagger(along(-1, 0))) * aside(-1, 0) * along(-1, 1) * along(0, 1);
+    const auto behind = for_each_of(start(1, 1), [&](int t) { return weight.rectangle(mu, nu, t); });
+    const auto across = for_each_of(start(0, 2), [&](int t) { return weight.rectangle(nu, mu, t); });
+    const auto ahead = for_each_of(start(0, 1), [&](int t) { return weight.rectangle(mu, nu, t); });
+    Link before_last = (behind * dagger(along(-1, 0))) * aside(-1, 0) * along(-1, 1) * along(0, 1);
     add_product(before_last, (across * aside(0, 0)) * aside(0, 1) * along(0, 2), dagger(aside(1, 1)));
     add_product(sum, before_last, dagger(aside(1, 0)));
     add_product(sum, (ahead * aside(0, 0)) * along(0, 1) * along(1, 1) * dagger(aside(2, 0)), dagger(along(1, 0)));
-    if (const double twice = weight.squared_plaquette(mu, nu, start(0, 1)); twice != 0) {
-      const ColourMatrix<double> staple = aside(0, 0) * along(0, 1) * dagger(aside(1, 0));
+    const auto twice = for_each_of(start(0, 1), [&](int t) { return weight.squared_plaquette(mu, nu, t); });
+    if (any(twice != 0)) {
+      const Link staple = aside(0, 0) * along(0, 1) * dagger(aside(1, 0));
       add_product(sum, (2 * twice) * staple * dagger(along(0, 0)), staple);
     }
   }
 
-  TREFOIL_INLINE void operator()(const Site& x, int mu) const {
-    ColourMatrix<double> paths = weighted_staples(u, x, mu, weight);
+  TREFOIL_FLAT void operator()(const WideSite<double>& x, int mu) const {
+    Link paths = weighted_staples(u, x, mu, weight);
     if constexpr (has_rectangles) {
       TREFOIL_NO_UNROLL
       for (int k = 0; k < 6; ++k) add_rectangles(paths, x, mu, (mu + 1 + k / 2) % 4, k % 2 == 0 ? 1 : -1);

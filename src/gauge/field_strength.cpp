@@ -9,12 +9,12 @@ namespace detail {
 namespace {
 
 /// F_mu,nu(x). A leaf may be replaced by minus its adjoint, so the four pair up around the two links in direction mu.
-template <class Links>
-TREFOIL_INLINE auto clover_leaves(const Links& u, const Site& x, int mu, int nu) {
-  const Point ahead = x.step(mu, 1);
-  const Point behind = x.step(mu, -1);
-  const Point above = x + x.step(nu, 1);
-  const Point below = x + x.step(nu, -1);
+template <class Links, class Real = typename Links::Real>
+TREFOIL_FLAT AntiHermitian<Wide<Real>> clover_leaves(const Links& u, const WideSite<Real>& x, int mu, int nu) {
+  const WidePoint<Real> ahead = x.step(mu, 1);
+  const WidePoint<Real> behind = x.step(mu, -1);
+  const WidePoint<Real> above = x + x.step(nu, 1);
+  const WidePoint<Real> below = x + x.step(nu, -1);
   const auto right = path_product<Links>(u(x + ahead, nu), dagger(u(above, mu)), dagger(u(x, nu))) -
                      path_product<Links>(dagger(u(below + ahead, nu)), dagger(u(below, mu)), u(below, nu));
   auto q = u(x, mu) * right;
@@ -31,7 +31,7 @@ struct FieldStrength {
   Tensors<Real> f;
   Boundary::Weights<Real> weights;
 
-  TREFOIL_INLINE void operator()(const Site& x, int plane) const {
+  TREFOIL_FLAT void operator()(const WideSite<Real>& x, int plane) const {
     const int mu = plane < 3 ? 0 : (plane - 1) / 2;
     f.store(x, plane, weights.at(x, 0) * clover_leaves(u, x, mu, mu == 0 ? plane + 1 : plane - mu));
   }
@@ -45,20 +45,17 @@ struct CloverTerm {
   Accessor<Item::clover, Real> a;
   Boundary::Weights<Real> weights;
 
-  TREFOIL_INLINE void operator()(const Site& x, int k) const {
-    AntiHermitian<Real> electric{};
-    AntiHermitian<Real> magnetic{};
+  TREFOIL_FLAT void operator()(const WideSite<Real>& x, int k) const {
+    AntiHermitian<Wide<Real>> electric{};
+    AntiHermitian<Wide<Real>> magnetic{};
     TREFOIL_NO_UNROLL
     for (int pass = 0; pass < 2; ++pass) {  // one copy of the code serves both planes
       electric = magnetic;
       const int nu = pass == 0 ? 3 : (k + 2) % 3;
       magnetic = weights.at(x, nu) * clover_leaves(u, x, (k + pass) % 3, nu);
     }
-    TREFOIL_UNROLL
-    for (int i = 0; i < 9; ++i) {
-      a.slab(x.parity, 0).real(x.index(), 9 * k + i) = electric.reals[i] - magnetic.reals[i];
-      a.slab(x.parity, 1).real(x.index(), 9 * k + i) = -electric.reals[i] - magnetic.reals[i];
-    }
+    a.slab(x.parity, 0).store_reals(x.index(), 9 * k, (electric - magnetic).reals);
+    a.slab(x.parity, 1).store_reals(x.index(), 9 * k, (-1 * electric - magnetic).reals);
   }
 };
 

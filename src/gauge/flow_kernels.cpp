@@ -16,15 +16,16 @@ struct TakeFlowStage {
   double anisotropy2;
   Boundary boundary;
 
-  TREFOIL_INLINE void operator()(const Site& x, int mu) const {
+  TREFOIL_FLAT void operator()(const WideSite<double>& x, int mu) const {
     const WeightOfLoop weight(boundary, {1, mu < 3 ? anisotropy2 : 1});
-    const bool on_open_end = mu < 3 && !boundary.has_quarks(x.coordinate(3));  // its loops have half the weight
-    const double factor = !boundary.moves(x, mu) ? 0 : on_open_end ? -2 * step : -step;
-    const ColourMatrix<double> staples = weighted_staples(in, x, mu, weight);
-    AntiHermitian<double> sum = factor * su3_part(in(x, mu) * dagger(staples));
+    const auto moves = boundary.moves(x, mu);
+    // On an open end, the loops have half the weight.
+    const auto rate = select(boundary.has_quarks(x.coordinate(3)), -step, mu < 3 ? -2 * step : -step);
+    const auto staples = weighted_staples(in, x, mu, weight);
+    auto sum = (select(moves, 1.0, 0.0) * rate) * su3_part(in(x, mu) * dagger(staples));
     if (keep != 0) sum = sum + keep * before(x, mu);
     a.store(x, mu, sum);
-    out.store(x, mu, factor == 0 ? in(x, mu) : exponential(sum) * in(x, mu));
+    out.store(x, mu, either(moves, exponential(sum) * in(x, mu), in(x, mu)));
   }
 };
 

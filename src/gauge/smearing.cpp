@@ -17,8 +17,8 @@ struct AddStaples {
   double base_weight, weight;
   int turn, first_by, last_by;
 
-  TREFOIL_INLINE void operator()(const Site& x, int mu) const {
-    ColourMatrix<double> sum{};
+  TREFOIL_FLAT void operator()(const WideSite<double>& x, int mu) const {
+    ColourMatrix<Wide<double>> sum{};
     if (first_by < 0) add_staple(sum, u, middle, x, mu, (mu + turn) % 4, -1);
     if (last_by > 0) add_staple(sum, u, middle, x, mu, (mu + turn) % 4, +1);
     out.store(x, mu, base_weight * base(x, mu) + weight * sum);
@@ -41,10 +41,11 @@ struct Stout {
   int directions;
   Boundary boundary;
 
-  TREFOIL_INLINE void operator()(const Site& x, int mu) const {
-    if ((directions >> mu & 1) == 0 || !boundary.moves(x, mu)) return out.store(x, mu, u(x, mu));
-    const ColourMatrix<double> staples = staple_sum(u, x, mu, directions);
-    out.store(x, mu, exponential(rho * su3_part(staples * dagger(u(x, mu)))) * u(x, mu));
+  TREFOIL_FLAT void operator()(const WideSite<double>& x, int mu) const {
+    const auto moves = boundary.moves(x, mu);
+    if ((directions >> mu & 1) == 0 || !any(moves)) return out.store(x, mu, u(x, mu));
+    const auto staples = staple_sum(u, x, mu, directions);
+    out.store(x, mu, either(moves, exponential(rho * su3_part(staples * dagger(u(x, mu)))) * u(x, mu), u(x, mu)));
   }
 };
 

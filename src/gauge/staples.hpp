@@ -9,18 +9,20 @@ namespace trefoil::detail {
 inline Field full_links(const Field& u) { return in_format(u, {Item::link18, Precision::f64}); }
 
 /// sum += the path that steps by nu, follows `middle` along mu, and steps back.
-TREFOIL_INLINE void add_staple(ColourMatrix<double>& sum, const FullLinks& u, const FullLinks& middle, const Site& x,
-                               int mu, int nu, int by) {
-  const Point side = x + x.step(nu, by);
-  const Point base = by > 0 ? Point(x) : side;
-  const ColourMatrix<double> out = u(base, nu);
-  const ColourMatrix<double> back = u(base + x.step(mu, 1), nu);
+template <class Int>
+TREFOIL_FLAT void add_staple(FullLink<Int>& sum, const FullLinks& u, const FullLinks& middle, const SiteOf<Int>& x,
+                             int mu, int nu, int by) {
+  const PointOf<Int> side = x + x.step(nu, by);
+  const PointOf<Int> base = by > 0 ? PointOf<Int>(x) : side;
+  const FullLink<Int> out = u(base, nu);
+  const FullLink<Int> back = u(base + x.step(mu, 1), nu);
   add_product(sum, (by > 0 ? out : dagger(out)) * middle(side, mu), by > 0 ? dagger(back) : back);
 }
 
 /// The 3-link staples from x to x + mu, towards the directions whose bits are set.
-TREFOIL_INLINE ColourMatrix<double> staple_sum(const FullLinks& u, const Site& x, int mu, int directions) {
-  ColourMatrix<double> sum{};
+template <class Int>
+TREFOIL_INLINE FullLink<Int> staple_sum(const FullLinks& u, const SiteOf<Int>& x, int mu, int directions) {
+  FullLink<Int> sum{};
   TREFOIL_NO_UNROLL
   for (int k = 1; k < 4; ++k) {
     if ((directions >> (mu + k) % 4 & 1) == 0) continue;
@@ -31,18 +33,19 @@ TREFOIL_INLINE ColourMatrix<double> staple_sum(const FullLinks& u, const Site& x
 }
 
 /// The same in all directions, each with the weight of its plaquette.
-TREFOIL_INLINE ColourMatrix<double> weighted_staples(const FullLinks& u, const Site& x, int mu,
-                                                     const WeightOfLoop& weight) {
-  ColourMatrix<double> sum{};
+template <class Int>
+TREFOIL_INLINE FullLink<Int> weighted_staples(const FullLinks& u, const SiteOf<Int>& x, int mu,
+                                              const WeightOfLoop& weight) {
+  FullLink<Int> sum{};
   TREFOIL_NO_UNROLL
   for (int k = 1; k < 4; ++k) {
     const int nu = (mu + k) % 4;
     TREFOIL_UNROLL
     for (int by = 1; by >= -1; by -= 2) {
-      const int t = x.coordinate(3) - (nu == 3 && by < 0 ? 1 : 0);
-      ColourMatrix<double> staple{};
+      const Int start = x.coordinate(3) - (nu == 3 && by < 0 ? 1 : 0);
+      FullLink<Int> staple{};
       add_staple(staple, u, u, x, mu, nu, by);
-      sum = sum + weight.plaquette(mu, nu, t) * staple;
+      sum = sum + for_each_of(start, [&](int t) { return weight.plaquette(mu, nu, t); }) * staple;
     }
   }
   return sum;

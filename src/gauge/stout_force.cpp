@@ -10,8 +10,11 @@
 namespace trefoil::detail {
 namespace {
 
-TREFOIL_INLINE AntiHermitian<double> commutator(const ColourMatrix<double>& q, const AntiHermitian<double>& a) {
-  ColourMatrix<double> product{};
+using Link = ColourMatrix<Wide<double>>;
+using Generator = AntiHermitian<Wide<double>>;
+
+TREFOIL_FLAT Generator commutator(const Link& q, const Generator& a) {
+  Link product{};
   add_product(product, q, a);
   return 2.0 * anti_hermitian_part(product);
 }
@@ -24,22 +27,22 @@ struct OwnLink {
   double rho;
   int directions;
 
-  TREFOIL_INLINE void operator()(const Site& x, int mu) const {
+  TREFOIL_FLAT void operator()(const WideSite<double>& x, int mu) const {
     if ((directions >> mu & 1) == 0) return z.store(x, mu, {});
-    const ColourMatrix<double> loops = u(x, mu) * dagger(staple_sum(u, x, mu, directions));
-    const ColourMatrix<double> q = to_matrix(-rho * su3_part(loops));
-    const AntiHermitian<double> f = force(x, mu);
+    const Link loops = u(x, mu) * dagger(staple_sum(u, x, mu, directions));
+    const Link q = to_matrix(-rho * su3_part(loops));
+    const Generator f = force(x, mu);
     // L = sum_n (-ad Q)^n F / (n + 1)!, which has no special cases.
-    AntiHermitian<double> mean = f;
-    AntiHermitian<double> term = f;
-    const double bound = std::sqrt(2 * norm2(q));
-    double size = 1;
-    for (int n = 2; size > 1e-17 && n < 200; ++n) {
+    Generator mean = f;
+    Generator term = f;
+    const Wide<double> bound = square_root(2 * norm2(q));
+    Wide<double> size = 1;
+    for (int n = 2; any(size > 1e-17) && n < 200; ++n) {
       term = (-1.0 / n) * commutator(q, term);
       mean = mean + term;
       size *= bound / n;
     }
-    const ColourMatrix<double> l = to_matrix(mean);
+    const Link l = to_matrix(mean);
     z.store(x, mu, -(l * u(x, mu)));
     force.store(x, mu, f - commutator(q, mean) - rho * su3_part(loops * l));
   }
@@ -52,19 +55,19 @@ struct OtherLinks {
   double rho;
   int directions;
 
-  TREFOIL_INLINE void operator()(const Site& x, int mu) const {
+  TREFOIL_FLAT void operator()(const WideSite<double>& x, int mu) const {
     if ((directions >> mu & 1) == 0) return;
-    ColourMatrix<double> sum{};
+    Link sum{};
     TREFOIL_NO_UNROLL
     for (int k = 0; k < 6; ++k) {
       const int nu = (mu + 1 + k / 2) % 4;
       if ((directions >> nu & 1) == 0) continue;
       const bool up = k % 2 == 0;
-      const Point side = x + x.step(nu, up ? 1 : -1);
-      const Point base = up ? Point(x) : side;
+      const WidePoint<double> side = x + x.step(nu, up ? 1 : -1);
+      const WidePoint<double> base = up ? WidePoint<double>(x) : side;
       const auto out = [&](const FullLinks& f) { return up ? f(base, nu) : dagger(f(base, nu)); };
       const auto back = [&](const FullLinks& f) {
-        const ColourMatrix<double> link = f(base + x.step(mu, 1), nu);
+        const Link link = f(base + x.step(mu, 1), nu);
         return up ? dagger(link) : link;
       };
       add_product(sum, out(z) * u(side, mu) + out(u) * z(side, mu), back(u));

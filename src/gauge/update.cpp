@@ -15,11 +15,15 @@ struct UpdateLinks {
   double step;
   Boundary boundary;
 
-  TREFOIL_INLINE void operator()(const Site& x, int mu) const {
-    if (!boundary.moves(x, mu)) return;
-    const ColourMatrix<double> moved = exponential(step * p(x, mu)) * u(x, mu);
+  TREFOIL_FLAT void operator()(const WideSite<double>& x, int mu) const {
+    const auto moves = boundary.moves(x, mu);
+    if (!any(moves)) return;
+    const auto turn = exponential(step * p(x, mu));
+    const auto link = u(x, mu);
+    auto moved = turn * link;
     // A rebuilt third row doubles the rounding errors of the others, which would then grow exponentially.
-    u.store(x, mu, u.location.format.is_compressed_link() ? project_su3(moved) : moved);
+    if (u.location.format.is_compressed_link()) moved = project_su3(moved);
+    u.store(x, mu, either(moves, moved, link));
   }
 };
 

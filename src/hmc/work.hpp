@@ -16,15 +16,14 @@ struct WorkTable {
   double shared_force;           ///< the clover term and its derivative
   double plaquette_force;
   double rectangle_force;
-  double link_update;
 
   /// To solve M^dagger M x = b, with a share of the set-up.
   [[nodiscard]] double multigrid_per_digit() const { return 6 * multigrid_iteration; }
 };
 
 inline const WorkTable& work_table() {
-  static constexpr WorkTable cpu{20, 2200, 90, 2, 1.5, 13, 5, 33, 12};
-  static constexpr WorkTable gpu{7.5, 1100, 33, 1.7, 2, 8, 2, 10, 1};
+  static constexpr WorkTable cpu{9, 1400, 32, 2, 1.5, 13, 3, 18};
+  static constexpr WorkTable gpu{7.5, 1100, 33, 1.7, 2, 8, 2, 10};
   return Device::is_host() ? cpu : gpu;
 }
 

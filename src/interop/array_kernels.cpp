@@ -17,51 +17,66 @@ void with_array_kind(const Location& field, const Use& use) {
 template <class Any>
 struct Items : ArrayItems {
   static constexpr bool spinors = std::is_same_v<Any, AnySpinors>;
-  using Value = PlainOf<Any>;
+  using Real = Wide<double>;
+  using Int = Like<int, Real>;
+  using Value = PlainOf<Any, Int>;
+  using Addresses = Array<std::byte*, lanes_in<Int>>;
   Array<int, 4> origin;
 
-  [[nodiscard]] TREFOIL_INLINE Value load(const Site& x, int part) const {
-    const std::byte* item = address(x, part);
-    const auto real = [&](int i) {
-      return output(i, [&](int j) {
-        return single ? double{reinterpret_cast<const float*>(item)[j]} : reinterpret_cast<const double*>(item)[j];
-      });
+  [[nodiscard]] TREFOIL_FLAT Value load(const SiteOf<Int>& x, int part) const {
+    const Addresses item = addresses(x, part);
+    const auto input = [&](int j) {
+      if (single)
+        return by_lane<double, Int>([&](int lane) { return double{reinterpret_cast<float*>(item[lane])[j]}; });
+      return by_lane<double, Int>([&](int lane) { return reinterpret_cast<double*>(item[lane])[j]; });
     };
     Value value;
-    TREFOIL_UNROLL
-    for (int k = 0; k < Value::size; ++k) value[k] = {real(2 * k), real(2 * k + 1)};
+    TREFOIL_UNROLL_ON_GPU
+    for (int k = 0; k < Value::size; ++k) value[k] = {output(2 * k, input), output(2 * k + 1, input)};
     return turned(value, x, 1);
   }
 
-  TREFOIL_INLINE void store(const Site& x, int part, const Value& given) const {
+  TREFOIL_FLAT void store(const SiteOf<Int>& x, int part, const Value& given) const {
     const Value value = turned(given, x, -1);
-    std::byte* item = address(x, part);
+    const Addresses item = addresses(x, part);
     for (int i = 0; i < item_reals; ++i) {
-      const double real = output(i, [&](int j) { return j % 2 == 0 ? value[j / 2].re : value[j / 2].im; });
-      if (single) {
-        reinterpret_cast<float*>(item)[i] = static_cast<float>(real);
-      } else {
-        reinterpret_cast<double*>(item)[i] = real;
+      const Real real = output(i, [&](int j) { return j % 2 == 0 ? value[j / 2].re : value[j / 2].im; });
+      for (int lane = 0; lane < lanes_in<Int>; ++lane) {
+        if (single) {
+          reinterpret_cast<float*>(item[lane])[i] = static_cast<float>(lane_of(real, lane));
+        } else {
+          reinterpret_cast<double*>(item[lane])[i] = lane_of(real, lane);
+        }
       }
     }
   }
 
-  [[nodiscard]] TREFOIL_INLINE std::byte* address(const Site& x, int part) const {
-    return pick(begin, part) + std::int64_t{position[x.number]} * site_reals * (single ? 4 : 8);
+  [[nodiscard]] TREFOIL_INLINE Addresses addresses(const SiteOf<Int>& x, int part) const {
+    Addresses item;
+    for (int lane = 0; lane < lanes_in<Int>; ++lane)
+      item[lane] = pick(begin, part) + std::int64_t{position[lane_of(x.number, lane)]} * site_reals * (single ? 4 : 8);
+    return item;
   }
 
   template <class Input>
-  [[nodiscard]] TREFOIL_INLINE double output(int i, const Input& input) const {
-    double sum = 0;
+  [[nodiscard]] TREFOIL_INLINE Real output(int i, const Input& input) const {
+    Real sum = 0;
     for (int n = map->first[i]; n < map->first[i + 1]; ++n) sum += map->weight[n] * input(map->input[n]);
     return sum;
   }
 
-  [[nodiscard]] TREFOIL_INLINE Value turned(const Value& value, const Site& x, double sign) const {
-    double total = 0;
+  [[nodiscard]] TREFOIL_INLINE Value turned(const Value& value, const SiteOf<Int>& x, double sign) const {
+    if (!spinors) return value;
+    Real total = 0;
     TREFOIL_UNROLL
-    for (int mu = 0; mu < 4; ++mu) total += angle[mu] * (origin[mu] + x.coordinate(mu));
-    return !spinors || total == 0 ? value : Complex<double>{cos(total), sign * sin(total)} * value;
+    for (int mu = 0; mu < 4; ++mu) {
+      total += angle[mu] *
+               by_lane<double, Int>([&](int lane) { return 1.0 * lane_of(origin[mu] + x.coordinate(mu), lane); });
+    }
+    if (all(total == 0)) return value;
+    return Complex<Real>{by_lane<double, Int>([&](int lane) { return cos(lane_of(total, lane)); }),
+                         by_lane<double, Int>([&](int lane) { return sign * sin(lane_of(total, lane)); })} *
+           value;
   }
 };
 
@@ -76,19 +91,26 @@ struct FindFaults {
   Items<Any> items;
   double largest;
 
-  TREFOIL_INLINE Array<double, 3> operator()(const Site& x, int part) const {
+  TREFOIL_FLAT Array<double, 3> operator()(const WideSite<double>& x, int part) const {
     const auto m = items.load(x, part);
-    const auto mark = static_cast<double>(x.global_number() + 1);
-    Array<double, 3> faults{};
+    // One more than the number of the last site that is not sound, or 0.
+    const auto mark = [&](const auto& is_sound) {
+      double last = 0;
+      for (int lane = 0; !all(is_sound) && lane < lanes_in<Wide<double>>; ++lane) {
+        if (lane_of(is_sound, lane) == 0) last = larger(last, static_cast<double>(x.global_number(lane) + 1));
+      }
+      return last;
+    };
+    const auto fits = [&](const Wide<double>& real) { return both(real <= largest, real >= -largest); };
+    auto all_fit = fits(0);
     TREFOIL_UNROLL
-    for (int k = 0; k < Items<Any>::Value::size; ++k) {
-      if (!(fabs(m[k].re) <= largest && fabs(m[k].im) <= largest)) faults[0] = mark;
-    }
+    for (int k = 0; k < Items<Any>::Value::size; ++k) all_fit &= both(fits(m[k].re), fits(m[k].im));
+    Array<double, 3> faults{mark(all_fit)};
     if constexpr (std::is_same_v<Any, AnyMomenta>) {
-      if (!is_in_algebra(m)) faults[1] = mark;
+      faults[1] = mark(is_in_algebra(m));
     } else if constexpr (std::is_same_v<Any, AnyLinks>) {
-      const Array<double, 2> distance = distance_from_su3(m);
-      faults[2] = larger(distance[0], distance[1]);
+      const auto distance = distance_from_su3(m);
+      faults[2] = larger(larger(0, largest_lane(distance[0])), largest_lane(distance[1]));
     }
     return faults;
   }
@@ -100,7 +122,9 @@ struct ImportItems {
   Any field;
   Items<Any> items;
 
-  TREFOIL_INLINE void operator()(const Site& x, int part) const { store_plain(field, x, part, items.load(x, part)); }
+  TREFOIL_FLAT void operator()(const WideSite<double>& x, int part) const {
+    store_plain(field, x, part, items.load(x, part));
+  }
 };
 
 template <class Any>
@@ -110,8 +134,8 @@ struct ExportItems {
   Any field;
   int by;
 
-  TREFOIL_INLINE void operator()(const Site& x, int part) const {
-    const Point y = x + x.step(part, by);
+  TREFOIL_FLAT void operator()(const WideSite<double>& x, int part) const {
+    const auto y = x + x.step(part, by);
     if (field.location.begin(y.parity, 0) == nullptr) return items.store(x, part, {});
     items.store(x, part, plain(field(y, part)));
   }
@@ -122,7 +146,9 @@ struct Pull {
   static constexpr LaunchShape shape = shapes::streaming;
   Any field, odd;
 
-  TREFOIL_INLINE void operator()(const Site& x, int mu) const { field.store(x, mu, odd(x + x.step(mu, 1), mu)); }
+  TREFOIL_FLAT void operator()(const WideSite<double>& x, int mu) const {
+    field.store(x, mu, odd(x + x.step(mu, 1), mu));
+  }
 };
 
 /// The sites that both have.

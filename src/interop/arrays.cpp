@@ -51,7 +51,7 @@ class Passage {
     device_.copy(map_.get(), &map, sizeof(map), Route::to_device);
     device_.fence();
     items_.map = map_.get();
-    if (arrays.residence == Residence::host)
+    if (arrays.residence == Residence::host && !Device::is_host())
       staging_ = device_.borrow<std::byte>("array", bytes_ * arrays.begin.size());
     for (int k = 0; k < field.data().parts; ++k) {
       const int mu = field.data().parts == 1 ? 0 : layout.directions[k];

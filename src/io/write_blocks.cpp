@@ -1,5 +1,5 @@
-// A file gets its name only after it has been read back. MPI's word is not enough: Open MPI 4.1 reports success for a
-// collective write that has failed, and leaves zeros in the file.
+// A file gets its name only after it has been read back. MPI's word is not enough: Open MPI 4.1 can report success for
+// a write that has failed, and leaves zeros in the file.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -30,12 +30,14 @@ Written write_contents(SharedFile& file, const Lattice& lattice, const FileConte
   const Subarray part(lattice, contents.sites);
   for (int number = 0; number < contents.arrays; ++number) {
     Written::Array array{end};
+    std::optional<SlabExchange> exchange;
     for (int slice = 0; slice < part.part[3]; ++slice) {
       const std::span<const std::byte> stored = contents.slice(number, slice);
       array.element_bytes = static_cast<int>(stored.size() / part.slice());
-      if (slice == 0) file.view(array.offset, array.element_bytes, part);
-      file.write(stored.data(), part.slice());
-      array.crc = crc_of({reinterpret_cast<const char*>(stored.data()), stored.size()}, array.crc);
+      if (!exchange) exchange.emplace(lattice.communicator(), part, array.element_bytes);
+      const auto* bytes = reinterpret_cast<const char*>(stored.data());
+      file.write(array.offset + exchange->offset(slice), exchange->gather(bytes), stored.size());
+      array.crc = crc_of({bytes, stored.size()}, array.crc);
       end += stored.size() * lattice.communicator().size();
     }
     written.arrays.push_back(array);

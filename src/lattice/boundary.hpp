@@ -30,7 +30,8 @@ class Boundary {
   Boundary(const RankGrid& grid, const TimeBoundary& time);
 
   /// Whether the link from x along mu crosses the end of the lattice.
-  [[nodiscard]] TREFOIL_INLINE bool is_crossed_by(const Site& x, int mu) const {
+  template <class Int>
+  [[nodiscard]] TREFOIL_INLINE auto is_crossed_by(const SiteOf<Int>& x, int mu) const {
     return (x.step(mu, 1).crossed & upper_ends_) != 0;
   }
 
@@ -40,11 +41,15 @@ class Boundary {
   [[nodiscard]] TREFOIL_INLINE bool is_fixed(int which) const {
     return kind_ == BoundaryKind::sf || (which == 1 && kind_ == BoundaryKind::open_sf);
   }
-  [[nodiscard]] TREFOIL_INLINE bool has_quarks(int t) const { return t > first_end_ && t < last_end_; }
+  template <class Int>
+  [[nodiscard]] TREFOIL_INLINE auto has_quarks(const Int& t) const {
+    return both(t > first_end_, t < last_end_);
+  }
 
   /// Whether the link from a site of the block is neither fixed nor absent.
-  [[nodiscard]] TREFOIL_INLINE bool moves(const Site& x, int mu) const {
-    return mu == 3 ? x.coordinate(3) < last_end_ : x.coordinate(3) > first_end_ || !is_fixed(0);
+  template <class Int>
+  [[nodiscard]] TREFOIL_INLINE auto moves(const SiteOf<Int>& x, int mu) const {
+    return mu == 3 ? x.coordinate(3) < last_end_ : x.coordinate(3) > (is_fixed(0) ? first_end_ : -1);
   }
   /// The value of a link that does not move, in the block or beyond an end.
   [[nodiscard]] TREFOIL_INLINE ColourMatrix<double> still_link(int t, int mu) const {
@@ -91,7 +96,7 @@ class Boundary::Weights {
     const int before = mu == 3 && by < 0 ? first_end_ + 1 : first_end_;
     const int after = mu == 3 && by > 0 ? last_end_ - 1 : last_end_;
     const Int t = x.coordinate(3);
-    return select((t > before) & (t < after), mu == 3 ? time_ : space_, Real(0));
+    return select(both(t > before, t < after), mu == 3 ? time_ : space_, Real(0));
   }
 
  private:

@@ -2,9 +2,22 @@
 
 #include <algorithm>
 
+#include "core/collective.hpp"
+#include "core/fail.hpp"
 #include "exec/region.hpp"
 
 namespace trefoil::detail {
+
+Transport choose_transport(Transport asked, std::optional<bool> mpi_takes_it) {
+  if (asked == Transport::direct && !mpi_takes_it.value_or(true)) {
+    fail(
+        "halos cannot go directly, since this MPI says that it takes no GPU memory; switch its GPU support on, or "
+        "leave "
+        "the transport automatic");
+  }
+  if (asked != Transport::automatic) return asked;
+  return mpi_takes_it.value_or(false) ? Transport::direct : Transport::staged;
+}
 
 void Exchange::Buffers::reserve(Device& device, std::size_t size, Memory memory) {
   if (size <= bytes) return;
@@ -66,6 +79,7 @@ void Exchange::copy(const Buffer<std::byte>& to, const Buffer<std::byte>& from, 
 void Exchange::communicate(const Buffers& buffers) {
   constexpr std::size_t largest = std::size_t{1} << 30;  // MPI counts are ints; pieces of one tag arrive in order
   MPI_Comm comm = device_.communicator().handle();
+  Traffic& traffic = traffic_of(device_.communicator());
   requests_.clear();
   for (const Message& m : messages_) {
     if (!grid_.is_split(m.mu)) continue;
@@ -73,12 +87,15 @@ void Exchange::communicate(const Buffers& buffers) {
     const int tag = 2 * m.mu + m.side;  // with two ranks in a direction, only the tag tells the sides apart
     for (std::size_t done = 0; done < m.bytes; done += largest) {
       const auto count = static_cast<int>(std::min(largest, m.bytes - done));
+      ++traffic.messages;
+      traffic.bytes += count;
       MPI_Irecv(buffers.incoming.get() + m.offset + done, count, MPI_BYTE, grid_.neighbour(m.mu, outward), tag, comm,
                 &requests_.emplace_back());
       MPI_Isend(buffers.outgoing.get() + m.offset + done, count, MPI_BYTE, grid_.neighbour(m.mu, -outward), tag, comm,
                 &requests_.emplace_back());
     }
   }
+  if (!requests_.empty()) ++traffic.exchanges;
   MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
 }
 

@@ -26,14 +26,17 @@ struct Messages {
   }
 };
 
+/// Staged or direct, given what MPI says of the memory that fields are in, if anything.
+Transport choose_transport(Transport asked, std::optional<bool> mpi_takes_it);
+
 /// The one way in which halos and faces travel. One exchange is under way at a time:
 /// `begin`, pack on the side queue, start any work on the main queue, `finish`, read on either queue.
 class Exchange {
  public:
   Exchange(const RankGrid& grid, Device& device, Transport transport)
-      : grid_(grid),
-        device_(device),
-        staged_(transport == Transport::automatic ? !Device::is_host() : transport == Transport::staged) {}
+      : grid_(grid), device_(device), staged_(transport == Transport::staged) {}
+
+  [[nodiscard]] bool is_staged() const { return staged_; }
 
   /// Makes room, and has the side queue wait for the main one, which may still write the data or read the last
   /// messages. Returns the place of the outgoing ones. Directions without bytes have none.

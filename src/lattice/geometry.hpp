@@ -33,10 +33,13 @@ class Divisor {
     return remainder;
   }
 #ifdef TREFOIL_SIMD
-  Pack<int> split(Pack<int>& n) const {
-    using Long = VectorOf<std::uint64_t, pack_size>::Type;
-    const Long quotient = __builtin_convertvector(n.lanes, Long) * multiplier_ >> shift_;
-    const Pack<int> old = std::exchange(n, __builtin_convertvector(quotient, Pack<int>::Vector));
+  /// In double, since vectors lack the wide product. The half keeps the quotient clear of whole numbers.
+  template <int size>
+  Pack<int, size> split(Pack<int, size>& n) const {
+    using Doubles = typename VectorOf<double, size>::Type;
+    const Doubles quotient = (__builtin_convertvector(n.lanes, Doubles) + 0.5) * (1.0 / value_);
+    const Pack<int, size> old = n;
+    n = __builtin_convertvector(quotient, typename Pack<int, size>::Vector);
     return old - n * value_;
   }
 #endif
@@ -58,6 +61,14 @@ struct PointOf {
   [[nodiscard]] TREFOIL_INLINE Int index() const { return number >> 1; }
   /// The periodic image inside the block.
   [[nodiscard]] TREFOIL_INLINE PointOf wrapped() const { return {number, 0, 0, parity}; }
+  [[nodiscard]] TREFOIL_INLINE PointOf<int> in_lane(int lane) const {
+    return {lane_of(number, lane), lane_of(padded, lane), lane_of(crossed, lane), parity};
+  }
+  /// 1, but 0 in the lanes that only repeat the last site of a parity. A parity has a multiple of 8 sites.
+  template <class Real>
+  [[nodiscard]] TREFOIL_INLINE Like<Real, Int> counts() const {
+    return by_lane<Real, Int>([&](int lane) { return Real(lane < 8 || lane_of(number, lane) != lane_of(number, 7)); });
+  }
 };
 
 template <class Int>
@@ -122,10 +133,10 @@ class SiteOf : public PointOf<Int> {
   }
 
   /// x + X (y + Y (z + Z t)) in global coordinates.
-  [[nodiscard]] TREFOIL_INLINE std::int64_t global_number() const {
+  [[nodiscard]] TREFOIL_INLINE std::int64_t global_number(int lane = 0) const {
     std::int64_t n = 0;
     TREFOIL_UNROLL
-    for (int mu = 3; mu >= 0; --mu) n = n * geometry_.global_extent[mu] + geometry_.origin[mu] + x_[mu];
+    for (int mu = 3; mu >= 0; --mu) n = n * geometry_.global_extent[mu] + geometry_.origin[mu] + lane_of(x_[mu], lane);
     return n;
   }
 
@@ -136,7 +147,10 @@ class SiteOf : public PointOf<Int> {
 
 using Point = PointOf<int>;
 using Site = SiteOf<int>;
-using WidePoint = PointOf<Wide<int>>;
-using WideSite = SiteOf<Wide<int>>;
+/// As many as a kernel takes at a time that computes in `Real`.
+template <class Real>
+using WidePoint = PointOf<Like<int, Wide<Real>>>;
+template <class Real>
+using WideSite = SiteOf<Like<int, Wide<Real>>>;
 
 }  // namespace trefoil::detail

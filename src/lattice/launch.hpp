@@ -7,43 +7,49 @@
 
 namespace trefoil::detail {
 
-static_assert(site_alignment % lanes == 0);
+static_assert(site_alignment % widest_tile == 0);
+
+/// The sweep that gives a kernel the sites or the packs that it takes.
+template <class Kernel>
+using SweepFor =
+    Sweep<widest_tile,
+          Like<int, std::conditional_t<std::is_invocable_v<Kernel, Site, int>, int,
+                                       std::conditional_t<std::is_invocable_v<Kernel, WideSite<double>, int>,
+                                                          Wide<double>, Wide<float>>>>>;
 
 template <class Kernel>
 struct ForSites {
   static constexpr LaunchShape shape = Kernel::shape;
-  static constexpr int sites_at_once = std::is_invocable_v<Kernel, WideSite, int> ? pack_size : 1;
-  Sweep<lanes> sweep;
+  SweepFor<Kernel> sweep;
   Kernel kernel;
 
-  TREFOIL_INLINE void operator()(std::int64_t thread) const {
-    if constexpr (sites_at_once > 1) {
-      sweep.visit_pack(static_cast<int>(thread), kernel);
-    } else {
-      sweep.visit(thread, kernel);
-    }
-  }
+  TREFOIL_INLINE void operator()(std::int64_t thread) const { sweep.visit(thread, kernel); }
 };
 
 template <class Kernel>
 void for_sites(const char* label, const Sites& sites, const Kernel& kernel) {
   constexpr int slab_sites = on_gpu ? Kernel::shape.slab_sites : shapes::host_slab_sites;
   const bool backwards = sites.backwards ? *sites.backwards : device_of(sites.lattice).turn_back();
-  const Sweep<lanes> sweep(sites, slab_sites, backwards);
-  for_range(label, device_of(sites.lattice), sites.queue, sweep.threads() / ForSites<Kernel>::sites_at_once,
-            ForSites<Kernel>{sweep, kernel});
+  const SweepFor<Kernel> sweep(sites, slab_sites, backwards);
+  for_range(label, device_of(sites.lattice), sites.queue, sweep.threads(), ForSites<Kernel>{sweep, kernel});
 }
 
 /// The order in which a reduction visits the sites.
-inline Sweep<lanes> in_order(const Sites& sites, const LaunchShape& shape = shapes::streaming) {
-  return {sites, shape.slab_sites, false};
-}
+inline Sweep<widest_tile> in_order(const Sites& sites) { return {sites, shapes::streaming.slab_sites, false}; }
 
 /// Reduces the Array of doubles that the kernel returns, over sites and ranks.
 template <Reduction reduction = Reduction::sum, class Kernel>
 auto reduce_sites(const char* label, const Sites& sites, const Kernel& kernel) {
-  return reduce_each<reduction>(label, device_of(sites.lattice), in_order(sites, Kernel::shape), 1,
-                                [&](int) { return kernel; })[0];
+  const SweepFor<Kernel> sweep(sites, Kernel::shape.slab_sites, false);
+  return reduce_each<reduction>(label, device_of(sites.lattice), sweep, 1, [&](int) { return kernel; })[0];
+}
+
+/// The largest of the lanes' values, which are not negative. A NaN counts as infinite.
+template <class Real>
+TREFOIL_INLINE double largest_lane(const Real& x) {
+  double largest = lane_of(x, 0);
+  for (int lane = 1; lane < lanes_in<Real>; ++lane) largest = larger(larger(0, largest), lane_of(x, lane));
+  return largest;
 }
 
 template <class Kernel>

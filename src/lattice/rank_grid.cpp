@@ -8,27 +8,41 @@
 namespace trefoil::detail {
 namespace {
 
-/// The grid with the least surface. Ties go to the one that cuts the slowest directions, whose faces are contiguous.
-Coordinates choose_ranks(const Coordinates& extents, int size) {
+/// Of all ways to write `size` as a product of four, the one of the least `cost`, which is empty for those that do not
+/// fit. Ties go to the one with the larger factors in the slowest directions.
+template <class Cost>
+std::optional<Coordinates> cheapest_factors(int size, const Cost& cost) {
   std::optional<Coordinates> best;
   std::int64_t least = 0;
-  const auto consider = [&](const Coordinates& ranks) {
-    std::int64_t surface = 0;
-    for (int mu = 0; mu < 4; ++mu) {
-      if (extents[mu] / 2 % ranks[mu] != 0) return;
-      if (ranks[mu] > 1) surface += product(extents) / extents[mu] * ranks[mu];
-    }
-    if (best && surface >= least) return;
-    best = ranks;
-    least = surface;
-  };
   for (int x = 1; x <= size; ++x) {
     for (int y = 1; size % x == 0 && x * y <= size; ++y) {
       for (int z = 1; size % (x * y) == 0 && x * y * z <= size; ++z) {
-        if (size % (x * y * z) == 0) consider({x, y, z, size / (x * y * z)});
+        const Coordinates factors{x, y, z, size / (x * y * z)};
+        const std::optional<std::int64_t> own = product(factors) == size ? cost(factors) : std::nullopt;
+        if (!own || (best && *own >= least)) continue;
+        best = factors;
+        least = *own;
       }
     }
   }
+  return best;
+}
+
+/// The sites on the faces of a lattice that is cut into so many pieces in each direction.
+std::int64_t surface(const Coordinates& extents, const Coordinates& pieces) {
+  std::int64_t sites = 0;
+  for (int mu = 0; mu < 4; ++mu) sites += pieces[mu] > 1 ? product(extents) / extents[mu] * pieces[mu] : 0;
+  return sites;
+}
+
+/// The grid with the least surface. Ties go to the one that cuts the slowest directions, whose faces are contiguous.
+Coordinates choose_ranks(const Coordinates& extents, int size) {
+  const auto best = cheapest_factors(size, [&](const Coordinates& ranks) -> std::optional<std::int64_t> {
+    for (int mu = 0; mu < 4; ++mu) {
+      if (extents[mu] / 2 % ranks[mu] != 0) return {};
+    }
+    return surface(extents, ranks);
+  });
   if (!best) fail("no grid of {} ranks cuts the lattice {} into blocks with even extents", size, to_text(extents));
   return *best;
 }
@@ -103,6 +117,22 @@ RankGrid::RankGrid(const LatticeOptions& options, int rank, int size) : extents(
   if (product(padded) > max_padded_volume) {
     fail("a block of {} sites is too large: with the widest halo, one rank can hold 2^30. Use more ranks",
          to_text(local));
+  }
+}
+
+void RankGrid::place(int node, int rank_on_node, int node_size) {
+  const auto count = static_cast<int>(product(ranks) / node_size);
+  const Coordinates nodes = *cheapest_factors(count, [&](const Coordinates& pieces) -> std::optional<std::int64_t> {
+    for (int mu = 0; mu < 4; ++mu) {
+      if (ranks[mu] % pieces[mu] != 0) return {};
+    }
+    return surface(extents, pieces);
+  });
+  Coordinates on_node{};
+  for (int mu = 0; mu < 4; ++mu) on_node[mu] = ranks[mu] / nodes[mu];
+  for (int mu = 0; mu < 4; ++mu) {
+    position[mu] = coordinates_of(node, nodes)[mu] * on_node[mu] + coordinates_of(rank_on_node, on_node)[mu];
+    origin[mu] = position[mu] * local[mu];
   }
 }
 

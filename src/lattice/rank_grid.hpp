@@ -30,6 +30,8 @@ void require_valid_extents(const Coordinates& extents);
 struct RankGrid {
   RankGrid(const LatticeOptions& options, int rank, int size);
 
+  /// Moves this rank to where `Placement::by_node` has it, among nodes of that many ranks.
+  void place(int node, int rank_on_node, int node_size);
   /// Takes the position of every rank.
   void set_owners(const std::vector<Coordinates>& positions);
 

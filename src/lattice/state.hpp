@@ -13,11 +13,11 @@ namespace trefoil::detail {
 
 /// What the copies of a Lattice share.
 struct LatticeState {
-  LatticeState(const Communicator& comm, const RankGrid& rank_grid, const LatticeOptions& options)
+  LatticeState(const Communicator& comm, const RankGrid& rank_grid, const LatticeOptions& options, Transport transport)
       : grid(rank_grid),
         time_boundary(checked_boundary(options.boundary, grid.extents)),
         device(comm, options.execution_space),
-        exchange(grid, device, options.transport) {}
+        exchange(grid, device, transport) {}
 
   /// Plans are made on first use, collectively, and kept.
   const HaloPlan& halo_plan(const Coordinates& radius);
@@ -43,7 +43,7 @@ inline Device& device_of(const Lattice& lattice) { return lattice.state().device
 inline const Boundary& boundary_of(const Lattice& lattice) { return lattice.state().boundary; }
 /// For what is not defined with a boundary in time.
 void require_periodic(const Lattice& lattice, std::string_view what);
-/// That of its GPU, or its share of its host. Collective.
+/// That of its GPU, or its share of what the job may use of its host. Collective.
 Device::Capacity capacity_of_rank(const Lattice& lattice);
 
 /// A call of the library by the user. Views that the user can write count as changed once in each. Outside any, they do

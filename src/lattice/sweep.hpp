@@ -66,11 +66,11 @@ inline SlabExtents choose_slab(const Geometry& geometry, int sites, int tile_sit
 }
 
 /// Deals out sites and parts to threads, slab by slab. All parts and both parities of a tile are next to each other,
-/// because they read the same neighbours.
-template <int tile_sites>
+/// because they read the same neighbours. If `Int` is a pack, a thread takes that many sites.
+template <int tile_sites, class Int = int>
 class Sweep {
  public:
-  using Place = Site;
+  using Place = SiteOf<Int>;
 
   Sweep(const Sites& sites, int slab_sites, bool backwards)
       : geometry_(sites.lattice.state().geometry),
@@ -89,10 +89,22 @@ class Sweep {
     stride_ = {geometry_.stride[2] / 2, geometry_.stride[3] / 2, run, geometry_.stride[2] / 2 * slab.z};
   }
 
-  [[nodiscard]] std::int64_t threads() const { return (std::int64_t{aligned_sites(count_)} * parts_.value()) << both_; }
+  [[nodiscard]] std::int64_t threads() const {
+    return (std::int64_t{aligned_sites(count_) / lanes_in<Int>} * parts_.value()) << both_;
+  }
 
   template <class Body>
   TREFOIL_INLINE void visit(std::int64_t thread, const Body& body) const {
+    if constexpr (lanes_in<Int> == 1) {
+      visit_site(thread, body);
+    } else {
+      visit_pack(static_cast<int>(thread), body);
+    }
+  }
+
+ private:
+  template <class Body>
+  TREFOIL_INLINE void visit_site(std::int64_t thread, const Body& body) const {
     int tile = abs(last_tile_ - static_cast<int>(static_cast<std::uint64_t>(thread) / tile_sites));
     const int part = parts_.split(tile);
     const int parity = parity_ | (tile & both_);
@@ -102,33 +114,34 @@ class Sweep {
     if (skipped_faces_ == 0 || (x.faces() & skipped_faces_) == 0) body(x, part);
   }
 
-  /// For one of `threads() / pack_size` packs. Lanes without a site repeat that of another, and store what it stores.
+  /// Lanes without a site repeat that of another, and store what it stores.
   template <class Body>
-  void visit_pack([[maybe_unused]] int pack, [[maybe_unused]] const Body& body) const {
-#ifdef TREFOIL_SIMD
+  TREFOIL_INLINE void visit_pack(int pack, const Body& body) const {
     const int part = parts_.split(pack);
     const int parity = parity_ | (pack & both_);
-    const int first = (pack >> both_) * pack_size;
+    const int first = (pack >> both_) * lanes_in<Int>;
     if (first >= count_) return;
-    const auto n = Pack<int>::of([&](int lane) { return std::min(first + lane, count_ - 1); });
-    Pack<int> index = list_ != nullptr
-                          ? Pack<int>::of([&](int lane) { return list_[parity * listed_ + first_ + n[lane]]; })
-                          : index_of(n);
+    Int n = first + by_lane<int, Int>([](int lane) { return lane; });
+    n = select(n < count_, n, Int(count_ - 1));
+    Int index = 0;
+    if (list_ != nullptr) {
+      index = by_lane<int, Int>([&](int lane) { return list_[parity * listed_ + first_ + lane_of(n, lane)]; });
+    } else {
+      index = (digit_[0].value() & (lanes_in<Int> - 1)) == 0 ? index_of(first) + (n - first) : index_of(n);
+    }
     if (skipped_faces_ != 0) {
-      const Pack<int> skipped = (WideSite(geometry_, parity, index).faces() & skipped_faces_) != 0;
+      const Int skipped = (Place(geometry_, parity, index).faces() & skipped_faces_) != 0;
       if (all(skipped)) return;
       int kept = 0;
-      while (skipped[kept] != 0) ++kept;
-      index = select(skipped, Pack<int>(index[kept]), index);
+      while (lane_of(skipped, kept) != 0) ++kept;
+      index = select(skipped, Int(lane_of(index, kept)), index);
     }
-    body(WideSite(geometry_, parity, index), part);
-#endif
+    body(Place(geometry_, parity, index), part);
   }
 
- private:
-  template <class Int>
-  [[nodiscard]] TREFOIL_INLINE Int index_of(Int n) const {
-    Int index = digit_[0].split(n);
+  template <class Number>
+  [[nodiscard]] TREFOIL_INLINE Number index_of(Number n) const {
+    Number index = digit_[0].split(n);
     TREFOIL_UNROLL
     for (int k = 1; k < 4; ++k) index += digit_[k].split(n) * stride_[k - 1];
     return index + n * stride_[3] + first_;

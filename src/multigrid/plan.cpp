@@ -1,4 +1,6 @@
 // Chooses the levels of multigrid, and estimates their memory.
+#include "multigrid/plan.hpp"
+
 #include <algorithm>
 
 #include "core/fail.hpp"
@@ -48,25 +50,32 @@ void check_options(const MultigridOptions& options) {
   for (const double factor : options.mu_factors) require_finite("a mu factor", factor);
 }
 
-/// What the hierarchy keeps, and the temporaries of its set-up.
-std::size_t estimate_bytes(const Lattice& lattice, const std::vector<MultigridLevel>& levels) {
+constexpr std::size_t links_and_clover = 1200;  // in single and in 16 bits, and a clover term in double
+
+std::size_t padded_volume(const RankGrid& grid) {
+  return 2 * static_cast<std::size_t>(aligned_sites(grid.geometry().half_volume));
+}
+
+}  // namespace
+
+MultigridBytes detail::multigrid_bytes(const RankGrid& grid, const std::vector<MultigridLevel>& levels,
+                                       int smoothing_steps) {
   const Precision narrow = cycle_precision();
   const bool rounded = narrow == Precision::fixed16;
-  auto sites = static_cast<std::size_t>(lattice.local_volume());
+  auto sites = static_cast<std::size_t>(product(grid.local));
   const int n = levels[0].vectors;
   const int group = std::min(n, group_size) + (n > group_size ? n % group_size : 0);
   const std::size_t spinor = Format{Item::spinor, narrow}.bytes();
-  constexpr std::size_t links_and_clover = 1200;  // in single and in 16 bits, and a clover term in double
-  const std::size_t padded_sites = 2 * static_cast<std::size_t>(aligned_sites(static_cast<int>(sites / 2)));
-  std::size_t bytes = padded_sites * (links_and_clover + spinor * n + spinor * group * (max_span + 3) / 2);
+  const std::size_t set_up = padded_volume(grid) * (spinor * n + spinor * group * (smoothing_steps + 5) / 2);
+  std::size_t bytes = 0;
   int rows = spinor_rows;
-  Coordinates local = lattice.local_extents();
+  Coordinates local = grid.local;
   for (const MultigridLevel& level : levels) {
     const bool first = &level == levels.data();
     const std::size_t basis = basis_shape(rows, level.vectors, Precision::f32).site_bytes();
     bytes += sites * (basis + (first && rounded ? basis_shape(rows, level.vectors, narrow).site_bytes() : 0));
     for (int mu = 0; mu < 4; ++mu) {  // faces, out and in
-      const std::size_t face = lattice.ranks()[mu] > 1 ? sites / local[mu] : 0;
+      const std::size_t face = grid.ranks[mu] > 1 ? sites / local[mu] : 0;
       bytes += 2 * face * (basis + (first ? links_and_clover + 2 * spinor * group : 4 * basis));
       local[mu] /= level.block[mu];
     }
@@ -76,19 +85,17 @@ std::size_t estimate_bytes(const Lattice& lattice, const std::vector<MultigridLe
     bytes += vector_shape(level.vectors, 3 * level.vectors + 32 * group, Precision::f32).site_bytes() * sites;
     rows = padded(level.vectors);
   }
-  return bytes;
+  return {bytes, set_up};
 }
 
-}  // namespace
-
-MultigridPlan plan_multigrid(const Lattice& lattice, const MultigridOptions& options) {
+MultigridPlan detail::plan_levels(const RankGrid& grid, const MultigridOptions& options) {
   check_options(options);
   const std::size_t asked = std::max({options.blocks.size(), options.vectors.size(), options.mu_factors.size()});
   if (asked > max_depth) fail("multigrid has 1 to {} coarse levels, not {}", max_depth, asked);
 
   MultigridPlan plan;
-  Coordinates extents = lattice.extents();
-  Coordinates local = lattice.local_extents();
+  Coordinates extents = grid.extents;
+  Coordinates local = grid.local;
   int entries = spinor_rows;
   for (std::size_t l = 0; l < max_depth; ++l) {
     const Coordinates block = l < options.blocks.size() ? options.blocks[l] : choose_block(extents, local, l == 0);
@@ -108,8 +115,14 @@ MultigridPlan plan_multigrid(const Lattice& lattice, const MultigridOptions& opt
     entries = vectors;
   }
   if (plan.levels.size() > std::max<std::size_t>(options.mu_factors.size(), 1)) plan.levels.back().mu_factor = 4;
-  plan.bytes = estimate_bytes(lattice, plan.levels);
+  // It errs on the safe side, by allowing for a long smoother.
+  const MultigridBytes bytes = multigrid_bytes(grid, plan.levels, max_span - 2);
+  plan.bytes = padded_volume(grid) * links_and_clover + bytes.kept + bytes.set_up;
   return plan;
+}
+
+MultigridPlan plan_multigrid(const Lattice& lattice, const MultigridOptions& options) {
+  return plan_levels(lattice.state().grid, options);
 }
 
 }  // namespace trefoil

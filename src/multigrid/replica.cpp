@@ -40,6 +40,7 @@ std::span<const std::byte> Replica::gather(const Field& spread) const {
   std::byte* in_order = by_rank + bytes;
   const std::size_t own = bytes / comm.size();
   get_bytes({by_rank + comm.rank() * own, own}, spread);
+  ++traffic_of(comm).reductions;
   MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, by_rank, static_cast<int>(own), MPI_BYTE, comm.handle());
   for (std::size_t k = 0; k < places_.size(); ++k) std::copy_n(by_rank + k * size, size, in_order + places_[k] * size);
   return {in_order, bytes};

@@ -12,7 +12,7 @@ struct SumShadow {
 
   TREFOIL_INLINE Array<double, 2> operator()(const typename V::Piece& x, int flavour) const {
     const auto inner = inner_product(shadow(x, flavour), v(x, flavour));
-    return {inner.re, inner.im};
+    return totals<typename V::Real>(x, inner.re, inner.im);
   }
 };
 
@@ -46,7 +46,8 @@ struct SumStabiliser {
     const auto ts = inner_product(image, residual);
     const auto shadow_s = inner_product(probe, residual);
     const auto shadow_t = inner_product(probe, image);
-    return {ts.re, ts.im, norm2(image), norm2(residual), shadow_s.re, shadow_s.im, shadow_t.re, shadow_t.im};
+    return totals<typename V::Real>(x, ts.re, ts.im, norm2(image), norm2(residual), shadow_s.re, shadow_s.im,
+                                    shadow_t.re, shadow_t.im);
   }
 };
 
@@ -67,7 +68,7 @@ struct TakeBiCgStabStep {
     add_scaled(direction, -omega, v(x, flavour));
     solution.store(x, flavour, sum);
     s.store(x, flavour, residual);
-    p.store(x, flavour, residual + beta * direction);
+    p.store(x, flavour, residual + Complex<typename V::Lanes>{beta.re, beta.im} * direction);
   }
 };
 

@@ -20,7 +20,7 @@ struct SumStep {
       ap = ap + shift * direction;
       curvature += shift * norm2(direction);
     }
-    return {norm2(residual), inner_product(residual, ap).re, norm2(ap), curvature};
+    return totals<typename V::Real>(x, norm2(residual), inner_product(residual, ap).re, norm2(ap), curvature);
   }
 };
 

@@ -15,7 +15,7 @@ const trefoil_array* array(Global& values, const trefoil_layout* layout = nullpt
 class CInterface : public testing::Test {
  protected:
   void SetUp() override {
-    trefoil_lattice_options options{{}, grid().data(), nullptr, 0};
+    trefoil_lattice_options options{{}, grid().data(), nullptr, 0, 0};
     std::copy_n(lattice.extents().begin(), 4, options.extents);
     ASSERT_EQ(trefoil_lattice_create(&sites, world().handle(), &options), TREFOIL_OK);
     ASSERT_EQ(trefoil_gauge_create(&links, sites), TREFOIL_OK);

@@ -3,6 +3,7 @@
 //   FAULT_NODE=name       the node has that name, and its file system has no flock
 //   FAULT_BYTE=offset     a write to a .partial file fails with ENOSPC if it covers that byte
 //   FAULT_UNNOTICED=1     it reports success instead, as a collective write of Open MPI 4.1 does
+//   FAULT_LOG=path        the size of each write to a .partial file is added to that one
 #include <dlfcn.h>
 #include <sys/file.h>
 #include <sys/uio.h>
@@ -12,6 +13,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 
 namespace {
 
@@ -20,11 +22,17 @@ Function* original(Function*, const char* name) {
   return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
 }
 
-bool is_doomed(int file, off_t offset, std::size_t size) {
-  const char* byte = std::getenv("FAULT_BYTE");
-  if (byte == nullptr || std::atol(byte) < offset || std::atol(byte) >= offset + static_cast<off_t>(size)) return false;
+bool is_partial(int file) {
   std::error_code ignored;
   return std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(file), ignored).extension() == ".partial";
+}
+
+bool is_doomed(int file, off_t offset, std::size_t size) {
+  if (const char* log = std::getenv("FAULT_LOG"); log != nullptr && is_partial(file))
+    std::ofstream(log, std::ios::app) << size << '\n';
+  const char* byte = std::getenv("FAULT_BYTE");
+  if (byte == nullptr || std::atol(byte) < offset || std::atol(byte) >= offset + static_cast<off_t>(size)) return false;
+  return is_partial(file);
 }
 
 ssize_t failed_write(std::size_t size) {

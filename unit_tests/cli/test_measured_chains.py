@@ -163,7 +163,7 @@ class MeasuredChains(HmcTest):
             ('kind = "flow"\nstep = 0.5', "line 27: step is 0.5"),
             ('kind = "flow"\n[[measure]]', "line 27: measure is the second with the name flow"),
             ('kind = "mesons"\nkappa = 0.1\nplateau = [2, 4]', "line 28: plateau goes beyond 3"),
-            ('kind = "spectrum"\nkappa = 0.1\ncount = 97', "line 28: count is 97"),
+            ('kind = "spectrum"\nkappa = 0.1\ncount = 97', "line 28: count must be a whole number from 1 to 96"),
             ('kind = "reweighting"', "line 26: kind is reweighting, but"),
             ('kind = "mesons"\nkappa = 0.1\nchannels = ["pion"]', "line 28: channels must be like"),
         ]:

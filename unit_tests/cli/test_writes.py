@@ -32,6 +32,16 @@ class FailedWrites(HmcTest):
         self.assertEqual(self.hmc(QUENCHED, trajectories=3)["trajectories"], 3)
 
 
+class LargeWrites(CommandTest):
+    def test_each_rank_writes_a_time_slice_in_one_piece(self):
+        path, out, log = self.file(U), self.folder / "out", self.folder / "log"
+        done = self.run_command("convert", path, out, "--format", "npy", "--ranks", "2,3,1,1", ranks=6,
+                                wrapper=with_faults(LOG=log), yielding=False)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertTrue(np.array_equal(np.load(out), U))
+        self.assertEqual(sorted(map(int, log.read_text().split()))[1:], [U[0].nbytes // 6] * 6 * len(U))
+
+
 class Overwriting(CommandTest):
     def commands(self, out):
         operator = ["--gauge", self.file(U, "in"), "--kappa", 0.05, "--tolerance", 1e-3]

@@ -1,4 +1,5 @@
 #include <climits>
+#include <set>
 
 #include "lattice/rank_grid.hpp"
 #include "support/support.hpp"
@@ -13,6 +14,45 @@ TEST(RankGrid, DefaultsToTheLeastSurface) {
   EXPECT_EQ(RankGrid({{32, 8, 8, 8}}, 0, 4).ranks, (Coordinates{4, 1, 1, 1}));
   EXPECT_EQ(RankGrid({{4, 6, 8, 8}}, 0, 3).ranks, (Coordinates{1, 3, 1, 1}));
   EXPECT_EQ(RankGrid({{4, 4, 4, 4}}, 0, 16).ranks, (Coordinates{2, 2, 2, 2}));
+}
+
+TEST(RankGrid, KeepsTheLargestFacesInsideANode) {
+  // A block is 16,16,4,8, so its faces in z are the largest. Ranks in a row would differ in x and y.
+  std::set<Coordinates> all;
+  for (int node = 0; node < 16; ++node) {
+    std::set<Coordinates> across_z;
+    for (int rank = 0; rank < 4; ++rank) {
+      RankGrid placed({{32, 32, 16, 32}, {{2, 2, 4, 4}}}, 0, 64);
+      placed.place(node, rank, 4);
+      all.insert(placed.origin);
+      across_z.insert({placed.position[0], placed.position[1], 0, placed.position[3]});
+    }
+    EXPECT_EQ(across_z.size(), 1);
+  }
+  EXPECT_EQ(all.size(), 64);
+}
+
+TEST(Lattice, CountsWhatItSends) {
+  const Lattice lattice = make_lattice();
+  const CloverDirac m(noise_links(lattice), {.kappa = 0.1});
+  const SpinorField<double> in(lattice, {.parity = Parity::odd, .batch = 3});
+  SpinorField<double> out(lattice, {.parity = Parity::even, .batch = 3});
+  m.hop(out, in);
+  const Traffic before = world().traffic();
+  m.hop(out, in);
+  norm2(out);
+  std::int64_t faces = 0;
+  std::int64_t bytes = 0;
+  for (int mu = 0; mu < 4; ++mu) {
+    if (grid()[mu] == 1) continue;
+    faces += 2;  // a message holds the whole batch
+    bytes += std::int64_t{2} * 3 * 96 *
+             detail::aligned_sites(static_cast<int>(lattice.local_volume()) / 2 / lattice.local_extents()[mu]);
+  }
+  EXPECT_EQ(world().traffic().messages - before.messages, faces);
+  EXPECT_EQ(world().traffic().bytes - before.bytes, bytes);
+  EXPECT_EQ(world().traffic().exchanges > before.exchanges, faces > 0);
+  EXPECT_EQ(world().traffic().reductions - before.reductions, 1);
 }
 
 TEST(RankGrid, RefusesWhatDoesNotFit) {

@@ -15,7 +15,7 @@ enum class EvenOdd {
   symmetric,   ///< 1 - kappa^2 T_p^-1 H T_q^-1 H
 };
 
-/// How a CloverDirac gets T^-1. Storing it is faster on a CPU.
+/// How a CloverDirac gets T^-1. Storing it seldom pays, since reading it takes about as long as eliminating.
 enum class CloverInverse {
   on_the_fly,  ///< each kernel eliminates in registers
   stored,      ///< computed once for each set of links: 144 reals for each site that needs it

@@ -27,6 +27,10 @@ struct ChainReport {
   std::vector<std::string> terms{};  ///< the names of this run's action terms, as in `Hmc::term_names`
   ChainMeasurements measurements{};  ///< with those of earlier runs
   ChainAnalysis analysis{};          ///< of all that
+  bool is_out_of_time = false;       ///< the time limit has ended the run while there was work left
+  Coordinates ranks{};               ///< the rank grid of this run
+  Transport transport{};             ///< of its halos
+  std::size_t peak_bytes = 0;        ///< the most device memory that a rank has held in it
 };
 
 /// How a run uses the ranks, and what it calls on its way. Any function may be left out, on all ranks alike.
@@ -49,6 +53,9 @@ struct ChainOptions {
   std::function<void(const std::string& text)> activity{};
   /// Gives the text of report.html, as `plot` does that of history.svg.
   std::function<std::string(const ChainReport& chain)> page{};
+  /// Seconds from the call. The run ends once what is left is less than 1.5 times its longest trajectory or
+  /// measurement, plus 5% of the limit or a minute, whichever is less. It is an error if it has finished none by then.
+  std::optional<double> time_limit{};
 };
 
 /// Starts the chain that a run file describes, or continues it from the checkpoint in its folder. Collective.

@@ -20,9 +20,15 @@ enum class Parity { even, odd, both };
 
 /// How halos reach MPI.
 enum class Transport {
-  automatic,  ///< staged on a GPU and direct on a CPU, which works with any MPI
-  staged,     ///< through pinned host memory
-  direct,     ///< from device memory; on a GPU, an MPI that is not GPU-aware crashes on this
+  automatic,  ///< direct on a CPU, and on a GPU if MPI says that it takes device memory; otherwise staged
+  staged,     ///< through pinned host memory, which works with any MPI
+  direct,     ///< from device memory. It is an error if MPI says that it takes none; one that cannot tell may crash.
+};
+
+/// Which block a rank gets.
+enum class Placement {
+  x_fastest,  ///< rank numbers run fastest along x
+  by_node,    ///< the blocks of a node adjoin, so that as few of their faces as possible leave it
 };
 
 /// The size of a lattice, and how ranks share it.
@@ -31,13 +37,14 @@ struct LatticeOptions {
   /// Ranks along each direction. By default, the grid that gives a rank the least surface.
   std::optional<Coordinates> ranks{};
   /// This rank's place in the grid `ranks`, as from MPI_Cart_coords. All ranks give theirs, or none does. By default,
-  /// rank numbers run fastest along x.
+  /// `placement` decides.
   std::optional<Coordinates> position{};
   Transport transport = Transport::automatic;  ///< of halos
   /// An instance of `Kokkos::DefaultExecutionSpace`, on which all work on the lattice is ordered. By default, Kokkos'
   /// own. A stream that you made for it must outlive the lattice and its fields.
   std::any execution_space{};
-  TimeBoundary boundary{};  ///< any other than the periodic one needs at least 4 time slices
+  TimeBoundary boundary{};                     ///< any other than the periodic one needs at least 4 time slices
+  Placement placement = Placement::x_fastest;  ///< it changes no result
 };
 
 namespace detail {
@@ -64,6 +71,7 @@ class Lattice {
   [[nodiscard]] const Coordinates& ranks() const;          ///< along each direction
   [[nodiscard]] const Coordinates& local_extents() const;  ///< of a block
   [[nodiscard]] const TimeBoundary& boundary() const;      ///< with zeros for the angles that its kind does not use
+  [[nodiscard]] Transport transport() const;               ///< the one in use, so never `automatic`
   /// The global coordinates of this rank's first site.
   [[nodiscard]] const Coordinates& origin() const;
   [[nodiscard]] std::int64_t volume() const;        ///< sites in the whole lattice

@@ -1,0 +1,27 @@
+# The instructions of a CPU build. Only the kernels get them, so the rest can say if a processor lacks them.
+
+block(PROPAGATE processor_flags)
+  set(gpus "^(KEPLER|MAXWELL|PASCAL|VOLTA|TURING|AMPERE|ADA|HOPPER|BLACKWELL|AMD_G|VEGA|NAVI|INTEL_)")
+  set(processors ${Kokkos_ARCH})
+  list(FILTER processors EXCLUDE REGEX ${gpus})
+  set(default native)
+  if(processors OR CMAKE_CXX_FLAGS MATCHES "-m(arch|cpu)=" OR CMAKE_CROSSCOMPILING OR NOT PROJECT_IS_TOP_LEVEL)
+    set(default "")  # someone has chosen already
+  endif()
+  set(TREFOIL_CPU automatic CACHE STRING
+    "The processor of a CPU build: automatic, native, a level such as x86-64-v3, or empty for the compiler's flags")
+  string(REGEX REPLACE "^automatic$" "${default}" name "${TREFOIL_CPU}")
+  if(name AND NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP AND NOT Kokkos_ENABLE_SYCL)
+    set(processor_flags -march=${name})
+    if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(ppc|powerpc)")
+      set(processor_flags -mcpu=${name})
+    endif()
+    include(CheckCXXCompilerFlag)
+    string(MAKE_C_IDENTIFIER TREFOIL_TAKES${processor_flags} is_known)
+    check_cxx_compiler_flag(${processor_flags} ${is_known})
+    if(NOT ${is_known})
+      message(FATAL_ERROR "The compiler does not take ${processor_flags}. Set TREFOIL_CPU to another name, or to \"\".")
+    endif()
+    message(STATUS "Trefoil's kernels are built with: ${processor_flags}")
+  endif()
+endblock()

@@ -1,0 +1,176 @@
+// It counts the fields of a trajectory: those that it keeps, and the temporaries. The lattice's pool has as many of
+// each shape as were ever in use together, and is emptied around a set-up of multigrid. The tests of `--dry-run`
+// compare the sum with what runs take.
+#include "ensemble/memory_model.hpp"
+
+#include <set>
+
+#include "exec/device.hpp"
+#include "field/format.hpp"
+#include "hmc/rational.hpp"
+#include "multigrid/plan.hpp"
+
+namespace trefoil::detail {
+namespace {
+
+double site_bytes(Item item, int parts, Precision precision = Precision::f64) {
+  return parts * Format{item, precision}.bytes();
+}
+
+/// In single, and on a GPU in 16 bits too.
+double lowered_bytes(Item item, int parts) {
+  return site_bytes(item, parts, Precision::f32) +
+         (Device::is_host() ? 0 : site_bytes(item, parts, Precision::fixed16));
+}
+
+class MemoryModel {
+ public:
+  MemoryModel(const RankGrid& grid, const TimeBoundary& boundary, const Algorithm& algorithm)
+      : grid_(grid), has_ends_(boundary.kind != BoundaryKind::periodic), volume_(sites(0)) {
+    displaces_ = std::ranges::any_of(
+        algorithm.levels, [](const LevelChoice& level) { return level.integrator == Integrator::force_gradient; });
+    constexpr double transfer_buffer = 4 << 20;
+    const double links = site_bytes(Item::link18, 4);
+    const double momentum = site_bytes(Item::momentum, 4);
+    kept_ = links * (sites(2) + volume_) + momentum * volume_ + halo_tables();
+    pool_ = (momentum + 3 * sizeof(double) + (displaces_ ? links : 0)) * volume_ + transfer_buffer;
+    for (int mu = 0; mu < 4; ++mu) {
+      if (has_halo(mu)) messages_ = std::max(messages_, 4 * links * sites(2) / (grid.local[mu] + 4));
+    }
+  }
+
+  void add(const ActionEntry& action, bool with_multigrid) {
+    add_links(action);
+    add_site_terms(action);
+    const DiracParameters& quarks = action.quarks;
+    const double spinor =
+        site_bytes(Item::spinor, quarks.flavours()) * volume_ / (quarks.even_odd == EvenOdd::none ? 1 : 2);
+    const bool has_gcr =
+        with_multigrid || std::ranges::count(action.pieces, SolverChoice::gcr, &PieceEntry::solver) > 0;
+    solver_ = std::max(solver_, spinor * (has_gcr ? 23 : action.is_rational() ? 7 : 4.5));
+    action.is_rational() ? add_rational(action, spinor) : add_two_flavours(action, spinor);
+    if (!with_multigrid) return;
+    if (!multigrids_.emplace(smearing_of(action), quarks.csw, quarks.clover).second) return;
+    const MultigridOptions options = action.multigrid.value_or(MultigridOptions{});
+    const MultigridBytes bytes = multigrid_bytes(grid_, plan_levels(grid_, options).levels, options.smoothing_steps);
+    kept_ += static_cast<double>(bytes.kept) +
+             site_bytes(Item::link18, 4, Precision::f32) * sites(action.stout.steps > 0 ? 1 : 2);
+    set_up_ = std::max(set_up_, static_cast<double>(bytes.set_up));
+  }
+
+  [[nodiscard]] double bytes() const {
+    double faces = 0;
+    for (int mu = 0; mu < 4; ++mu) faces += grid_.is_split(mu) ? volume_ / grid_.local[mu] : 0;
+    const double messages = std::max(messages_, 2 * pairs_ * site_bytes(Item::half_spinor, 1) * faces);
+    return kept_ + 2 * messages + std::max(pool_ + solver_, set_up_);
+  }
+
+ private:
+  using Smearing = std::tuple<double, int, std::array<bool, 4>>;
+  static Smearing smearing_of(const ActionEntry& a) { return {a.stout.rho, a.stout.steps, a.stout.directions}; }
+
+  [[nodiscard]] bool has_halo(int mu) const { return grid_.is_split(mu) || (mu == 3 && has_ends_); }
+  [[nodiscard]] double sites(int radius) const {
+    double count = 1;
+    for (int mu = 0; mu < 4; ++mu) count *= grid_.local[mu] + (has_halo(mu) ? 2 * radius : 0);
+    return count;
+  }
+  [[nodiscard]] double halo_tables() const {
+    double count = 2 * sizeof(int);
+    for (const int extent : grid_.local) count *= extent + 2 * max_radius;
+    return sites(1) > volume_ ? count : 0;
+  }
+  /// Whether that has not been counted yet.
+  bool is_new(const std::string& what, const Smearing& of = {}) { return shared_.emplace(what, of).second; }
+
+  void add_links(const ActionEntry& action) {
+    const int steps = action.stout.steps;
+    if (is_new("links", smearing_of(action)))
+      kept_ +=
+          steps * site_bytes(Item::link18, 4) * sites(1) + lowered_bytes(Item::link12, 4) * sites(steps > 0 ? 1 : 2);
+    if (steps > 0 && is_new("chain rule"))
+      pool_ += site_bytes(Item::link18, 4) * sites(1) + site_bytes(Item::momentum, 4) * volume_;
+  }
+
+  void add_site_terms(const ActionEntry& action) {
+    const DiracParameters& quarks = action.quarks;
+    if (quarks.csw == 0 && quarks.csw_t.value_or(0) == 0) return;
+    const auto in_all_precisions = [&](Item item) { return (site_bytes(item, 2) + lowered_bytes(item, 2)) * volume_; };
+    if (is_new("clover", smearing_of(action))) kept_ += in_all_precisions(Item::clover);
+    if (is_new("force")) pool_ += site_bytes(Item::tensor, 6) * sites(1);
+    const auto pieces = static_cast<double>(action.pieces.size());
+    const SplitBy by = action.split.value_or(Split{}).by;
+    if (quarks.clover == CloverKind::exponential && is_new(std::to_string(quarks.kappa), smearing_of(action)))
+      kept_ += (by == SplitBy::kappa ? pieces : 1) *
+               (in_all_precisions(Item::clover) + in_all_precisions(Item::clover_rest));
+  }
+
+  /// A kick holds the solutions of all its terms, with their images on both parities.
+  void add_two_flavours(const ActionEntry& action, double spinor) {
+    const auto pieces = static_cast<double>(action.pieces.size());
+    const bool is_shift = action.split.value_or(Split{}).by == SplitBy::schur_mu && action.quarks.mu == 0;
+    const double ratios = is_shift ? 0 : pieces - 1;
+    kept_ += spinor * pieces * (1 + action.history);
+    pool_ +=
+        spinor * (pieces * ((action.quarks.even_odd == EvenOdd::none ? 2 : 4) + (displaces_ ? 1 : 0)) + 3 * ratios);
+    pairs_ += pieces + ratios;
+  }
+
+  void add_rational(const ActionEntry& action, double spinor) {
+    const auto add_force = [&](double poles, int pseudofermions) {
+      pool_ += spinor * poles *
+               (pseudofermions * (action.quarks.epsilon                     ? 5
+                                  : action.quarks.even_odd == EvenOdd::none ? 2
+                                                                            : 4) +
+                0.5);
+      pairs_ += poles * pseudofermions * action.quarks.flavours();
+    };
+    if (action.degree) add_force(*action.degree, 1);
+    ShiftRatio w{.heavy = 0};
+    for (std::size_t i = 0; i < action.pieces.size(); ++i) {
+      const int count = action.pieces[i].pseudofermions.value_or(1);
+      kept_ += spinor * count;
+      if (action.degree) continue;
+      w = {*w.heavy};
+      if (i + 1 < action.pieces.size()) w.heavy = std::pow(2 * action.quarks.kappa * action.split->values[i], 2);
+      const auto poles = [&](double power, const SpectralRange& range, double accuracy = rational_accuracy) {
+        return static_cast<double>(approximate_power(w, power / count, range, accuracy).shifts.size());
+      };
+      const double accuracy = action.pieces[i].force_accuracy.value_or(rational_accuracy);
+      const SpectralRange& range = *action.range;
+      const double in_force =
+          poles(-0.5, accuracy > rational_accuracy ? action.force_range.value_or(range) : range, accuracy);
+      add_force(in_force, count);
+      // Those of the action and of the heatbath take batches of their own, unless they are as many.
+      for (const double other : std::set{poles(-0.5, range), poles(0.25, range)}) {
+        if (other != in_force) pool_ += 2.5 * spinor * other;
+      }
+    }
+  }
+
+  const RankGrid& grid_;
+  bool has_ends_;
+  double volume_;
+  bool displaces_ = false;
+  double kept_ = 0;
+  double pool_ = 0;
+  double solver_ = 0;    // the pool's vectors for the largest solve
+  double set_up_ = 0;    // of multigrid
+  double messages_ = 0;  // of the links' halo
+  double pairs_ = 0;     // of vectors in a force
+  std::set<std::pair<std::string, Smearing>> shared_;
+  std::set<std::tuple<Smearing, double, CloverKind>> multigrids_;
+};
+
+}  // namespace
+
+std::size_t trajectory_bytes(const RankGrid& grid, const TimeBoundary& boundary, const Algorithm& algorithm,
+                             const std::function<bool(const ActionEntry&)>& with_multigrid) {
+  MemoryModel model(grid, boundary, algorithm);
+  for (const ActionEntry& action : algorithm.actions) {
+    if (action.kind != ActionKind::gauge) model.add(action, with_multigrid(action));
+  }
+  return static_cast<std::size_t>(model.bytes());
+}
+
+}  // namespace trefoil::detail
