@@ -159,5 +159,8 @@ if(TARGET trefoil_command)
       FAULTS=$<TARGET_FILE:command_faults> YIELDING=$<TARGET_FILE:command_yielding>
       SLOW_TESTS=$<BOOL:${TREFOIL_SLOW_TESTS}>)
   endforeach()
-  set_tests_properties(command/ensembles command/stored PROPERTIES PROCESSORS 1)
+  # These spend most of their time on one rank.
+  foreach(name files convert solve actions tune measurements measured_chains ensembles stored samples)
+    set_tests_properties(command/${name} PROPERTIES PROCESSORS 1)
+  endforeach()
 endif()

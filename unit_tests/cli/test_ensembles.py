@@ -25,10 +25,10 @@ class Ensembles(HmcTest):
             self.assertEqual("unweighted_plaquette" in result, path.stem in ("cls", "exponential"))
 
     def test_short_runs_give_the_published_plaquettes(self):
-        # A short run cannot estimate its own error. These are the errors of long runs, scaled to 150 trajectories.
-        for name, published, error in [("clover", 0.5905, 0.0014), ("twisted", 0.6245, 0.0011)]:
-            result = self.hmc((RUNS / f"{name}.toml").read_text(), trajectories=200, thermalisation=50, output=name)
-            self.assertAlmostEqual(result["plaquette"], published, delta=3 * error)
+        # The bounds are four errors or more: those of long runs, scaled to these numbers of trajectories.
+        for name, count, published, bound in [("clover", 300, 0.5905, 0.0042), ("twisted", 600, 0.6245, 0.0033)]:
+            result = self.hmc((RUNS / f"{name}.toml").read_text(), trajectories=100 + count, output=name)
+            self.assertAlmostEqual(result["plaquette"], published, delta=bound)
             self.assertAlmostEqual(result["exp_minus_delta_h"], 1, delta=3 * result["exp_minus_delta_h_error"])
 
 
