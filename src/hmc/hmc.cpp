@@ -145,6 +145,10 @@ class HmcState : Dynamics {
       copy(u_, start_);
       failed_links.emplace(failed.data());
       fail("trajectory {}{}: {}", number, where, error.what());
+    } catch (...) {  // a user's own, or an interruption, after which the chain may go on too
+      running_.clear();
+      copy(u_, start_);
+      throw;
     }
   }
 

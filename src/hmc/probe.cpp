@@ -25,7 +25,7 @@ void keeping_links(GaugeField<double>& u, const std::function<void()>& work) {
   const Field start = copy_of(u);
   try {
     work();
-  } catch (const Error&) {
+  } catch (...) {
     copy(u, start);
     throw;
   }

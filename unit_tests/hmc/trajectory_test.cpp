@@ -129,6 +129,25 @@ TEST(Trajectory, AcceptsNothingAfterAnError) {
   EXPECT_LT(std::abs(poisoned.trajectory(8).delta_h), 1);
 }
 
+TEST(Trajectory, AnExceptionOfTheUsersOwnRestoresTheLinksToo) {
+  struct Interrupted {};
+  struct Interrupting : Step {
+    Interrupting() : Step(0) {}
+    void add_force(ForceAccumulator&) override {
+      if (++forces % 3 == 0) throw Interrupted();
+    }
+    int forces = 0;
+  };
+  auto u = noise_links(small_lattice());
+  const std::vector<TermPtr> terms{gauge_term(u, 5), std::make_shared<Interrupting>()};
+  Hmc hmc(u, {{Integrator::omelyan, 2, terms}});
+  const Global before = gather(u);
+  EXPECT_THROW(hmc.trajectory(1), Interrupted);
+  EXPECT_TRUE(gather(u) == before);
+  EXPECT_THROW(tune_levels(u, terms, 1), Interrupted);
+  EXPECT_TRUE(gather(u) == before);
+}
+
 TEST(Trajectory, ANanOnOneRankStopsAllAndItsLinksCanBeSaved) {
   auto u = noise_links(small_lattice());
   const Global before = gather(u);

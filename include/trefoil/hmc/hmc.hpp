@@ -67,8 +67,8 @@ enum class Metropolis { yes, no };
 /// Hybrid Monte Carlo with H = -sum tr P^2 + S, dU/dt = P U and dP/dt = -F.
 ///
 /// A trajectory depends on the links, the seed and its number alone, so those are all that a restart needs. Its random
-/// numbers are the same on every rank grid and backend. An error names the trajectory and the term, and leaves the
-/// links as they were before it. Copies are the same object.
+/// numbers are the same on every rank grid and backend. An error names the trajectory and the term. Any exception
+/// leaves the links as they were before it. Copies are the same object.
 class Hmc {
  public:
   /// Shares `u`, on which the terms are built, and projects it onto SU(3) unless it is there to rounding. The first
