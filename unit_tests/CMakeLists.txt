@@ -40,6 +40,7 @@ add_executable(unit_tests
   force/pieces_test.cpp
   force/state_test.cpp
   force/property_test.cpp
+  c/driver_test.cpp
   c/interface_test.cpp
   hmc/composition_test.cpp
   hmc/level_plan_test.cpp

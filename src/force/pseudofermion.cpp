@@ -145,6 +145,22 @@ void ratio_force_from_solution(MomentumField<Real>& p, const CloverDirac<Real>& 
   Pseudofermion(light.state(), &heavy.state(), phi).add_force(p, x, options);
 }
 
+template <FieldReal Real>
+void rational_force_from_solutions(MomentumField<Real>& p, const CloverDirac<Real>& m,
+                                   const std::vector<double>& residues, const SpinorField<Real>& x,
+                                   const ForceOptions& options) {
+  const Call call(p.lattice());
+  check_spinor("the solutions", m.state(), x);
+  check_momentum(p, m.state(), options);
+  agree(p.lattice().communicator(), [&] {
+    if (std::ssize(residues) != x.batch()) fail("there are {} residues for {} solutions", residues.size(), x.batch());
+    for (const double residue : residues) require_finite("a residue", residue);
+  });
+  ForceSum sum(m.state());
+  for (int i = 0; i < x.batch(); ++i) sum.add_pseudofermion(options.coefficient * residues[i], m.state(), x.member(i));
+  sum.apply(p, options.update);
+}
+
 #define TREFOIL_INSTANTIATE(Real)                                                                                     \
   template void draw_pseudofermion(SpinorField<Real>&, const CloverDirac<Real>&, std::uint64_t);                      \
   template ActionReport two_flavour_action(const CloverDirac<Real>&, const SpinorField<Real>&, const SolverOptions&); \
@@ -157,7 +173,10 @@ void ratio_force_from_solution(MomentumField<Real>& p, const CloverDirac<Real>& 
   template ActionReport ratio_force(MomentumField<Real>&, const CloverDirac<Real>&, const CloverDirac<Real>&,         \
                                     const SpinorField<Real>&, const ForceOptions&);                                   \
   template void ratio_force_from_solution(MomentumField<Real>&, const CloverDirac<Real>&, const CloverDirac<Real>&,   \
-                                          const SpinorField<Real>&, const SpinorField<Real>&, const ForceOptions&);
+                                          const SpinorField<Real>&, const SpinorField<Real>&, const ForceOptions&);   \
+  template void rational_force_from_solutions(MomentumField<Real>&, const CloverDirac<Real>&,                         \
+                                              const std::vector<double>&, const SpinorField<Real>&,                   \
+                                              const ForceOptions&);
 TREFOIL_INSTANTIATE(double)
 TREFOIL_INSTANTIATE(float)
 #undef TREFOIL_INSTANTIATE

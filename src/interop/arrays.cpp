@@ -17,8 +17,6 @@ Kind kind_of(const Field& field) {
   if (f.format.is_link()) return Kind::link;
   if (f.format.item == Item::momentum) return Kind::momentum;
   if (f.format.item != Item::spinor) fail("a {} has no layout; only links, momenta and spinors do", kind_name(field));
-  if (f.flavours > 1) fail("an array holds one flavour: a doublet goes through upload and download, or a View");
-  if (f.parts > 1) fail("an array holds one spinor field: take the batch member by member");
   return Kind::spinor;
 }
 
@@ -139,9 +137,34 @@ Field with_thin_halo(const Field& field, Parity parity) {
   return Field(make_storage(field.lattice(), shape, Lifetime::scratch));
 }
 
+bool has_several_spinors(const Field& field) {
+  return field.data().format.item == Item::spinor && field.data().parts > 1;
+}
+
+/// Calls `move` for each flavour of each member, with its share of the array.
+template <class Move>
+void for_each_spinor(const Field& field, const ForeignArrays& arrays, const Move& move) {
+  const int count = field.data().parts;
+  agree(field.lattice().communicator(), [&] {
+    if (arrays.reals % count != 0) fail("an array of {} reals cannot hold {} spinor fields", arrays.reals, count);
+  });
+  ForeignArrays share = arrays;
+  share.reals /= count;
+  for (int k = 0; k < count; ++k) {
+    Field spinor = members_of(by_flavour(field), k);
+    move(spinor, share);
+    share.begin[0] = static_cast<std::byte*>(share.begin[0]) + share.reals * share.real_bytes;
+  }
+}
+
 }  // namespace
 
 void import_arrays(Field& field, const ForeignArrays& arrays, const ArrayLayout& layout) {
+  if (has_several_spinors(field)) {
+    const Field all = scratch_like(field);  // so that a refusal changes nothing
+    for_each_spinor(all, arrays, [&](Field& one, const ForeignArrays& share) { import_arrays(one, share, layout); });
+    return copy(field, all);
+  }
   const Region region("interop::import_array");
   const Passage passage(field, arrays, layout, Route::to_device);
   passage.copy(Route::to_device);
@@ -158,6 +181,10 @@ void import_arrays(Field& field, const ForeignArrays& arrays, const ArrayLayout&
 
 void export_arrays(const ForeignArrays& arrays, const Field& field, const ArrayLayout& layout) {
   const Call call(field.lattice());
+  if (has_several_spinors(field)) {
+    const auto move = [&](const Field& one, const ForeignArrays& share) { export_arrays(share, one, layout); };
+    return for_each_spinor(field, arrays, move);
+  }
   const Region region("interop::export_array");
   const Passage passage(field, arrays, layout, Route::to_host);
   if (passage.at_odd_sites()) {

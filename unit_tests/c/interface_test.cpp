@@ -15,14 +15,20 @@ const trefoil_array* array(Global& values, const trefoil_layout* layout = nullpt
 class CInterface : public testing::Test {
  protected:
   void SetUp() override {
-    trefoil_lattice_options options{{}, grid().data(), nullptr, 0, 0};
+    trefoil_lattice_options options = trefoil_default_lattice_options();
+    options.ranks = grid().data();
     std::copy_n(lattice.extents().begin(), 4, options.extents);
     ASSERT_EQ(trefoil_lattice_create(&sites, world().handle(), &options), TREFOIL_OK);
     ASSERT_EQ(trefoil_gauge_create(&links, sites), TREFOIL_OK);
     Global values = u.download();
     ASSERT_EQ(trefoil_gauge_import(links, array(values)), TREFOIL_OK);
-    const trefoil_quarks quarks{0.125, 1.3, 0.07, {0.3, -0.5, 0, 1}, TREFOIL_EVEN_ODD_SYMMETRIC, TREFOIL_PARITY_ODD,
-                                0,     0};
+    trefoil_quarks quarks{};  // as a program that knows only the first members has it
+    quarks.kappa = twisted_quarks.kappa;
+    quarks.csw = twisted_quarks.csw;
+    quarks.mu = twisted_quarks.mu;
+    std::ranges::copy(twisted_quarks.theta, quarks.theta);
+    quarks.even_odd = TREFOIL_EVEN_ODD_SYMMETRIC;
+    quarks.parity = TREFOIL_PARITY_ODD;
     ASSERT_EQ(trefoil_operator_create(&dirac, links, &quarks), TREFOIL_OK);
   }
 

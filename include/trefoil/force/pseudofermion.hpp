@@ -63,4 +63,12 @@ void ratio_force_from_solution(MomentumField<Real>& p, const CloverDirac<Real>& 
                                const SpinorField<Real>& phi, const SpinorField<Real>& x,
                                const ForceOptions& options = {});
 
+/// The force of S = sum_i residues[i] phi^dagger (M^dagger M + shift_i)^-1 phi, in one pass. It takes the caller's
+/// solutions (M^dagger M + shift_i)^-1 phi as the members of `x`, as `solve_shifted` gives them. No log-determinant is
+/// included.
+template <FieldReal Real>
+void rational_force_from_solutions(MomentumField<Real>& p, const CloverDirac<Real>& m,
+                                   const std::vector<double>& residues, const SpinorField<Real>& x,
+                                   const ForceOptions& options = {});
+
 }  // namespace trefoil
