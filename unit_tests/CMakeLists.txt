@@ -151,17 +151,21 @@ if(TARGET trefoil_command)
   add_library(command_yielding MODULE support/yielding_mpi.cpp)
   target_link_libraries(command_yielding PRIVATE MPI::MPI_CXX)
   list(JOIN MPIEXEC_PREFLAGS " " preflags)
-  foreach(name files convert writes force solve check actions hmc tune measurements measured_chains run_folder jobs ensembles faults stored samples)
+  # The tests read standard error, where Kokkos would warn of more ranks than cores.
+  set(environment TREFOIL=$<TARGET_FILE:trefoil_command> "MPIEXEC=${MPIEXEC_EXECUTABLE} ${preflags} ${MPIEXEC_NUMPROC_FLAG}"
+    SAMPLES=${TREFOIL_SAMPLE_FILES} KOKKOS_DISABLE_WARNINGS=1 FAULTS=$<TARGET_FILE:command_faults>
+    YIELDING=$<TARGET_FILE:command_yielding> SLOW_TESTS=$<BOOL:${TREFOIL_SLOW_TESTS}>)
+  foreach(name files convert writes force solve check actions hmc tune measurements measured_chains run_folder jobs
+      ensembles faults stored samples)
     add_test(NAME command/${name} COMMAND ${TREFOIL_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${name}.py)
-    set_tests_properties(command/${name} PROPERTIES PROCESSORS 3 SKIP_RETURN_CODE 77 ENVIRONMENT
-      "TREFOIL=$<TARGET_FILE:trefoil_command>;MPIEXEC=${MPIEXEC_EXECUTABLE} ${preflags} ${MPIEXEC_NUMPROC_FLAG};SAMPLES=${TREFOIL_SAMPLE_FILES}")
-    # The tests read standard error, where Kokkos would warn of more ranks than cores.
-    set_property(TEST command/${name} APPEND PROPERTY ENVIRONMENT KOKKOS_DISABLE_WARNINGS=1
-      FAULTS=$<TARGET_FILE:command_faults> YIELDING=$<TARGET_FILE:command_yielding>
-      SLOW_TESTS=$<BOOL:${TREFOIL_SLOW_TESTS}>)
+    set_tests_properties(command/${name} PROPERTIES PROCESSORS 3 SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
   endforeach()
   # These spend most of their time on one rank.
   foreach(name files convert solve actions tune measurements measured_chains ensembles stored samples)
     set_tests_properties(command/${name} PROPERTIES PROCESSORS 1)
   endforeach()
+endif()
+
+if(TARGET trefoil_python)
+  add_subdirectory(python)
 endif()

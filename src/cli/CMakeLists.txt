@@ -1,5 +1,12 @@
 find_package(CLI11 2 REQUIRED)
 
+# The report of a chain, which Python writes too.
+add_library(trefoil_pages OBJECT page.cpp plot.cpp)
+target_link_libraries(trefoil_pages PRIVATE Trefoil::trefoil fmt::fmt)
+target_compile_options(trefoil_pages PRIVATE $<IF:$<CONFIG:Debug>,-O0,-O1>)
+set_target_properties(trefoil_pages PROPERTIES POSITION_INDEPENDENT_CODE ON)
+compile_together(trefoil_pages 2)
+
 # The command sees the library as a user's program does: through the public headers alone.
 add_executable(trefoil_command
   arguments.cpp
@@ -15,8 +22,6 @@ add_executable(trefoil_command
   measurements.cpp
   measuring_options.cpp
   outputs.cpp
-  page.cpp
-  plot.cpp
   report.cpp
   shared_options.cpp
   solve.cpp
@@ -26,5 +31,6 @@ set_target_properties(trefoil_command PROPERTIES OUTPUT_NAME trefoil)
 # The work is in the library, and CLI11 compiles slowly.
 target_compile_options(trefoil_command PRIVATE $<IF:$<CONFIG:Debug>,-O0,-O1>)
 target_compile_definitions(trefoil_command PRIVATE TREFOIL_VERSION="${PROJECT_VERSION}")
-target_link_libraries(trefoil_command PRIVATE Trefoil::trefoil CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt)
+target_link_libraries(trefoil_command PRIVATE trefoil_pages Trefoil::trefoil CLI11::CLI11 nlohmann_json::nlohmann_json
+  fmt::fmt)
 compile_together(trefoil_command 20)

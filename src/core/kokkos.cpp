@@ -34,4 +34,12 @@ bool kokkos_is_running() { return Kokkos::is_initialized(); }
 void start_kokkos(int* argc, char** argv) { argc != nullptr ? Kokkos::initialize(*argc, argv) : Kokkos::initialize(); }
 void end_kokkos() { Kokkos::finalize(); }
 
+int kokkos_gpu() {
+#if KOKKOS_VERSION >= 40100
+  return Kokkos::device_id();
+#else
+  return -1;
+#endif
+}
+
 }  // namespace trefoil::detail

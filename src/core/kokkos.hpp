@@ -34,5 +34,7 @@ bool kokkos_is_running();
 /// `argc` may be null.
 void start_kokkos(int* argc, char** argv);
 void end_kokkos();
+/// -1 on a CPU.
+int kokkos_gpu();
 
 }  // namespace trefoil::detail

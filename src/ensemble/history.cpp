@@ -13,7 +13,9 @@
 #include "core/fail.hpp"
 #include "ensemble/checkpoint.hpp"
 #include "ensemble/files.hpp"
+#include "ensemble/measurement_files.hpp"
 #include "io/input_file.hpp"
+#include "trefoil/ensemble/chain.hpp"
 #include "trefoil/ensemble/checkpoint.hpp"
 
 namespace trefoil::detail {
@@ -151,12 +153,31 @@ std::vector<double> ChainHistory::column(const std::string& name, int after) con
   return values;
 }
 
-ChainHistory read_history(const Communicator& comm, const std::filesystem::path& folder) {
+namespace {
+
+StoredChain read_without_measurements(const Communicator& comm, const std::filesystem::path& folder) {
   using namespace detail;
-  const int last = read_checkpoint(comm, CheckpointFiles(folder).newest(comm)).trajectory;
+  const Checkpoint checkpoint = read_checkpoint(comm, CheckpointFiles(folder).newest(comm));
+  const int last = checkpoint.trajectory;
   ChainHistory history;
   on_first_rank(comm, [&] { history = rows_up_to(find_rows(folder, last).rows, last); });
-  return history_of_first_rank(comm, history);
+  return {checkpoint, history_of_first_rank(comm, history)};
+}
+
+}  // namespace
+
+ChainHistory read_history(const Communicator& comm, const std::filesystem::path& folder) {
+  return read_without_measurements(comm, folder).history;
+}
+
+StoredChain read_chain(const Communicator& comm, const std::filesystem::path& folder) {
+  using namespace detail;
+  StoredChain chain = read_without_measurements(comm, folder);
+  std::string record;
+  on_first_rank(comm, [&] { record = MeasurementFiles(folder).read_record(); });
+  record = from_rank(comm, 0, std::move(record));
+  agree(comm, [&] { chain.measurements = parse_measurements(record, chain.history); });
+  return chain;
 }
 
 }  // namespace trefoil

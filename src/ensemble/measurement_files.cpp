@@ -55,6 +55,41 @@ std::string measurement_csv(const std::map<int, Measurement>& series) {
   return text;
 }
 
+void for_each_measurement(const std::string& record, const std::function<void(const json&)>& use) {
+  std::istringstream lines(record);
+  for (std::string line; std::getline(lines, line);) {
+    const std::optional<std::string> text = without_crc(line);
+    if (!text) continue;  // it is measured again
+    try {
+      const json object = json::parse(*text);
+      if (object.at("version") != measurements_version) {
+        fail("{} has the format version {}; this build reads {}", measurements_record, object.at("version").dump(),
+             measurements_version);
+      }
+      use(object);
+    } catch (const json::exception& error) {
+      fail("{} is damaged: {}", measurements_record, error.what());
+    }
+  }
+}
+
+/// For each name, the checksum of the keys that decide its results.
+using Requests = std::map<std::string, std::uint32_t>;
+
+ChainMeasurements results_for(const std::string& record, const Requests& requests, const ChainHistory& history) {
+  ChainMeasurements found;
+  for (const auto& request : requests) found[request.first];
+  for_each_measurement(record, [&](const json& object) {
+    const auto request = requests.find(object.at("name"));
+    const auto row = history.rows.find(object.at("trajectory"));
+    if (request == requests.end() || request->second != object.at("request") || row == history.rows.end()) return;
+    const auto plaquette = row->second.find("plaquette");
+    if (plaquette == row->second.end() || plaquette->second != object.at("plaquette").get<double>()) return;
+    found[request->first][row->first] = {object.at("columns"), object.at("error")};
+  });
+  return found;
+}
+
 }  // namespace
 
 std::string MeasurementFiles::read_record() const { return whole_file(folder_ / measurements_record); }
@@ -93,33 +128,15 @@ void MeasurementFiles::write_csv(const ChainMeasurements& measurements,
 
 ChainMeasurements parse_measurements(const std::string& record, const std::vector<MeasureEntry>& entries,
                                      const ChainHistory& history) {
-  ChainMeasurements found;
-  std::map<std::string, std::uint32_t> requests;
-  for (const MeasureEntry& entry : entries) {
-    found[entry.name];
-    requests[entry.name] = crc_of(entry.request);
-  }
-  std::istringstream lines(record);
-  for (std::string line; std::getline(lines, line);) {
-    const std::optional<std::string> text = without_crc(line);
-    if (!text) continue;  // it is measured again
-    try {
-      const json object = json::parse(*text);
-      if (object.at("version") != measurements_version) {
-        fail("{} has the format version {}; this build reads {}", measurements_record, object.at("version").dump(),
-             measurements_version);
-      }
-      const auto request = requests.find(object.at("name"));
-      const auto row = history.rows.find(object.at("trajectory"));
-      if (request == requests.end() || request->second != object.at("request") || row == history.rows.end()) continue;
-      const auto plaquette = row->second.find("plaquette");
-      if (plaquette == row->second.end() || plaquette->second != object.at("plaquette").get<double>()) continue;
-      found[request->first][row->first] = {object.at("columns"), object.at("error")};
-    } catch (const json::exception& error) {
-      fail("{} is damaged: {}", measurements_record, error.what());
-    }
-  }
-  return found;
+  Requests requests;
+  for (const MeasureEntry& entry : entries) requests[entry.name] = crc_of(entry.request);
+  return results_for(record, requests, history);
+}
+
+ChainMeasurements parse_measurements(const std::string& record, const ChainHistory& history) {
+  Requests last;
+  for_each_measurement(record, [&](const json& object) { last[object.at("name")] = object.at("request"); });
+  return results_for(record, last, history);
 }
 
 }  // namespace trefoil::detail

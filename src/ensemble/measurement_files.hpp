@@ -30,5 +30,7 @@ class MeasurementFiles {
 /// The last result of each measurement and trajectory, of those in a record that are for these tables and this history.
 ChainMeasurements parse_measurements(const std::string& record, const std::vector<MeasureEntry>& entries,
                                      const ChainHistory& history);
+/// The same, for the table of each name that was measured last.
+ChainMeasurements parse_measurements(const std::string& record, const ChainHistory& history);
 
 }  // namespace trefoil::detail

@@ -12,6 +12,7 @@
 
 #include "core/collective.hpp"
 #include "exec/device.hpp"
+#include "trefoil/core/error.hpp"
 #include "trefoil/exec/gpus.hpp"
 
 namespace trefoil {
@@ -57,6 +58,11 @@ bool detail::is_shared_beside_idle(const std::vector<std::string>& gpus_by_rank)
     seen.insert(gpus.begin(), gpus.end());
   }
   return used.size() < gpus_by_rank.size() && used.size() < seen.size();
+}
+
+int gpu_index() {
+  if (!detail::kokkos_is_running()) throw Error("gpu_index needs a Runtime");
+  return detail::kokkos_gpu();
 }
 
 bool shares_gpu_needlessly(const Communicator& comm) {

@@ -33,6 +33,17 @@ struct ChainReport {
   std::size_t peak_bytes = 0;        ///< the most device memory that a rank has held in it
 };
 
+/// What the folder of a chain holds, apart from its links.
+struct StoredChain {
+  Checkpoint checkpoint{};  ///< the newest that is sound
+  ChainHistory history{};   ///< up to that
+  /// Of those trajectories. If the keys of a table have changed, only the results for those that were measured last.
+  ChainMeasurements measurements{};
+};
+
+/// Nothing in the folder changes, so a run may be alive in it. Collective; all ranks get the same.
+StoredChain read_chain(const Communicator& comm, const std::filesystem::path& folder);
+
 /// How a run uses the ranks, and what it calls on its way. Any function may be left out, on all ranks alike.
 struct ChainOptions {
   std::optional<Coordinates> ranks{};          ///< as in `LatticeOptions`

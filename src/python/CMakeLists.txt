@@ -1,0 +1,48 @@
+# The package is put together in python/ of the build, from where it can be imported.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind 2.5 CONFIG REQUIRED)
+
+nanobind_add_module(trefoil_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
+  arrays.cpp
+  chains.cpp
+  fields.cpp
+  files.cpp
+  forces.cpp
+  gauge.cpp
+  hmc.cpp
+  lattice.cpp
+  long_call.cpp
+  measurements.cpp
+  module.cpp
+  operators.cpp
+  records.cpp
+  runtime.cpp
+  solvers.cpp
+  term_interface.cpp
+  terms.cpp)
+set(package ${PROJECT_BINARY_DIR}/python/trefoil)
+set_target_properties(trefoil_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package}
+  INSTALL_RPATH_USE_LINK_PATH ON)
+# The work is in the library, and the bindings compile slowly.
+target_compile_options(trefoil_python PRIVATE $<IF:$<CONFIG:Debug>,-O0,-O1>)
+target_compile_definitions(trefoil_python PRIVATE TREFOIL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(trefoil_python PRIVATE trefoil_pages Trefoil::trefoil fmt::fmt)
+compile_together(trefoil_python 20)
+# nanobind's own sources are not held to our warnings, nor given to the linter.
+set_target_properties(nanobind-static PROPERTIES COMPILE_OPTIONS "-w;-fno-strict-aliasing" EXPORT_COMPILE_COMMANDS OFF)
+
+foreach(name __init__.py _progress.py _run.py py.typed)
+  configure_file(trefoil/${name} ${package}/${name} COPYONLY)
+endforeach()
+
+# Writing the stubs imports the module. A GPU build cannot be imported where the GPU's driver is missing.
+add_custom_command(TARGET trefoil_python POST_BUILD WORKING_DIRECTORY ${package}/..
+  COMMAND Python::Interpreter -B ${NB_DIR}/stubgen.py --quiet --import . --module trefoil._core
+    --pattern-file ${CMAKE_CURRENT_SOURCE_DIR}/stub_patterns.txt --output-file trefoil/_core.pyi
+    || ${CMAKE_COMMAND} -E echo "The module cannot be imported here, so it gets no type stubs.")
+
+if(SKBUILD)
+  install(TARGETS trefoil_python DESTINATION trefoil COMPONENT python)
+  install(FILES ${package}/_core.pyi DESTINATION trefoil COMPONENT python OPTIONAL)
+  install(TARGETS trefoil_command DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+endif()
