@@ -7,6 +7,7 @@ endif()
 block()
   cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
   set(DOXYGEN_HTML_OUTPUT reference)
+  set(DOXYGEN_GENERATE_XML YES) # for the manual
   set(DOXYGEN_STRIP_FROM_PATH ${root}/include ${root})
   set(DOXYGEN_STRIP_FROM_INC_PATH ${root}/include)
   set(DOXYGEN_EXTRACT_ALL NO)

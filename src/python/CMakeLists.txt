@@ -1,6 +1,8 @@
 # The package is put together in python/ of the build, from where it can be imported.
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
-find_package(nanobind 2.5 CONFIG REQUIRED)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE of_this_python
+  OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(nanobind 2.5 CONFIG REQUIRED HINTS ${of_this_python})
 
 nanobind_add_module(trefoil_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   arrays.cpp
@@ -41,8 +43,13 @@ add_custom_command(TARGET trefoil_python POST_BUILD WORKING_DIRECTORY ${package}
     --pattern-file ${CMAKE_CURRENT_SOURCE_DIR}/stub_patterns.txt --output-file trefoil/_core.pyi
     || ${CMAKE_COMMAND} -E echo "The module cannot be imported here, so it gets no type stubs.")
 
+set(TREFOIL_PYTHON_INSTALL_DIR lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages CACHE STRING
+  "Where the package is installed, relative to the prefix")
+set(destination ${TREFOIL_PYTHON_INSTALL_DIR}/trefoil)
 if(SKBUILD)
-  install(TARGETS trefoil_python DESTINATION trefoil COMPONENT python)
-  install(FILES ${package}/_core.pyi DESTINATION trefoil COMPONENT python OPTIONAL)
+  set(destination trefoil)
   install(TARGETS trefoil_command DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
 endif()
+install(TARGETS trefoil_python DESTINATION ${destination} COMPONENT python)
+install(DIRECTORY ${package}/ DESTINATION ${destination} COMPONENT python FILES_MATCHING REGEX "[.](pyi?|typed)$"
+  PATTERN __pycache__ EXCLUDE)

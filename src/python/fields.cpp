@@ -22,7 +22,7 @@ void bind_field_base(nb::module_& module) {
       .def_prop_ro("parity", &Field::parity, "The sites that it holds.")
       .def_prop_ro("site_shape", &Field::site_shape, "The shape of the complex array at each site.")
       .def("upload", upload, "values"_a.none(),
-           "Sets the field from this rank's block, an array [t, z, y, x, *site_shape] of any numbers and strides.\n\n"
+           "Sets the field from this rank's block, an array [t, z, y, x, ...] of any numbers and strides.\n\n"
            "Sites of a parity that the field lacks are ignored. Values that it cannot hold are refused.")
       .def("download", download, "This rank's block as a new NumPy array, with zeros on a parity that it lacks.");
   module.def("import_array", import_from, "field"_a, "array"_a.none(),

@@ -52,7 +52,7 @@ void bind_files(nb::module_& module) {
       "u"_a);
 
   module.def("read_npy", read_npy, "field"_a, "path"_a, "Sets a field from a .npy file of the whole lattice.");
-  module.def("write_npy", write_npy, "path"_a, "field"_a, "Writes the whole lattice as [t, z, y, x, *site_shape].");
+  module.def("write_npy", write_npy, "path"_a, "field"_a, "Writes the whole lattice as [t, z, y, x, ...].");
   module.def("read_vectors", read_vectors, "lattice"_a, "path"_a, "Reads vectors for a `Multigrid`.");
   module.def("write_vectors", write_vectors, "path"_a, "vectors"_a, "Writes those of `Multigrid.vectors`.");
 }

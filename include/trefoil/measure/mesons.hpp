@@ -39,7 +39,7 @@ struct MesonOptions {
   std::vector<MesonChannel> channels{};     ///< beside pp and ap
   GaussianSmearing smearing{};              ///< of the source; it takes the operator's theta
   bool smears_sink = false;                 ///< likewise
-  ApeSmearing ape{.steps = 0};              ///< of the operator's links, for that smearing
+  ApeSmearing ape{ApeSmearing().alpha, 0};  ///< of the operator's links, for that smearing
   SolverOptions solver{};                   ///< with a tolerance of 1e-10 at most, on every slice
   /// If `solver` is CG and turns out slow, a multigrid is made for the call.
   bool multigrid_if_faster = true;

@@ -1,0 +1,3 @@
+repo:
+  namespace: trefoil
+  api: v2.0
