@@ -3,6 +3,7 @@
 import re
 
 from sphinx.application import Sphinx
+from sphinx.ext.autodoc import FunctionDocumenter, MethodDocumenter
 
 import trefoil
 
@@ -16,7 +17,34 @@ myst_heading_anchors = 3
 default_role = "code"
 breathe_default_project = "trefoil"
 cpp_id_attributes = ["KOKKOS_INLINE_FUNCTION"]
+autoclass_content = "both"
 autodoc_member_order = "groupwise"
+
+
+class BoundFunction(FunctionDocumenter):
+    """Sphinx does not take nanobind's functions and methods for such."""
+
+    objtype = "bound_function"
+    directivetype = "function"
+    priority = 100
+
+    @classmethod
+    def can_document_member(cls, member: object, *_: object) -> bool:
+        return type(member).__name__ == "nb_func"
+
+
+class BoundMethod(MethodDocumenter):
+    objtype = "bound_method"
+    directivetype = "method"
+    priority = 100
+
+    @classmethod
+    def can_document_member(cls, member: object, *_: object) -> bool:
+        return type(member).__name__ == "nb_method"
+
+
+def shorten(text: str | None) -> str | None:
+    return text and re.sub(r"trefoil\._core\.|collections\.abc\.|\bself(, )?", "", text)
 
 
 def link_changelog(_: Sphinx, name: str, source: list[str]) -> None:
@@ -25,4 +53,7 @@ def link_changelog(_: Sphinx, name: str, source: list[str]) -> None:
 
 
 def setup(app: Sphinx) -> None:
+    app.add_autodocumenter(BoundFunction)
+    app.add_autodocumenter(BoundMethod)
+    app.connect("autodoc-process-signature", lambda *event: (shorten(event[-2]), shorten(event[-1])))
     app.connect("source-read", link_changelog)

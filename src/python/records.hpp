@@ -37,7 +37,9 @@ template <class T, class Struct, class Value>
 auto keyword(const Member<Struct, Value>& member) {
   Value value = T{}.*member.pointer;
   make_safe(value);
-  return nb::arg(member.name) = std::move(value);
+  nb::arg name(member.name);
+  if constexpr (requires { Options<Value>::members; }) name.sig("...");  // too long to show in a signature
+  return name = std::move(value);
 }
 
 /// Defines a function whose first parameter is a struct of options. In Python its members follow the other arguments,
