@@ -17,6 +17,7 @@ add_executable(unit_tests
   lattice/sweep_test.cpp
   solver/eigenpairs_test.cpp
   solver/every_slice_test.cpp
+  solver/operands_test.cpp
   solver/solver_test.cpp
   gauge/boundary_test.cpp
   gauge/covariant_test.cpp

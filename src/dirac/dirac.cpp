@@ -102,6 +102,12 @@ void Dirac::require_invertible(Parity sites) {
   for (const Parity part : uniform_parts(sites)) site_term(part).invertible_blocks(part, Adjoint::no);
 }
 
+void Dirac::require_vector(const Field& x) {
+  require_same_lattice("the operator", source, x);
+  require_parity("the operator", "its vector", x, schur().domain());
+  require_flavours(x);
+}
+
 void Dirac::require_flavours(const Field& x) const {
   if (flavours_of(x) == parameters.flavours()) return;
   fail("the operator acts on spinors of {}, and this one has {}", parameters.epsilon ? "2 flavours" : "1 flavour",

@@ -43,6 +43,7 @@ class Dirac final : public HoppingOperator, public Operator {
   void require_invertible(Parity sites) override;
 
   [[nodiscard]] Precision precision() const override { return precision_; }
+  void require_vector(const Field& x) override;
   void apply(Field& out, const Field& in, Adjoint adjoint) override { schur().apply(out, in, adjoint); }
   void apply_normal(Field& out, Field& mx, const Field& in) override { schur().apply_normal(out, mx, in); }
   OperatorPtr lowered(Precision precision) override { return in_less_precision(precision); }

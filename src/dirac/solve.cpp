@@ -68,7 +68,7 @@ SolverReport solve_dirac(SpinorField<Real>& x, const CloverDirac<Real>& m, const
   require_parity("solve_dirac", "b", b, Parity::both);
   require_same_sites("solve_dirac", x, b);
   if (m.domain() == Parity::both) return solve(x, m, b, options);
-  return solve_through_schur(x, m.state(), operator_of(m), b, options);
+  return solve_through_schur(x, m.state(), operator_of(m, part_of(b, m.domain())), b, options);
 }
 
 #define TREFOIL_INSTANTIATE(Real)                                                                            \

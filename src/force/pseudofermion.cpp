@@ -112,13 +112,13 @@ void draw_pseudofermion(SpinorField<Real>& phi, const CloverDirac<Real>& m, std:
 template <FieldReal Real>
 ActionReport two_flavour_action(const CloverDirac<Real>& m, const SpinorField<Real>& phi,
                                 const SolverOptions& options) {
-  return Pseudofermion(m.state(), nullptr, phi).solve(operator_of(m), options);
+  return Pseudofermion(m.state(), nullptr, phi).solve(operator_of(m, phi), options);
 }
 
 template <FieldReal Real>
 ActionReport two_flavour_force(MomentumField<Real>& p, const CloverDirac<Real>& m, const SpinorField<Real>& phi,
                                const ForceOptions& options) {
-  return Pseudofermion(m.state(), nullptr, phi).solve(operator_of(m), options.solver, &p, options);
+  return Pseudofermion(m.state(), nullptr, phi).solve(operator_of(m, phi), options.solver, &p, options);
 }
 
 template <FieldReal Real>
@@ -130,13 +130,13 @@ void two_flavour_force_from_solution(MomentumField<Real>& p, const CloverDirac<R
 template <FieldReal Real>
 ActionReport ratio_action(const CloverDirac<Real>& light, const CloverDirac<Real>& heavy, const SpinorField<Real>& phi,
                           const SolverOptions& options) {
-  return Pseudofermion(light.state(), &heavy.state(), phi).solve(operator_of(light), options);
+  return Pseudofermion(light.state(), &heavy.state(), phi).solve(operator_of(light, phi), options);
 }
 
 template <FieldReal Real>
 ActionReport ratio_force(MomentumField<Real>& p, const CloverDirac<Real>& light, const CloverDirac<Real>& heavy,
                          const SpinorField<Real>& phi, const ForceOptions& options) {
-  return Pseudofermion(light.state(), &heavy.state(), phi).solve(operator_of(light), options.solver, &p, options);
+  return Pseudofermion(light.state(), &heavy.state(), phi).solve(operator_of(light, phi), options.solver, &p, options);
 }
 
 template <FieldReal Real>

@@ -1,3 +1,7 @@
+#include <array>
+#include <cmath>
+
+#include "core/collective.hpp"
 #include "dirac/dirac.hpp"
 #include "dirac/kernels.hpp"
 #include "field/launch.hpp"
@@ -83,7 +87,14 @@ double ActionSum::value() const { return minus(ActionSum(lattice_)); }
 double ActionSum::minus(const ActionSum& other) const {
   if (other.lattice_ != lattice_) throw Error("ActionSum: the two sums are on different lattices");
   const DensityDifference difference{density_.get(), other.density_.get()};
-  return reduce_sites("trefoil::hmc::delta_h", {lattice_}, difference)[0] + (lump_ - other.lump_);
+  // Ranks that differed in delta H would differ in the Metropolis step.
+  const double lump = lump_ - other.lump_;
+  std::array ends{lump, -lump};
+  if (std::isnan(lump)) ends.fill(INFINITY);
+  max_over_ranks(lattice_.communicator(), ends);
+  if (std::isfinite(ends[0]) && ends[0] + ends[1] > 1e-12 * (std::abs(ends[0]) + std::abs(ends[1])) + 1e-6)
+    throw Error("ActionSum: the ranks have added different numbers; sum yours over the ranks first");
+  return reduce_sites("trefoil::hmc::delta_h", {lattice_}, difference)[0] + (ends[0] - ends[1]) / 2;
 }
 
 }  // namespace trefoil

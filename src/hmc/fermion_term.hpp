@@ -51,6 +51,7 @@ class FermionTerm : public LibraryTerm {
   ~FermionTerm() override = default;
 
   [[nodiscard]] std::string name() const override { return name_; }
+  [[nodiscard]] const Field& thin_links() const override { return links_.thin(); }
   [[nodiscard]] std::int64_t iterations() const override { return solver_.iterations(); }
   [[nodiscard]] double work() const override { return solver_.work() + work_table().vector_pair * pairs_; }
 

@@ -27,6 +27,7 @@ class GaugeAction : public LibraryTerm {
     work_ += weight_.has_rectangles() ? work_table().rectangle_force : work_table().plaquette_force;
   }
 
+  [[nodiscard]] const Field& thin_links() const override { return u_; }
   [[nodiscard]] double work() const override { return work_; }
 
  private:

@@ -5,7 +5,9 @@
 
 #include "core/collective.hpp"
 #include "core/fail.hpp"
+#include "core/raised_flag.hpp"
 #include "exec/region.hpp"
+#include "field/checks.hpp"
 #include "field/storage.hpp"
 #include "gauge/folded_boundary.hpp"
 #include "hmc/integrator.hpp"
@@ -21,7 +23,7 @@ namespace trefoil {
 namespace detail {
 namespace {
 
-void check_levels(const std::vector<IntegratorLevel>& levels, const HmcOptions& options) {
+void check_levels(const Field& u, const std::vector<IntegratorLevel>& levels, const HmcOptions& options) {
   if (!(options.length > 0 && std::isfinite(options.length)))
     fail("Hmc: the length {} is not positive", options.length);
   if (levels.empty()) fail("Hmc: it needs at least one level");
@@ -32,6 +34,8 @@ void check_levels(const std::vector<IntegratorLevel>& levels, const HmcOptions& 
       if (!term) fail("Hmc: a term is null");
       if (std::find(seen.begin(), seen.end(), term) != seen.end())
         fail("Hmc: the term {} is given twice", term->name());
+      if (const auto* own = dynamic_cast<const LibraryTerm*>(term.get()); own && !overlap(own->thin_links(), u))
+        fail("Hmc: the term {} is built on other links than those that it moves", term->name());
       seen.push_back(term);
     }
   }
@@ -47,7 +51,7 @@ class HmcState : Dynamics {
         p_(u.lattice()),
         levels_(std::move(levels)),
         options_(options) {
-    agree(u.lattice().communicator(), [&] { check_levels(levels_, options); });
+    agree(u.lattice().communicator(), [&] { check_levels(u, levels_, options); });
     options_.seed = from_first_rank(u.lattice().communicator(), options.seed);
     require_gauge_field(u, periodic);
     // Projecting twice changes the last bits, which a restart must not.
@@ -122,6 +126,8 @@ class HmcState : Dynamics {
   /// Draws the momentum and the pseudofermions, and gives `work` the Hamiltonian.
   template <class Work>
   void attempt(int number, const Work& work) {
+    if (is_moving_) fail("Hmc: a trajectory cannot start within another");
+    const RaisedFlag moving(&is_moving_);
     const Region region("hmc::trajectory");
     const Call call(u_.lattice());
     report_ = {};
@@ -222,7 +228,10 @@ class HmcState : Dynamics {
     copy(u_, undisplaced);
   }
 
-  void drift(double step) override { update_links(u_, step, p_); }
+  void drift(double step) override {
+    if (options_.progress) options_.progress();
+    update_links(u_, step, p_);
+  }
 
   GaugeField<double> u_;
   GaugeField<double> start_;
@@ -233,6 +242,7 @@ class HmcState : Dynamics {
   TrajectoryReport report_;
   std::string running_;  ///< the name of the term that is at work, if any
   bool measured_ = false;
+  bool is_moving_ = false;
 };
 
 }  // namespace detail

@@ -5,6 +5,10 @@
 namespace trefoil::detail {
 
 /// A term that runs no code of the user's outside a solve, so that its work is part of the trajectory's `Call`.
-class LibraryTerm : public ActionTerm {};
+class LibraryTerm : public ActionTerm {
+ public:
+  /// Those that its force is on.
+  [[nodiscard]] virtual const Field& thin_links() const = 0;
+};
 
 }  // namespace trefoil::detail

@@ -154,7 +154,7 @@ SpectralRange estimate_spectrum(const CloverDirac<double>& m, int max_iterations
   const Shape shape{
       .format = {Item::spinor, Precision::f64}, .parts = flavours, .parity = m.domain(), .flavours = flavours};
   Field r(make_storage(m.state().source.lattice(), shape, Lifetime::scratch));
-  const auto [least, largest] = spectrum_ends(*operator_of(m), r, max_iterations);
+  const auto [least, largest] = spectrum_ends(*operator_of(m, r), r, max_iterations);
   return {least, largest};
 }
 

@@ -19,7 +19,8 @@ class InverseTerm : public FermionTerm {
   }
 
  protected:
-  void forget_solutions() {
+  void start_trajectory() {
+    is_drawn_ = true;
     solver_.refresh();
     guess_.reset();
     if (history_) history_->clear();
@@ -27,6 +28,7 @@ class InverseTerm : public FermionTerm {
 
   /// S += coefficient b^dagger (M^dagger M)^-1 b
   void add_inverse(ActionSum& sum, double coefficient, const SpinorField<double>& b) {
+    require_drawn();
     auto x = temporary();
     solver_.solve_normal(x, m_.dirac, b, action_tolerance_);
     action_products(*m_.dirac, b, x, [&](double factor, const Field& y, const Field& z) {
@@ -36,6 +38,7 @@ class InverseTerm : public FermionTerm {
 
   /// The second solve of a force-gradient step starts from the first. Unlike a history, that keeps the step reversible.
   SpinorField<double> solve_for_force(const SpinorField<double>& b, const ForceAccumulator& force) {
+    require_drawn();
     const Start start = guess_ || history_ ? Start::guess : Start::zero;
     auto x = guess_ ? share(*guess_) : temporary();
     guess_.reset();
@@ -47,6 +50,11 @@ class InverseTerm : public FermionTerm {
   }
 
  private:
+  void require_drawn() const {
+    if (!is_drawn_) fail("{}: its pseudofermion has not been drawn", name());
+  }
+
+  bool is_drawn_ = false;
   std::optional<SolutionHistory<double>> history_;
   std::optional<SpinorField<double>> guess_;
 };
@@ -67,7 +75,7 @@ class TwoFlavours : public InverseTerm {
 
   void refresh(std::uint64_t seed) override {
     const Call call(phi_.lattice());
-    forget_solutions();
+    start_trajectory();
     draw_pseudofermion(phi_, m_.front, seed);
     if (!w_) return;
     auto x = temporary();  // W^-dagger is W (W^dagger W)^-1
@@ -109,7 +117,7 @@ class ShiftedRatio : public InverseTerm {
 
   void refresh(std::uint64_t seed) override {
     const Call call(phi_.lattice());
-    forget_solutions();
+    start_trajectory();
     auto b = temporary();  // phi = W^-1 M eta
     draw_vectors(b, seed);
     m_.front.apply(phi_, b);

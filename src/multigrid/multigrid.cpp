@@ -206,9 +206,18 @@ Multigrid::Multigrid(const CloverDirac<Real>& m, const SpinorField<float>& vecto
 
 const MultigridPlan& Multigrid::plan() const { return state_->plan; }
 const MultigridCounts& Multigrid::counts() const { return state_->counts; }
-void Multigrid::rebuild() { state_->rebuild(); }
-void Multigrid::refresh() { state_->refresh(); }
-void Multigrid::set_up() { state_->set_up(); }
+void Multigrid::rebuild() {
+  state_->require_idle();
+  state_->rebuild();
+}
+void Multigrid::refresh() {
+  state_->require_idle();
+  state_->refresh();
+}
+void Multigrid::set_up() {
+  state_->require_idle();
+  state_->set_up();
+}
 SpinorField<float> Multigrid::vectors() const { return state_->vectors(); }
 
 template Multigrid::Multigrid(const CloverDirac<double>&, const MultigridOptions&);

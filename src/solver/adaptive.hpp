@@ -1,6 +1,7 @@
 #pragma once
 
 #include "solver/operator.hpp"
+#include "trefoil/core/error.hpp"
 #include "trefoil/solver/solve.hpp"
 
 namespace trefoil::detail {
@@ -18,6 +19,12 @@ class Adaptive : public Operator {
   virtual void retry() = 0;
   /// Goes to a state that depends on the present links alone.
   virtual void forget() = 0;
+
+  /// A solve calls the user's `progress`, which must not use the multigrid meanwhile.
+  void require_idle() const {
+    if (is_solving) throw Error("this multigrid is in the middle of another solve");
+  }
+  bool is_solving = false;
 };
 
 Adaptive& adaptive(const Multigrid& multigrid);

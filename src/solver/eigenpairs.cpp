@@ -236,7 +236,7 @@ Eigenpairs lowest_eigenpairs(const LinearOperator<double>& m, const SpinorField<
       fail("tolerance {} is not between 0 and 1", options.tolerance);
   });
   const Call call(lattice);
-  Eigenpairs pairs = EigenSolver(*operator_of(m), members_of(like, 0), options).run();
+  Eigenpairs pairs = EigenSolver(*operator_of(m, like), members_of(like, 0), options).run();
   lattice.release_scratch();  // or the pool would keep the whole basis
   return pairs;
 }

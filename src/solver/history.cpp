@@ -16,7 +16,7 @@ void extrapolate(Field& x, const std::list<SpinorField<Real>>& solutions, const 
                  Equation equation) {
   require_same_sites("guess", x, b);
   const Call call(b.lattice());
-  const OperatorPtr op = operator_of(m);
+  const OperatorPtr op = operator_of(m, b);
   std::vector<Batch> v;
   std::vector<Batch> w;
   for (const SpinorField<Real>& solution : solutions) {

@@ -6,7 +6,7 @@ namespace {
 template <class Stored>
 class UserOperator final : public Operator {
  public:
-  explicit UserOperator(const LinearOperator<Stored>& m) : m_(m) {}
+  UserOperator(const LinearOperator<Stored>& m, const Field& x) : m_(m), like_(x.data()) {}
 
   [[nodiscard]] Precision precision() const override { return precision_of<Stored>; }
 
@@ -24,7 +24,7 @@ class UserOperator final : public Operator {
   }
 
   OperatorPtr lowered(Precision precision) override {
-    const auto offered = [](const auto* lower) { return lower != nullptr ? operator_of(*lower) : nullptr; };
+    const auto offered = [&](const auto* lower) { return lower != nullptr ? operator_of(*lower, like_) : nullptr; };
     return precision == Precision::f32 ? offered(m_.in_single()) : offered(m_.in_fixed16());
   }
 
@@ -32,18 +32,21 @@ class UserOperator final : public Operator {
   using Spinors = SpinorField<Stored>;
 
   const LinearOperator<Stored>& m_;
+  const Field like_;  ///< for the operators that it offers, which may be the library's
 };
 
 }  // namespace
 
 template <class Stored>
-OperatorPtr operator_of(const LinearOperator<Stored>& m) {
-  const OperatorPtr builtin = m.builtin();
-  return builtin ? builtin : std::make_shared<UserOperator<Stored>>(m);
+OperatorPtr operator_of(const LinearOperator<Stored>& m, const Field& x) {
+  OperatorPtr op = m.builtin();
+  if (!op) op = std::make_shared<UserOperator<Stored>>(m, x);
+  op->require_vector(x);
+  return op;
 }
 
-template OperatorPtr operator_of(const LinearOperator<double>&);
-template OperatorPtr operator_of(const LinearOperator<float>&);
-template OperatorPtr operator_of(const LinearOperator<Fixed16>&);
+template OperatorPtr operator_of(const LinearOperator<double>&, const Field&);
+template OperatorPtr operator_of(const LinearOperator<float>&, const Field&);
+template OperatorPtr operator_of(const LinearOperator<Fixed16>&, const Field&);
 
 }  // namespace trefoil::detail

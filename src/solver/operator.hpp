@@ -14,6 +14,8 @@ class Operator {
 
   /// That of its vectors.
   [[nodiscard]] virtual Precision precision() const = 0;
+  /// Refuses a user's field that it does not act on. `apply` looks at no such thing.
+  virtual void require_vector(const Field& /*x*/) {}
   /// out = M in, or M^dagger in
   virtual void apply(Field& out, const Field& in, Adjoint adjoint) = 0;
   /// mx = M in, and out = M^dagger mx
@@ -27,8 +29,8 @@ class Operator {
 
 using OperatorPtr = std::shared_ptr<Operator>;
 
-/// It refers to `m`.
+/// It refers to `m`, which must act on fields like `x`.
 template <class Stored>
-OperatorPtr operator_of(const LinearOperator<Stored>& m);
+OperatorPtr operator_of(const LinearOperator<Stored>& m, const Field& x);
 
 }  // namespace trefoil::detail

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/raised_flag.hpp"
 #include "solver/adaptive.hpp"
 #include "solver/krylov.hpp"
 
@@ -147,8 +148,10 @@ Attempt in_rising_precision(ReliableUpdates& solver, const System& system, Opera
 
 Attempt iterate(Field& x, const System& system, const Field& b, const SolverOptions& options) {
   Adaptive* multigrid = options.multigrid != nullptr ? &adaptive(*options.multigrid) : nullptr;
+  if (multigrid != nullptr) multigrid->require_idle();
+  const RaisedFlag solving(multigrid != nullptr ? &multigrid->is_solving : nullptr);
   const OperatorPtr served = multigrid != nullptr ? multigrid->prepare(system.m) : nullptr;
-  const OperatorPtr given = options.preconditioner != nullptr ? operator_of(*options.preconditioner) : nullptr;
+  const OperatorPtr given = options.preconditioner != nullptr ? operator_of(*options.preconditioner, b) : nullptr;
   SolverOptions used = options;
   if (multigrid != nullptr) used.method = Method::gcr;
 

@@ -37,21 +37,21 @@ template <FieldReal Real>
 SolverReport solve(SpinorField<Real>& x, const LinearOperator<Real>& m, const SpinorField<Real>& b,
                    const SolverOptions& options) {
   require_same_sites("solve", x, b);
-  return solve_system(x, {operator_of(m), Equation::linear}, b, options);
+  return solve_system(x, {operator_of(m, b), Equation::linear}, b, options);
 }
 
 template <FieldReal Real>
 SolverReport solve_adjoint(SpinorField<Real>& x, const LinearOperator<Real>& m, const SpinorField<Real>& b,
                            const SolverOptions& options) {
   require_same_sites("solve_adjoint", x, b);
-  return solve_system(x, {operator_of(m), Equation::adjoint}, b, options);
+  return solve_system(x, {operator_of(m, b), Equation::adjoint}, b, options);
 }
 
 template <FieldReal Real>
 SolverReport solve_normal(SpinorField<Real>& x, const LinearOperator<Real>& m, const SpinorField<Real>& b,
                           const SolverOptions& options) {
   require_same_sites("solve_normal", x, b);
-  return solve_system(x, {operator_of(m), Equation::normal}, b, options);
+  return solve_system(x, {operator_of(m, b), Equation::normal}, b, options);
 }
 
 template <FieldReal Real>
@@ -71,7 +71,7 @@ SolverReport solve_shifted(SpinorField<Real>& x, const LinearOperator<Real>& m, 
   std::vector<ShiftGoal> systems;
   systems.reserve(shifts.size());
   for (const double shift : shifts) systems.push_back({shift, options.tolerance});
-  return solve_shifts(x, operator_of(m), systems, b, options);
+  return solve_shifts(x, operator_of(m, b), systems, b, options);
 }
 
 #define TREFOIL_INSTANTIATE(Real)                                                                                  \

@@ -148,6 +148,39 @@ TEST(Trajectory, AnExceptionOfTheUsersOwnRestoresTheLinksToo) {
   EXPECT_TRUE(gather(u) == before);
 }
 
+TEST(Trajectory, RefusesTermsThatWouldSampleAnotherAction) {
+  auto u = noise_links(small_lattice());
+  const auto other = u;
+  expect_error("built on other links", [&] { Hmc(u, {{.terms = {gauge_term(other, 5)}}}); });
+  expect_error("built on other links", [&] { Hmc(u, {{.terms = {two_flavour_term(other, chain_quarks)}}}); });
+
+  const TermPtr undrawn = two_flavour_term(u, chain_quarks);
+  ActionSum sum(u.lattice());
+  MomentumField<double> p(u.lattice());
+  expect_error("has not been drawn", [&] { undrawn->add_action(sum); });
+  expect_error("has not been drawn", [&] { ForceAccumulator(p).add(*undrawn, 1); });
+
+  if (world().size() == 1) return;
+  Hmc unsummed(u, {{.terms = {std::make_shared<Step>(world().rank())}}});
+  expect_error("different numbers", [&] { unsummed.trajectory(1); });
+}
+
+TEST(Trajectory, ItsProgressCanStopItButNotStartAnother) {
+  auto u = noise_links(small_lattice());
+  const Global before = gather(u);
+  std::optional<Hmc> hmc;
+  int updates = 0;
+  const auto progress = [&] {
+    if (++updates == 3) hmc->trajectory(2);
+  };
+  hmc.emplace(u, std::vector<IntegratorLevel>{{Integrator::omelyan, 2, {gauge_term(u, 5)}}},
+              HmcOptions{1, 1, progress});
+  expect_error("within another", [&] { hmc->trajectory(1); });
+  EXPECT_TRUE(gather(u) == before);
+  hmc->trajectory(1);
+  EXPECT_EQ(updates, 3 + 4);
+}
+
 TEST(Trajectory, ANanOnOneRankStopsAllAndItsLinksCanBeSaved) {
   auto u = noise_links(small_lattice());
   const Global before = gather(u);

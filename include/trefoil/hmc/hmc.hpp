@@ -31,6 +31,8 @@ struct HmcOptions {
   double length = 1;  ///< of a trajectory, in the time of dU/dt = P U
   /// Of momenta, pseudofermions and the Metropolis step. Give it to repeat a chain; the first rank's is used.
   std::uint64_t seed = fresh_seed();
+  /// Called on all ranks before each update of the links. It may throw, on all of them, to stop the trajectory.
+  std::function<void()> progress{};
 };
 
 /// The seed for a new chain that starts from the links `start`: it mixes `seed` with a checksum of them. With `seed`

@@ -54,8 +54,9 @@ struct MultigridCounts {
   int rebuilds = 0;   ///< of the coarse operators, apart from the rounds of a set-up or a refresh
 };
 
-/// Adaptive multigrid, for `SolverOptions::multigrid`. It serves any CloverDirac on its lattice: every mass and
-/// even-odd form, and the adjoint. Make it from the lightest, at whose kappa and mu it always finds its vectors.
+/// Adaptive multigrid, for `SolverOptions::multigrid`. It serves any CloverDirac on its lattice but a doublet: every
+/// kappa other than 0, every twist and even-odd form, and the adjoint. Make it from the lightest, at whose kappa and mu
+/// it always finds its vectors.
 ///
 /// It keeps itself up to date. A solve first rebuilds the coarse operators if more than kappa and mu has changed,
 /// and refreshes the vectors if they have aged. A solve that fails is tried once more after a new set-up.
