@@ -207,9 +207,10 @@ void trefoil_momentum_destroy(trefoil_momentum* p);
 /**@}*/
 
 /**@{*/
-/** A spinor field, which starts as zero. In an array, the members of a batch and the flavours of a doublet follow each
- * other as whole fields. A member shares the storage of its batch, and is destroyed like any other field. axpby is
- * y = a x + b y, and the inner product is x^dagger y, as its real and imaginary parts. */
+/** A spinor field, which starts as zero. In an array with a layout, the members of a batch and the flavours of a
+ * doublet follow each other as whole fields; without one, they do so on each site. A member shares the storage of its
+ * batch, and is destroyed like any other field. axpby is y = a x + b y, and the inner product is x^dagger y, as its
+ * real and imaginary parts. */
 trefoil_status trefoil_spinor_create(trefoil_spinor** psi, const trefoil_lattice* lattice, int parity);
 trefoil_status trefoil_spinor_create_batch(trefoil_spinor** psi, const trefoil_lattice* lattice,
                                            const trefoil_spinor_options* options);

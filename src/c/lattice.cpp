@@ -33,6 +33,7 @@ trefoil_status trefoil_lattice_create(trefoil_lattice** lattice, MPI_Comm comm,
     LatticeOptions translated{four(given(options)->extents)};
     if (options->ranks != nullptr) translated.ranks = four(options->ranks);
     if (options->position != nullptr) translated.position = four(options->position);
+    if (options->stage_halos != 0 && options->gpu_aware_mpi != 0) throw Error("stage_halos excludes gpu_aware_mpi");
     if (options->stage_halos != 0) translated.transport = Transport::staged;
     if (options->gpu_aware_mpi != 0) translated.transport = Transport::direct;
     using enum BoundaryKind;

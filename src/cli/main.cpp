@@ -72,11 +72,13 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file sizes is then an error like a full disk
   std::optional<trefoil::Runtime> on_gpu;
   int provided = 0;
-  if (needs_gpu(argc, argv)) {
-    on_gpu.emplace();
-  } else {
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  try {
+    if (needs_gpu(argc, argv)) on_gpu.emplace();
+  } catch (const std::exception& error) {
+    complain(error);
+    return failed;
   }
+  if (!on_gpu) MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   try {

@@ -114,6 +114,7 @@ class Run {
     const ChainOptions& options = job.options;
     const int first = chain_.trajectory;
     ChainMeasurer measurer(comm_, file_, folder_, options);
+    measurer.keep_thermalisation(chain_);
     // That of a checkpoint comes after it, so a killed run makes up for it here.
     const auto measure = [&] { measurer.fill_in(chain_, chain_.trajectory, u_, ChainMeasurer::Failed::stays); };
     measure();
@@ -249,6 +250,7 @@ ChainReport measure_chain(const Communicator& comm, const RunFile& run, const Ch
   auto [chain, u] = starting_position(comm, settings, options, folder);
   folder.open_history({"trajectory", "plaquette", "delta_h", "accepted", "iterations", "seconds"}, chain, u);
   ChainMeasurer measurer(comm, settings, folder, job.options);
+  measurer.keep_thermalisation(chain);
   constexpr auto failed = ChainMeasurer::Failed::is_repeated;
   std::set<int> saved = folder.configurations();
   saved.erase(saved.upper_bound(chain.trajectory), saved.end());

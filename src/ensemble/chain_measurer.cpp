@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include "ensemble/analysis.hpp"
+#include "ensemble/files.hpp"
 #include "ensemble/measuring.hpp"
 #include "io/checksum.hpp"
+#include "io/input_file.hpp"
 
 #include "algebra/random.hpp"
 
@@ -73,6 +75,15 @@ void ChainMeasurer::fill_in(const ChainState& chain, int trajectory, const Gauge
     results_[entry.name][trajectory] = result;
     has_succeeded_ = has_succeeded_ || !has_failed;
   }
+}
+
+void ChainMeasurer::keep_thermalisation(const ChainState& chain) const {
+  const std::filesystem::path path = run_.output / raised_thermalisation_file;
+  const bool was_raised = std::min(run_.thermalisation, chain.trajectory) > chain.last_unchecked;
+  folder_.as_owner([&] {
+    if (was_raised) return replace_file(path, std::to_string(run_.thermalisation) + '\n');
+    naming(path, [&] { remove(path); });
+  });
 }
 
 ChainReport ChainMeasurer::report(const ChainState& chain) const {

@@ -19,6 +19,8 @@ class ChainMeasurer {
   [[nodiscard]] bool lacks(const ChainState& chain, int trajectory, Failed failed) const;
   /// Makes those, on the links of that trajectory. A stop comes between two of them.
   void fill_in(const ChainState& chain, int trajectory, const GaugeField<double>& u, Failed failed);
+  /// If the run file leaves more trajectories out than the checkpoint knows of, it tells the folder's readers.
+  void keep_thermalisation(const ChainState& chain) const;
 
   /// Whether it has made any.
   [[nodiscard]] bool has_succeeded() const { return has_succeeded_; }

@@ -8,6 +8,8 @@
 
 namespace trefoil::detail {
 
+inline constexpr const char* raised_thermalisation_file = "thermalisation";
+
 /// Errors name the path and the cause.
 class OutputFile {
  public:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <system_error>
@@ -177,6 +178,13 @@ StoredChain read_chain(const Communicator& comm, const std::filesystem::path& fo
   on_first_rank(comm, [&] { record = MeasurementFiles(folder).read_record(); });
   record = from_rank(comm, 0, std::move(record));
   agree(comm, [&] { chain.measurements = parse_measurements(record, chain.history); });
+  int raised = 0;
+  on_first_rank(comm, [&] {
+    const std::filesystem::path path = folder / raised_thermalisation_file;
+    if (exists(path) && !(std::ifstream(path) >> raised)) fail("{} holds no number", path.string());
+  });
+  raised = static_cast<int>(from_first_rank(comm, raised));
+  chain.thermalisation = std::max(raised, chain.checkpoint.last_unchecked);
   return chain;
 }
 

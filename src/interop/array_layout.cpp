@@ -93,7 +93,9 @@ const int* detail::positions_of(const SiteNumbering& sites, const Field& field, 
   return sites.table_.get() + (of_one_parity ? sites.lattice_.local_volume() : 0);
 }
 
-ArrayLayout qdp_layout(const Lattice& lattice) { return {SiteNumbering(lattice, {0, 1, 2, 3}, Parity::even)}; }
+ArrayLayout qdp_layout(const Lattice& lattice) {
+  return {.sites = SiteNumbering(lattice, {0, 1, 2, 3}, Parity::even), .spinors_apart = true};
+}
 
 ArrayLayout milc_layout(const Lattice& lattice) {
   ArrayLayout layout = qdp_layout(lattice);
@@ -112,7 +114,8 @@ ArrayLayout tmlqcd_layout(const Lattice& lattice, const Theta& theta) {
           // i times the Gell-Mann matrices
           .generators = {off_diagonal(0, 1, unit_i), off_diagonal(0, 1, 1), diagonal(1, -1, 0),
                          off_diagonal(0, 2, unit_i), off_diagonal(0, 2, 1), off_diagonal(1, 2, unit_i),
-                         off_diagonal(1, 2, 1), diagonal(third, third, -2 * third)}};
+                         off_diagonal(1, 2, 1), diagonal(third, third, -2 * third)},
+          .spinors_apart = true};
 }
 
 ArrayLayout openqcd_layout(const Lattice& lattice, std::span<const int> ipt) {
@@ -120,7 +123,8 @@ ArrayLayout openqcd_layout(const Lattice& lattice, std::span<const int> ipt) {
                      .directions = time_first,
                      .links_at_odd_sites = true,
                      .spin_basis = minus_gamma_y,
-                     .generators = upper_entries()};
+                     .generators = upper_entries(),
+                     .spinors_apart = true};
   layout.generators.insert(layout.generators.begin(), {diagonal(1, -2, 1), diagonal(1, 1, -2)});
   return layout;
 }

@@ -51,19 +51,31 @@ class Passage {
     items_.map = map_.get();
     if (arrays.residence == Residence::host && !Device::is_host())
       staging_ = device_.borrow<std::byte>("array", bytes_ * arrays.begin.size());
-    for (int k = 0; k < field.data().parts; ++k) {
-      const int mu = field.data().parts == 1 ? 0 : layout.directions[k];
+    for (int k = 0; k < directions_; ++k) {
+      const int mu = directions_ == 1 ? 0 : layout.directions[k];
       items_.begin[mu] = arrays.begin.size() == 1 ? on_device(0) + k * per_direction_ * item_bytes() : on_device(k);
     }
   }
 
   [[nodiscard]] bool at_odd_sites() const { return per_direction_ == 2; }
 
-  /// With `by` = -1, those from x - mu that follow them at odd sites.
-  [[nodiscard]] ArrayItems items(int by = 0) const {
+  /// Those from x - mu, which follow the others at odd sites.
+  [[nodiscard]] ArrayItems backward_items() const {
     ArrayItems moved = items_;
-    for (int mu = 0; mu < 4 && by != 0; ++mu) moved.begin[mu] += item_bytes();
+    for (int mu = 0; mu < 4; ++mu) moved.begin[mu] += item_bytes();
     return moved;
+  }
+
+  /// Calls `use` for the whole of links or momenta, or for each flavour of each member of a spinor field.
+  template <class Use>
+  void for_each_piece(const Field& field, const Use& use) const {
+    const int count = directions_ == 1 ? field.data().parts : 1;
+    for (int k = 0; k < count; ++k) {
+      Field piece = count == 1 ? Field(field.data()) : members_of(by_flavour(field), k);
+      ArrayItems moved = items_;
+      moved.begin[0] += k * next_spinor_;
+      use(piece, moved);
+    }
   }
 
   /// Between the caller's memory and the device. It returns when the device is idle.
@@ -82,13 +94,19 @@ class Passage {
     const int parts = field.data().parts;
     const auto count = static_cast<int>(arrays_.begin.size());
     require_all_directions("layout's directions", layout.directions);
-    if (count > parts) fail("a spinor field is one array, not {}", count);
+    directions_ = kind_of(field) == Kind::spinor ? 1 : 4;
+    if (count > directions_) fail("a spinor field is one array, not {}", count);
     for (const void* array : arrays_.begin) {
       if (array == nullptr) fail("rank {} gave a null pointer for an array", lattice.communicator().rank());
     }
-    per_direction_ = parts == 4 && layout.links_at_odd_sites ? 2 : 1;
+    per_direction_ = directions_ == 4 && layout.links_at_odd_sites ? 2 : 1;
     items_.item_reals = item_reals;
     items_.site_reals = item_reals * per_direction_ * parts / count;
+    next_spinor_ = item_bytes();
+    if (directions_ == 1 && layout.spinors_apart) {
+      items_.site_reals = item_reals;
+      next_spinor_ = bytes_ / parts;
+    }
     items_.single = arrays_.real_bytes == 4;
     const auto whole = static_cast<std::size_t>(lattice.local_volume()) * item_reals * parts / count;
     const bool half = field.parity() != Parity::both && 2 * arrays_.reals == whole;
@@ -112,7 +130,9 @@ class Passage {
   Device& device_;
   const ForeignArrays& arrays_;
   std::size_t bytes_;
+  int directions_ = 4;
   int per_direction_ = 1;
+  std::size_t next_spinor_ = 0;  ///< the bytes from one member or flavour to the next
   ArrayItems items_{};
   Buffer<SparseMap> map_;
   Buffer<std::byte> staging_;
@@ -137,62 +157,33 @@ Field with_thin_halo(const Field& field, Parity parity) {
   return Field(make_storage(field.lattice(), shape, Lifetime::scratch));
 }
 
-bool has_several_spinors(const Field& field) {
-  return field.data().format.item == Item::spinor && field.data().parts > 1;
-}
-
-/// Calls `move` for each flavour of each member, with its share of the array.
-template <class Move>
-void for_each_spinor(const Field& field, const ForeignArrays& arrays, const Move& move) {
-  const int count = field.data().parts;
-  agree(field.lattice().communicator(), [&] {
-    if (arrays.reals % count != 0) fail("an array of {} reals cannot hold {} spinor fields", arrays.reals, count);
-  });
-  ForeignArrays share = arrays;
-  share.reals /= count;
-  for (int k = 0; k < count; ++k) {
-    Field spinor = members_of(by_flavour(field), k);
-    move(spinor, share);
-    share.begin[0] = static_cast<std::byte*>(share.begin[0]) + share.reals * share.real_bytes;
-  }
-}
-
 }  // namespace
 
 void import_arrays(Field& field, const ForeignArrays& arrays, const ArrayLayout& layout) {
-  if (has_several_spinors(field)) {
-    const Field all = scratch_like(field);  // so that a refusal changes nothing
-    for_each_spinor(all, arrays, [&](Field& one, const ForeignArrays& share) { import_arrays(one, share, layout); });
-    return copy(field, all);
-  }
   const Region region("interop::import_array");
   const Passage passage(field, arrays, layout, Route::to_device);
   passage.copy(Route::to_device);
-  require_sound(passage.items(), field);
+  passage.for_each_piece(field, [](const Field& piece, const ArrayItems& items) { require_sound(items, piece); });
   if (passage.at_odd_sites()) {
-    require_sound(passage.items(-1), field);
+    require_sound(passage.backward_items(), field);
     Field backward = with_thin_halo(field, Parity::odd);
-    import_items(backward, passage.items(-1));
+    import_items(backward, passage.backward_items());
     pull_from_odd_sites(field, backward);
   }
-  import_items(field, passage.items());
+  passage.for_each_piece(field, import_items);
   field.lattice().fence();  // the caller may now change the arrays
 }
 
 void export_arrays(const ForeignArrays& arrays, const Field& field, const ArrayLayout& layout) {
   const Call call(field.lattice());
-  if (has_several_spinors(field)) {
-    const auto move = [&](const Field& one, const ForeignArrays& share) { export_arrays(share, one, layout); };
-    return for_each_spinor(field, arrays, move);
-  }
   const Region region("interop::export_array");
   const Passage passage(field, arrays, layout, Route::to_host);
   if (passage.at_odd_sites()) {
     Field even = with_thin_halo(field, Parity::even);
     copy(even, part_of(field, Parity::even));
-    export_items(passage.items(-1), even, -1);
+    export_items(passage.backward_items(), even, -1);
   }
-  export_items(passage.items(), field, 0);
+  passage.for_each_piece(field, [](const Field& piece, const ArrayItems& items) { export_items(items, piece, 0); });
   passage.copy(Route::to_host);
 }
 

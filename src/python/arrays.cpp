@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "runtime.hpp"
 
 namespace trefoil::python {
@@ -63,9 +61,7 @@ void with_array(const Field& field, nb::handle object, const Move& move) {
       throw nb::type_error(Given::ReadOnly ? "this needs an array of complex128 or complex64"
                                            : "this needs a writable array of complex128 or complex64");
     }
-    Shape shape = block_shape(field);
-    if (shape.end()[-2] == 4) std::rotate(shape.begin(), shape.begin() + 4, shape.end() - 2);  // spinors
-    require_shape(array, shape);
+    require_shape(array, block_shape(field));
     if (!is_contiguous(array)) throw nb::value_error("the array must be contiguous and aligned, in C order");
     residence = residence_of(array);
   });

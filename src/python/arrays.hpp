@@ -8,7 +8,7 @@ namespace trefoil::python {
 void upload(Field& field, nb::handle values);
 Array<std::complex<double>> download(const Field& field);
 
-/// Without a copy on the host. Unlike in `upload`, any members and flavours are the first axes.
+/// Without a copy on the host.
 void import_from(Field& field, nb::handle array);
 void export_to(nb::handle array, const Field& field);
 

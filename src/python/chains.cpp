@@ -87,7 +87,7 @@ Forecast watched_tune_run(TuneOptions options, const Path& path, const Path& out
 void bind_chains(nb::module_& module) {
   bind_chain_reports(module);
   module.def("run_chain", with_run_file<run_chain>, "run_file"_a, "comm"_a = nb::none(), nb::kw_only(),
-             "ranks"_a = nb::none(), "transport"_a = ChainOptions{}.transport, "time_limit"_a = nb::none(),
+             "ranks"_a = nb::none(), "transport"_a.noconvert() = ChainOptions{}.transport, "time_limit"_a = nb::none(),
              "progress"_a = nb::none(),
              "Starts or continues the chain of a run file, as `trefoil hmc` does. The time limit is in seconds.\n\n"
              "`progress` is called after each trajectory, with its row of the history and a copy of its links.");
@@ -96,7 +96,7 @@ void bind_chains(nb::module_& module) {
       [](const Path& path, nb::handle comm, const std::optional<Coordinates>& ranks, Transport transport,
          std::optional<double> limit) { return with_run_file<measure_chain>(path, comm, ranks, transport, limit, {}); },
       "run_file"_a, "comm"_a = nb::none(), nb::kw_only(), "ranks"_a = nb::none(),
-      "transport"_a = ChainOptions{}.transport, "time_limit"_a = nb::none(),
+      "transport"_a.noconvert() = ChainOptions{}.transport, "time_limit"_a = nb::none(),
       "Makes the measurements that the saved configurations lack, as `trefoil measure` does.");
   def_with_options(module, "tune_run", watched_tune_run,
                    "Chooses all that a run file leaves open, and writes the whole file to `out`.", "run_file"_a,
@@ -109,10 +109,11 @@ void bind_chains(nb::module_& module) {
       "read_chain",
       [](const Path& folder, nb::handle comm) {
         StoredChain chain = read_chain(communicator_of(comm), folder);
-        return std::tuple(chain.checkpoint, std::move(chain.history.rows), std::move(chain.measurements));
+        return std::tuple(chain.checkpoint, chain.thermalisation, std::move(chain.history.rows),
+                          std::move(chain.measurements));
       },
       "folder"_a, "comm"_a = nb::none(),
-      "The checkpoint, the rows of the history and the measurements of a folder. `load_run` makes arrays of them.");
+      "The checkpoint, the thermalisation, the history and the measurements. `load_run` makes arrays of them.");
 }
 
 }  // namespace trefoil::python

@@ -27,7 +27,7 @@ void bind_field_base(nb::module_& module) {
       .def("download", download, "This rank's block as a new NumPy array, with zeros on a parity that it lacks.");
   module.def("import_array", import_from, "field"_a, "array"_a.none(),
              "Sets links, momenta or spinors from a contiguous complex array, which may be on the GPU.\n\n"
-             "Its shape is that of `Field.upload`, but the members and flavours of a spinor field come first.");
+             "Its shape is that of `Field.upload`.");
   module.def("export_array", export_to, "array"_a.none(), "field"_a,
              "Fills such an array, and returns when it is complete.");
   module.def(
@@ -65,7 +65,9 @@ void bind_field_kinds(nb::module_& module) {
       spinors, "__init__",
       +[](SpinorOptions o, Spinors* self, const Lattice& lattice) { new (self) Spinors(lattice, o); }, "Zero.",
       "lattice"_a);
-  spinors.def("part", &Spinors::part, "parity"_a, "The sites of one parity. Writing to them writes to this field.")
+  spinors
+      .def("part", &Spinors::part, "parity"_a.noconvert(),
+           "The sites of one parity. Writing to them writes to this field.")
       .def("member", &Spinors::member, "i"_a, "One member of the batch. Writing to it writes to this field.")
       .def_prop_ro("batch", &Spinors::batch, "The number of members.")
       .def_prop_ro("flavours", &Spinors::flavours, "Of each member.");

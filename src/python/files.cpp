@@ -47,7 +47,8 @@ void bind_files(nb::module_& module) {
       module, "read_gauge", +[](GaugeReadOptions o, Links& u, const Path& path) { read_gauge(u, path, o); },
       "The same, into links that you have. Their operators follow.", "u"_a, "path"_a);
   def_with_options(
-      module, "write_gauge", +[](GaugeWriteOptions o, const Path& path, const Links& u) { write_gauge(path, u, o); },
+      module, "write_gauge",
+      +[](const GaugeWriteOptions& o, const Path& path, const Links& u) { write_gauge(path, u, o); },
       "Writes links. A file of that name is replaced, once the new one is whole and has been read back.", "path"_a,
       "u"_a);
 

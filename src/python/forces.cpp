@@ -72,7 +72,7 @@ void bind_forces(nb::module_& module) {
       "add_bilinear_force",
       [](Momenta& p, const Dirac& m, const std::vector<Pair>& pairs) { add_bilinear_force(p, m, pairs); }, "p"_a, "m"_a,
       "pairs"_a, "Adds the force of the sum of the pairs, with their vectors held fixed.");
-  module.def("add_log_det_force", add_log_det_force<double>, "p"_a, "coefficient"_a, "m"_a, "parity"_a,
+  module.def("add_log_det_force", add_log_det_force<double>, "p"_a, "coefficient"_a, "m"_a, "parity"_a.noconvert(),
              "Adds that many times the force of `m.log_det_action(parity)`.");
 
   bind_options<DerivativeCheckOptions>(module, "The finite difference of `derivative_error`.");

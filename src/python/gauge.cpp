@@ -69,12 +69,12 @@ void bind_shifts(nb::module_& module) {
   nb::enum_<Directions>(module, "Directions", "Those that a Laplacian sums over.")
       .value("spatial", Directions::spatial)
       .value("all", Directions::all);
-  module.def("covariant_shift", covariant_shift<double, double>, "out"_a, "u"_a, "psi"_a, "mu"_a, "shift"_a,
+  module.def("covariant_shift", covariant_shift<double, double>, "out"_a, "u"_a, "psi"_a, "mu"_a, "shift"_a.noconvert(),
              "theta"_a = antiperiodic, "out(x) = U_mu(x) psi(x + mu), or U_mu(x - mu)^dagger psi(x - mu).");
   module.def("covariant_derivative", covariant_derivative<double, double>, "out"_a, "u"_a, "psi"_a, "mu"_a,
              "theta"_a = antiperiodic, "Half the difference of the two shifts.");
-  module.def("laplacian", laplacian<double, double>, "out"_a, "u"_a, "psi"_a, "directions"_a, "theta"_a = antiperiodic,
-             "out = sum_mu (forward + backward - 2) psi");
+  module.def("laplacian", laplacian<double, double>, "out"_a, "u"_a, "psi"_a, "directions"_a.noconvert(),
+             "theta"_a = antiperiodic, "out = sum_mu (forward + backward - 2) psi");
 }
 
 }  // namespace

@@ -35,7 +35,8 @@ void bind_trajectories(nb::module_& module) {
           [](HmcOnRanks* self, Links& u, const std::vector<IntegratorLevel>& levels, double length,
              std::optional<std::uint64_t> seed) {
             const LongCall call(u, "hmc");
-            new (self) HmcOnRanks{Hmc(u, levels, {length, seed.value_or(fresh_seed())}), u.lattice().communicator()};
+            new (self) HmcOnRanks{Hmc(u, levels, {length, seed.value_or(fresh_seed()), LongCall::link_update}),
+                                  u.lattice().communicator()};
           },
           "u"_a, "levels"_a, nb::kw_only(), "length"_a = HmcOptions{}.length, "seed"_a = nb::none(),
           "It moves `u`, on which the terms are built. The first level is the outermost. Without a seed, it draws one.")

@@ -18,10 +18,7 @@ struct SolverWatch {
   std::function<void(const SolverReport&)> progress;
   std::shared_ptr<Multigrid> multigrid;
 
-  void operator()(const SolverReport& report) const {
-    LongCall::solver_step(report);
-    if (progress) LongCall::call_python([&] { progress(report); });
-  }
+  void operator()(const SolverReport& report) const { LongCall::solver_step(report, progress); }
 };
 
 }  // namespace
@@ -56,13 +53,24 @@ void LongCall::step(const std::string& status, std::optional<double> done, const
   });
 }
 
-void LongCall::solver_step(const SolverReport& report) {
+void LongCall::solver_step(const SolverReport& report, const std::function<void(const SolverReport&)>& progress) {
+  const auto own = [&] {
+    if (progress) progress(report);
+  };
+  if (innermost == nullptr) return own();
+  LongCall& call = *innermost;
+  if (call.solver_steps_++ == 0 || report.iterations <= 1)
+    call.any_rank_has_progress_ = sum_over_ranks(call.comm_, progress ? 1 : 0) > 0;
   // A step takes a sum over the ranks, which would slow an iteration down.
   constexpr int iterations_for_a_step = 8;
-  if (innermost == nullptr || ++innermost->solver_steps_ % iterations_for_a_step != 0) return;
+  if (!call.any_rank_has_progress_ && call.solver_steps_ % iterations_for_a_step != 0) return;
   std::optional<double> done;
-  if (innermost->tolerance_) done = std::log(report.residual) / std::log(*innermost->tolerance_);
-  innermost->step(fmt::format("iteration {}, residual {:.1e}", report.iterations, report.residual), done);
+  if (call.tolerance_) done = std::log(report.residual) / std::log(*call.tolerance_);
+  call.step(fmt::format("iteration {}, residual {:.1e}", report.iterations, report.residual), done, own);
+}
+
+void LongCall::link_update() {
+  if (innermost != nullptr) innermost->step("updating the links");
 }
 
 void LongCall::call_python(const std::function<void()>& work) {

@@ -25,8 +25,9 @@ class LongCall {
   /// Runs the user's `progress`, if there is one. It raises on all ranks or on none. `done` goes from 0 to 1.
   void step(const std::string& status, std::optional<double> done = {}, const std::function<void()>& progress = {});
 
-  /// For the innermost call of this thread, if there is one.
-  static void solver_step(const SolverReport& report);
+  /// Steps of the innermost call of this thread, if there is one. Only some ranks may have a `progress`.
+  static void solver_step(const SolverReport& report, const std::function<void(const SolverReport&)>& progress);
+  static void link_update();
   /// Runs Python code from within the library. What it raises on any rank of that call is raised on all.
   static void call_python(const std::function<void()>& work);
 
@@ -37,7 +38,8 @@ class LongCall {
   const char* name_;
   LongCall* outer_;
   std::optional<double> tolerance_;
-  int solver_steps_ = 0;
+  std::int64_t solver_steps_ = 0;
+  bool any_rank_has_progress_ = false;  ///< for the solve that is running
   Clock::time_point next_drawing_ = Clock::now() + std::chrono::seconds(1);
   nb::object bar_;
 };

@@ -80,7 +80,8 @@ void bind_operators(nb::module_& module) {
            "out = T psi")
       .def("apply_site_inverse", with_adjoint<&Dirac::apply_site_inverse>, "out"_a, "psi"_a, "adjoint"_a = false,
            "out = T^-1 psi")
-      .def("log_det_action", &Dirac::log_det_action, "parity"_a, "-2 sum ln abs(det T(x)) over those sites.");
+      .def("log_det_action", &Dirac::log_det_action, "parity"_a.noconvert(),
+           "-2 sum ln abs(det T(x)) over those sites.");
 }
 
 }  // namespace trefoil::python

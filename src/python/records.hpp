@@ -39,14 +39,17 @@ auto keyword(const Member<Struct, Value>& member) {
   make_safe(value);
   nb::arg name(member.name);
   if constexpr (requires { Options<Value>::members; }) name.sig("...");  // too long to show in a signature
+  // Otherwise any integer would do, and True would stand for the second value.
+  if constexpr (std::is_enum_v<Value> || std::is_same_v<Value, std::optional<GaugeFormat>>) name.noconvert();
   return name = std::move(value);
 }
 
 /// Defines a function whose first parameter is a struct of options. In Python its members follow the other arguments,
 /// as keywords.
-template <class Scope, class Result, class T, class... Argument, class... Name>
-void def_with_options(Scope& scope, const char* name, Result (*function)(T, Argument...), const char* doc,
+template <class Scope, class Result, class Given, class... Argument, class... Name>
+void def_with_options(Scope& scope, const char* name, Result (*function)(Given, Argument...), const char* doc,
                       const Name&... names) {
+  using T = std::remove_cvref_t<Given>;
   const std::string text =
       std::string(doc) + (*doc != 0 ? "\n\nThe keywords are those of `" : "See `") + Options<T>::name + "`.";
   const auto define = [&]<class... M>(const M&... member) {
@@ -66,6 +69,10 @@ void def_member(nb::class_<T>& type, const Member<Struct, Value>& member) {
   const auto get = [pointer = member.pointer](const T& record) {
     if constexpr (std::is_same_v<Value, std::vector<double>>) {
       return to_numpy(record.*pointer);
+    } else if constexpr (requires(Value list) { list.shrink_to_fit(); } && !std::is_same_v<Value, std::string>) {
+      // A list would seem to take changes.
+      return nb::typed<nb::tuple, typename Value::value_type, nb::ellipsis>(
+          nb::tuple(nb::cast(Value(record.*pointer))));
     } else {
       return record.*pointer;
     }

@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <exception>
+#include <numeric>
 #include <thread>
 
 #include "records.hpp"
@@ -85,6 +86,12 @@ Communicator communicator_of(nb::handle comm) {
   return Communicator(MPI_Comm_f2c(nb::cast<MPI_Fint>(comm.attr("py2f")())));
 }
 
+double sum_over_ranks(const Communicator& comm, double term) {
+  std::vector<double> terms(comm.size());
+  MPI_Allgather(&term, 1, MPI_DOUBLE, terms.data(), 1, MPI_DOUBLE, comm.handle());
+  return std::accumulate(terms.begin(), terms.end(), 0.0);
+}
+
 void on_all_ranks(const Communicator& comm, const std::function<void()>& work) {
   std::array<int, 2> worst{fine, comm.rank()};  // and the first rank that has it
   std::exception_ptr own;
@@ -131,7 +138,8 @@ void bind_runtime(nb::module_& module) {
           "__init__", [](Communicator* self, nb::handle comm) { new (self) Communicator(communicator_of(comm)); },
           "comm"_a, "From a communicator of mpi4py. Trefoil's messages never meet yours.")
       .def_prop_ro("rank", &Communicator::rank, "This process's, from 0.")
-      .def_prop_ro("size", &Communicator::size, "The number of ranks.");
+      .def_prop_ro("size", &Communicator::size, "The number of ranks.")
+      .def("sum", sum_over_ranks, "term"_a, "The sum of a real number over the ranks.");
   module.def("world", world, "All ranks of the job. The first call starts MPI and Kokkos, and all ranks must make it.");
 
   bind_record<BuildInfo>(module, "BuildInfo", "What this build computes with.",

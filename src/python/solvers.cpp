@@ -23,7 +23,8 @@ void bind_multigrid(nb::module_& module) {
                       Member{"refreshes", &Counts::refreshes, "Of the vectors."},
                       Member{"rebuilds", &Counts::rebuilds, "Of the coarse operators."});
   def_with_options(
-      module, "plan_multigrid", +[](MultigridOptions o, const Lattice& lattice) { return plan_multigrid(lattice, o); },
+      module, "plan_multigrid",
+      +[](const MultigridOptions& o, const Lattice& lattice) { return plan_multigrid(lattice, o); },
       "What a `Multigrid` would build. It allocates nothing.", "lattice"_a);
 
   nb::class_<Multigrid> type(
@@ -31,11 +32,11 @@ void bind_multigrid(nb::module_& module) {
       "Adaptive multigrid, for the keyword `multigrid` of a solve. It serves any `CloverDirac` on "
       "its lattice, and keeps itself up to date.");
   def_with_options(
-      type, "__init__", +[](MultigridOptions o, Multigrid* self, const Dirac& m) { new (self) Multigrid(m, o); },
+      type, "__init__", +[](const MultigridOptions& o, Multigrid* self, const Dirac& m) { new (self) Multigrid(m, o); },
       "Sets it up for `m`, which should be the lightest operator that it is to serve.", "m"_a);
   def_with_options(
       type, "__init__",
-      +[](MultigridOptions o, Multigrid* self, const Dirac& m, const SpinorField<float>& vectors) {
+      +[](const MultigridOptions& o, Multigrid* self, const Dirac& m, const SpinorField<float>& vectors) {
         new (self) Multigrid(m, vectors, o);
       },
       "Takes the vectors of an earlier set-up.", "m"_a, "stored"_a);

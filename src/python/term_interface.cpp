@@ -101,7 +101,7 @@ void bind_action_sum(nb::module_& module) {
           [](const HeldSum& s, const Dirac& m, double c, Parity parity) {
             s.get().add_log_det(m, {c, parity});
           },
-          "m"_a, "coefficient"_a, "parity"_a, "S += coefficient times `m.log_det_action(parity)`")
+          "m"_a, "coefficient"_a, "parity"_a.noconvert(), "S += coefficient times `m.log_det_action(parity)`")
       .def(
           "value", [](const HeldSum& s) { return s.get().value(); }, "The total over the whole lattice.");
 }
@@ -132,7 +132,8 @@ void bind_force_accumulator(nb::class_<ForceAtOnce>& type) {
           [](const ForceAtOnce& f, const SmearedLinks& links, const Dirac& m, double c, Parity parity) {
             f.add([&](ForceAccumulator& force) { force.add_log_det(links, m, {c, parity}); });
           },
-          "links"_a, "m"_a, "coefficient"_a, "parity"_a, "That many times the force of `m.log_det_action(parity)`.");
+          "links"_a, "m"_a, "coefficient"_a, "parity"_a.noconvert(),
+          "That many times the force of `m.log_det_action(parity)`.");
 }
 
 }  // namespace

@@ -28,20 +28,19 @@ void bind_two_flavour_terms(nb::module_& module) {
   bind_options<Regularisation>(module, "A twisted-mass regularisation. Averages must be reweighted.");
   def_with_options(
       module, "two_flavour_term",
-      +[](FermionOptions o, const SmearedLinks& links, const DiracParameters& quarks) {
+      +[](const FermionOptions& o, const SmearedLinks& links, const DiracParameters& quarks) {
         return two_flavour_term(links, quarks, o);
       },
       "det M^dagger M. `links` may be a `GaugeField`, as for all terms.", "links"_a, "quarks"_a);
   def_with_options(
       module, "ratio_term",
-      +[](FermionOptions o, const SmearedLinks& links, const DiracParameters& light, const DiracParameters& heavy) {
-        return ratio_term(links, light, heavy, o);
-      },
+      +[](const FermionOptions& o, const SmearedLinks& links, const DiracParameters& light,
+          const DiracParameters& heavy) { return ratio_term(links, light, heavy, o); },
       "The ratio of two such determinants, without the log-determinant of a Schur form.", "links"_a, "light"_a,
       "heavy"_a);
   def_with_options(
       module, "split_two_flavour_terms",
-      +[](FermionOptions o, const SmearedLinks& links, const DiracParameters& quarks,
+      +[](const FermionOptions& o, const SmearedLinks& links, const DiracParameters& quarks,
           const std::vector<DiracParameters>& heavier) { return split_two_flavour_terms(links, quarks, heavier, o); },
       "The weight of `two_flavour_term`, split at heavier operators. The lightest term comes first.", "links"_a,
       "quarks"_a, "heavier"_a);
@@ -61,7 +60,7 @@ void bind_one_flavour_terms(nb::module_& module) {
              "The ends of the spectrum of M^dagger M, to a few per cent from inside.");
   def_with_options(
       module, "one_flavour_term",
-      +[](FermionOptions o, const SmearedLinks& links, const DiracParameters& quarks,
+      +[](const FermionOptions& o, const SmearedLinks& links, const DiracParameters& quarks,
           const std::optional<SpectralRange>& range) { return one_flavour_term(links, quarks, o, range); },
       "The root of det M^dagger M. Without a range, each trajectory measures one.", "links"_a, "quarks"_a,
       "range"_a = nb::none());

@@ -262,22 +262,24 @@ TEST_F(Arrays, ALayoutOfOnesOwnComesFromDeviceMemory) {
   }
 }
 
-TEST_F(Arrays, HoldTheMembersAndFlavoursOfABatchOneAfterAnother) {
-  const ArrayLayout plain{SiteNumbering(lattice)};
+TEST_F(Arrays, HoldTheMembersAndFlavoursOfABatchInEitherOrder) {
+  const ArrayLayout apart{.sites = SiteNumbering(lattice), .spinors_apart = true};
   SpinorField<double> doublets(lattice, {.batch = 3, .flavours = 2});
   Global array = noise(world().rank(), 72 * lattice.local_volume());
-  import_array(doublets, reals(array), 2 * array.size(), plain);
+  import_array(doublets, reals(array), 2 * array.size(), apart);
   const Global by_site = doublets.download();
   Global expected(array.size());
   for (int n = 0; n < 72 * volume; ++n) expected[n] = array[(n % 72 / 12 * volume + n / 72) * 12 + n % 12];
   EXPECT_EQ(by_site, expected);
   Global back(array.size());
-  export_array(reals(back), 2 * back.size(), doublets, plain);
+  export_array(reals(back), 2 * back.size(), doublets, apart);
   EXPECT_EQ(back, array);
+  export_array(reals(back), 2 * back.size(), doublets, {SiteNumbering(lattice)});
+  EXPECT_EQ(back, by_site);
 
   array.front() = 7;
   array.back() = NAN;
-  expect_error("not a finite number", [&] { import_array(doublets, reals(array), 2 * array.size(), plain); });
+  expect_error("not a finite number", [&] { import_array(doublets, reals(array), 2 * array.size(), apart); });
   EXPECT_EQ(doublets.download(), by_site);
 }
 
@@ -295,7 +297,7 @@ TEST_F(Arrays, RefusalsLeaveTheFieldAsItWas) {
   SpinorField<double> batch(lattice, {.batch = 3});
   TensorField<double> w(lattice);
   refuses("not traceless and anti-Hermitian", p, plain, size);
-  refuses("cannot hold 3 spinor fields", batch, plain, size - 2);
+  refuses("gave an array of", batch, plain, size / 3);
   refuses("has no layout", w, plain, size);
   refuses("gave an array of 2 reals", u, plain, world().rank() == 0 ? 2 : size);
   refuses("another lattice", u, qdp_layout(small_lattice()), size);

@@ -36,13 +36,13 @@ class Arrays(PackageTest):
                 self.u.upload(wrong if LAST else block)
         np.testing.assert_array_equal(self.u.download(), block)
 
-    def test_arrays_pass_through_dlpack_with_members_first(self):
+    def test_arrays_pass_through_dlpack(self):
         class Foreign:
             def __init__(self, array):
                 self.__dlpack__ = array.__dlpack__
 
         x = gaussian(tf.SpinorField(self.lattice, batch=3, flavours=2))
-        expected = np.moveaxis(x.download(), (4, 5), (0, 1))
+        expected = x.download()
         for dtype, wrap in itertools.product((np.complex128, np.complex64), (Foreign, lambda a: a)):
             array = np.zeros(expected.shape, dtype)
             tf.export_array(wrap(array), x)
@@ -132,11 +132,11 @@ class Solvers(PackageTest):
 
         def progress(report):
             steps.append(report.iterations)
-            if LAST and len(steps) == 3:
+            if len(steps) == 3:
                 os.kill(os.getpid(), signal.SIGINT)
 
         with self.assertRaises(KeyboardInterrupt):
-            tf.solve(x, m, b, progress=progress)
+            tf.solve(x, m, b, progress=progress if LAST else None)
         self.assertLessEqual(len(steps), 4)
         self.assertEqual(tf.norm2(x), 0)
 
@@ -148,6 +148,10 @@ class Solvers(PackageTest):
             tf.CloverDirac(self.u, csw=1)
         with self.assertRaises(TypeError):
             tf.solve(m.spinors(), m, m.spinors(), tolerence=1e-3)
+        with self.assertRaises(TypeError):
+            tf.CloverDirac(self.u, kappa=0.1, clover=True)
+        with self.assertRaises(TypeError):
+            tf.covariant_shift(m.spinors(), self.u, m.spinors(), 0, +1)
         with self.assertRaisesRegex(tf.Error, "iteration limit"):
             tf.solve(m.spinors(), m, gaussian(m.spinors()), max_iterations=2)
 
@@ -259,6 +263,9 @@ class Hmc(PackageTest):
         np.testing.assert_array_equal(hmc.failed_links().download(), before)
         with self.assertRaises((TypeError, tf.Error)):
             self.chain(self.u, None)
+        with self.assertRaises(AttributeError):
+            tf.IntegratorLevel().terms.append(Interrupted())
+        self.assertEqual(tf.world().sum(tf.world().rank + 1), tf.world().size * (tf.world().size + 1) / 2)
 
     def test_the_librarys_terms_can_be_tuned(self):
         heavy = tf.DiracParameters(kappa=0.11, csw=1.2, even_odd=tf.EvenOdd.asymmetric, schur_mu=0.8)

@@ -10,8 +10,6 @@ import sys
 import termios
 import unittest
 
-import numpy as np
-
 from hmc_support import QUENCHED, HmcTest
 
 MEASURED = QUENCHED + '[[measure]]\nkind = "flow"\n[[measure]]\nkind = "mesons"\nkappa = 0.1\n'
@@ -25,6 +23,21 @@ try:
     hmc.trajectory(1)
 except KeyboardInterrupt:
     print("stopped", tf.plaquette(u) == before)
+"""
+LOADING = """
+import numpy as np
+from numpy.testing import assert_equal, assert_raises_regex
+def copy_of(name):
+    return np.genfromtxt(f"out/{name}.csv", delimiter=",", names=True)
+run = tf.load_run("out")
+assert_equal(run.history["trajectory"], [3, 4, 5, 6])
+assert_equal(tf.load_run("out", after=0).history["plaquette"], copy_of("history")["plaquette"])
+assert_equal((list(run.measurements), list(run.failures["bad"])), (["flow", "mesons"], [4, 6]))
+for name, table in run.measurements.items():
+    copy = copy_of("measurements/" + name)
+    assert_equal(table, {column: copy[column] for column in copy.dtype.names})
+assert_equal(run.series("mesons", "pp"), ([4, 6], run.measurements["mesons"]["pp"].reshape(2, 8)))
+assert_raises_regex(tf.Error, "checkpoint", tf.load_run, ".")
 """
 
 
@@ -54,24 +67,15 @@ class Programs(HmcTest):
         self.assertIn("pion_mass", (self.folder / "out" / "report.html").read_text())
 
     def test_a_folder_loads_as_its_csv_files_have_it(self):
-        import trefoil as tf
         self.hmc(MEASURED.replace("kappa = 0.1", "kappa = 0.05"))
         self.result("measure", self.run_file(MEASURED + '[[measure]]\nkind = "mesons"\nname = "bad"\nkappa = 0.1\n'
                                              + "max_iterations = 1\n"))
-        run = tf.load_run(self.folder / "out")
-        self.assertEqual(run.history["trajectory"].tolist(), [3, 4, 5, 6])
-        self.assertEqual(run.history["plaquette"].tolist(), [row["plaquette"] for row in self.history()[2:]])
-        self.assertEqual(len(tf.load_run(self.folder / "out", after=0).history["delta_h"]), 6)
-        self.assertEqual((list(run.measurements), list(run.failures["bad"])), (["flow", "mesons"], [4, 6]))
-        for name, table in run.measurements.items():
-            copy = np.genfromtxt(self.folder / "out" / "measurements" / f"{name}.csv", delimiter=",", names=True)
-            for column in copy.dtype.names:
-                np.testing.assert_array_equal(table[column], copy[column])
-        trajectories, pp = run.series("mesons", "pp")
-        self.assertEqual(trajectories.tolist(), [4, 6])
-        np.testing.assert_array_equal(pp, run.measurements["mesons"]["pp"].reshape(2, 8))
-        with self.assertRaisesRegex(tf.Error, "checkpoint"):
-            tf.load_run(self.folder)
+        self.succeeds(LOADING)
+
+    def test_a_thermalisation_that_is_raised_later_is_left_out(self):
+        for thermalisation in (2, 4, 2):
+            averaged = self.hmc(QUENCHED, thermalisation=thermalisation)["averaged"]
+            self.assertEqual(self.succeeds("print(len(tf.load_run('out').history['plaquette']))"), f"{averaged}\n")
 
     def test_a_terminal_shows_progress_until_ctrl_c(self):
         terminal, its_end = pty.openpty()
@@ -92,8 +96,10 @@ class Programs(HmcTest):
         self.assertEqual(done.returncode, 0, done.stderr)
 
     def test_an_exception_on_one_rank_ends_the_job(self):
-        text = "u = tf.GaugeField(tf.Lattice((2, 2, 2, 4)))\n1 / tf.world().rank\ntf.plaquette(u)"
-        self.assertNotEqual(self.python(text, ranks=2).returncode, 0)
+        text = "u = tf.GaugeField(tf.Lattice((2, 2, 2, 4)))\nopen('reached', 'w')\n1 / tf.world().rank\ntf.plaquette(u)"
+        done = self.python(text, ranks=2)
+        self.assertNotEqual(done.returncode, 0)
+        self.assertTrue((self.folder / "reached").exists())
 
     @unittest.skipUnless(importlib.util.find_spec("mpi4py"), "mpi4py is not installed")
     def test_it_takes_a_communicator_of_mpi4py_or_says_why_not(self):

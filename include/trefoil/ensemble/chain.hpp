@@ -39,6 +39,7 @@ struct StoredChain {
   ChainHistory history{};   ///< up to that
   /// Of those trajectories. If the keys of a table have changed, only the results for those that were measured last.
   ChainMeasurements measurements{};
+  int thermalisation = 0;  ///< as in the `ChainReport` of the last run
 };
 
 /// Nothing in the folder changes, so a run may be alive in it. Collective; all ranks get the same.

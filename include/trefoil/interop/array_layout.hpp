@@ -57,6 +57,9 @@ struct ArrayLayout {
   /// momenta are stored like links.
   std::vector<SquareMatrix<3>> generators{};
   double scale = 1;  ///< Trefoil's values are this times the array's.
+  /// The members of a batch and the flavours of a doublet follow each other as whole fields, as in all presets.
+  /// Otherwise they follow each other on each site.
+  bool spinors_apart = false;
 };
 
 /// QDP++ and Chroma, in the default layout cb2. Links and momenta are four arrays.

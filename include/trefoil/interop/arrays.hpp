@@ -3,8 +3,8 @@
 ///
 /// `reals` is the length of the array, or of each of four, without any halo. Links and momenta come as one array with
 /// the direction inside the site, or as one for each direction. A spinor field of one parity takes an array of that
-/// parity or of all sites; `export_array` then writes zeros to the others. A batch or a doublet is one array, in which
-/// whole spinor fields follow each other: [member][flavour][site]. All ranks give the same type, length and residence.
+/// parity or of all sites; `export_array` then writes zeros to the others. A batch or a doublet is one
+/// array. All ranks give the same type, length and residence.
 #pragma once
 
 #include "trefoil/field/fields.hpp"

@@ -40,11 +40,11 @@ class Run:
 def load_run(folder: str | os.PathLike[str], *, after: int | None = None, comm: object = None) -> Run:
     """Reads the folder of a chain, which may be running, and changes nothing in it.
 
-    It keeps the trajectories after the one that is given. By default that is the last without a Metropolis step, so
-    the thermalisation is left out; `after=0` keeps all.
+    It keeps the trajectories after the one that is given. By default that is the last of the thermalisation, as in
+    the report; `after=0` keeps all.
     """
-    checkpoint, rows, measured = read_chain(folder, comm)
-    last_skipped = checkpoint.last_unchecked if after is None else after
+    checkpoint, thermalisation, rows, measured = read_chain(folder, comm)
+    last_skipped = thermalisation if after is None else after
     names = dict.fromkeys(["trajectory", *(name for row in rows.values() for name in row)])
     history = {name: [row.get(name, np.nan) for n, row in rows.items() if n > last_skipped] for name in names}
     kept = {name: {n: one for n, one in series.items() if n > last_skipped} for name, series in measured.items()}
