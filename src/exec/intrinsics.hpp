@@ -62,12 +62,12 @@ TREFOIL_INLINE Chunk fetch(const Chunk& chunk) {
   return chunk;
 }
 
-/// Asks for memory to be brought into the L2 cache.
+/// Asks for memory to be brought into a GPU's L2 cache, or into all caches of a CPU.
 TREFOIL_INLINE void prefetch([[maybe_unused]] const void* address) {
 #ifdef __CUDA_ARCH__
   asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
 #elif defined(TREFOIL_SIMD)
-  __builtin_prefetch(address, 0, 2);
+  __builtin_prefetch(address);
 #endif
 }
 

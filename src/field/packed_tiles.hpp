@@ -28,13 +28,13 @@ class PackedTiles {
   [[nodiscard]] Array<Pack<Real, size>, rows> load(const Pack<int, size>& index) const {
     using Run = Pack<Stored, run<size>>;
     alignas(32) Array<Array<Stored, rows * lanes>, size / run<size>> gathered;
-    const Stored* first = in_order(index.template part<0, run<size>>(), gathered[0].values);
+    const Stored* first = in_order(index.template part<0, run<size>>(), size, gathered[0].values);
     Array<Pack<Real, size>, rows> packs;
     if constexpr (size <= lanes) {
       TREFOIL_UNROLL
       for (int k = 0; k < rows; ++k) packs[k] = Run::at(first + k * lanes).template as<Real>();
     } else {
-      const Stored* second = in_order(index.template part<lanes, lanes>(), gathered[1].values);
+      const Stored* second = in_order(index.template part<lanes, lanes>(), size, gathered[1].values);
       TREFOIL_UNROLL
       for (int k = 0; k < rows; ++k) {
         packs[k] = Run::at(first + k * lanes).template part<0, size>(Run::at(second + k * lanes)).template as<Real>();
@@ -60,17 +60,18 @@ class PackedTiles {
     return all(index == (index[0] & -size) + Pack<int, size>::of([](int lane) { return lane; }));
   }
 
-  /// Fetches the tile that the next pack will want. A stencil has more streams than the hardware follows well.
-  static void prefetch_after(const Stored* tile) {
+  /// Fetches the tile that the next pack has in this place. A stencil has more streams than the hardware follows well.
+  static void prefetch_after(const Stored* tile, int pack_size) {
+    const Stored* next = tile + rows * std::max(pack_size, lanes);
     constexpr int line = 64 / sizeof(Stored);
     TREFOIL_UNROLL
-    for (int k = 0; k < rows * lanes; k += line) prefetch(tile + rows * lanes + k);
+    for (int k = 0; k < rows * lanes; k += line) prefetch(next + k);
   }
 
   /// Where those sites lie side by side: in their tile, or else in a copy.
   template <int size>
-  const Stored* in_order(const Pack<int, size>& index, Stored* copy) const {
-    prefetch_after(address(index[size / 2] & -lanes));
+  const Stored* in_order(const Pack<int, size>& index, int pack_size, Stored* copy) const {
+    prefetch_after(address(index[size / 2] & -lanes), pack_size);
     if (is_in_order(index)) return address(index[0]);
     gather(copy, *this, index);
     return copy;
@@ -108,7 +109,7 @@ class PackedTiles {
     const bool is_direct = is_in_order(index);
     alignas(32) Array<Stored, count * lanes> copy;
     Stored* to = is_direct ? address(index[0]) + first * lanes : copy.values;
-    if (count == rows) prefetch_after(address(index[0] & -lanes));
+    if (count == rows) prefetch_after(address(index[0] & -lanes), size);
     TREFOIL_UNROLL
     for (int k = 0; k < count; ++k) {
       packs[k].template part<begin, run<size>>().template as<Stored>().store(to + k * lanes);
