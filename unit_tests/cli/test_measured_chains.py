@@ -85,7 +85,8 @@ class MeasuredChains(HmcTest):
 
     def test_a_short_curve_does_not_take_the_scales_from_the_others(self):
         text = QUENCHED.replace("[4, 4, 4, 8]", "[4, 4, 4, 4]") + '[[measure]]\nkind = "flow"\n'
-        result = self.hmc(text.replace("steps = 3", "steps = 6"), trajectories=100, thermalisation=0, length=1, beta=5.6)
+        text = text.replace("steps = 3", "steps = 6")
+        result = self.hmc(text, trajectories=100, thermalisation=0, length=1, beta=5.6)
         table = self.table("flow")
         ends = [table["time"][table["trajectory"] == n].max() for n in np.unique(table["trajectory"])]
         self.assertEqual(ends, sorted(ends))

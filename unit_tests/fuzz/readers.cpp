@@ -38,7 +38,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   const auto path = std::filesystem::temp_directory_path() / ("trefoil-fuzz-" + std::to_string(getpid()));
   std::ofstream(path, std::ios::binary) << input;
 
-  const detail::RunSettings run{.actions = {{.beta = 5.6}}};
+  detail::RunSettings run;
+  run.actions.emplace_back().gauge.beta = 5.6;
   const auto continue_from = [&](const std::string& note) {
     detail::chain_for(run, detail::parse_checkpoint_note(note), 1);
   };
