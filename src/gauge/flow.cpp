@@ -33,37 +33,53 @@ void check_flow(const GaugeField<double>& u, std::optional<double> step, double 
   require_gauge_field(u, periodic);
 }
 
+Field scratch_links(const Lattice& lattice) {
+  return Field(make_storage(lattice, {full_format, 4, Parity::both, where_needed(lattice, 1)}, Lifetime::scratch));
+}
+
+/// Lüscher's Runge-Kutta scheme of third order.
+class RungeKutta {
+ public:
+  RungeKutta(const Lattice& lattice, double anisotropy)
+      : anisotropy_(anisotropy), first_(scratch_links(lattice)), second_(scratch_links(lattice)) {
+    for (int i = 0; i < 3; ++i)
+      exponents_.emplace_back(make_storage(lattice, {{Item::momentum, Precision::f64}, 4}, Lifetime::scratch));
+  }
+
+  /// `to` may be `from`.
+  void step(Field& to, const Field& from, double step) {
+    launch_flow_stage(first_, exponents_[0], from, {step / 4, 0, nullptr, anisotropy_});
+    launch_flow_stage(second_, exponents_[1], first_, {8 * step / 9, -17.0 / 9, exponents_.data(), anisotropy_});
+    launch_flow_stage(to, exponents_[2], second_, {3 * step / 4, -1, &exponents_[1], anisotropy_});
+  }
+
+  /// How far the last step is from a scheme of second order with the same stages.
+  double error() {
+    axpby(exponents_[2], 0.75, exponents_[0], 1);
+    axpby(exponents_[2], -1.25, exponents_[1], 1);
+    return std::sqrt(norm2(exponents_[2]) / (4 * static_cast<double>(first_.lattice().volume())));
+  }
+
+ private:
+  double anisotropy_;
+  Field first_;
+  Field second_;
+  std::vector<MomentumField<double>> exponents_;
+};
+
 /// Links on their way, in fields of its own.
 class Flow {
  public:
-  Flow(const GaugeField<double>& u, double anisotropy) : anisotropy_(anisotropy) {
-    const Lattice& lattice = u.lattice();
-    for (int i = 0; i < 3; ++i) {
-      links_.emplace_back(
-          make_storage(lattice, {full_format, 4, Parity::both, where_needed(lattice, 1)}, Lifetime::scratch));
-      exponents_.emplace_back(make_storage(lattice, {{Item::momentum, Precision::f64}, 4}, Lifetime::scratch));
-    }
+  Flow(const GaugeField<double>& u, double anisotropy) : anisotropy_(anisotropy), scheme_(u.lattice(), anisotropy) {
+    for (int i = 0; i < 2; ++i) links_.emplace_back(scratch_links(u.lattice()).data());
     copy(links_[now_], u);
   }
 
   [[nodiscard]] const GaugeField<double>& links() const { return links_[now_]; }
 
   /// Computes a step, and leaves `links()` as they are.
-  void attempt(double step) {
-    GaugeField<double>& next = links_[(now_ + 1) % 3];
-    GaugeField<double>& spare = links_[(now_ + 2) % 3];
-    launch_flow_stage(next, exponents_[0], links(), {step / 4, 0, nullptr, anisotropy_});
-    launch_flow_stage(spare, exponents_[1], next, {8 * step / 9, -17.0 / 9, exponents_.data(), anisotropy_});
-    launch_flow_stage(next, exponents_[2], spare, {3 * step / 4, -1, &exponents_[1], anisotropy_});
-  }
-  void accept() { now_ = (now_ + 1) % 3; }
-
-  /// How far the attempt is from a scheme of second order with the same stages.
-  double error() {
-    axpby(exponents_[2], 0.75, exponents_[0], 1);
-    axpby(exponents_[2], -1.25, exponents_[1], 1);
-    return std::sqrt(norm2(exponents_[2]) / (4 * static_cast<double>(links().lattice().volume())));
-  }
+  void attempt(double step) { scheme_.step(links_[1 - now_], links(), step); }
+  void accept() { now_ = 1 - now_; }
 
   /// Returns the number of attempts.
   int advance(double time, double tolerance) {
@@ -73,7 +89,7 @@ class Flow {
       const double step = time / count;
       attempt(step);
       ++attempts;
-      const double found = error();
+      const double found = scheme_.error();
       if (!(step > 1e-9) || std::isnan(found)) fail("the flow: no step meets the tolerance {}", tolerance);
       step_ = step * std::min(0.9 * std::cbrt(tolerance / found), 4.0);
       if (found > tolerance) continue;
@@ -85,8 +101,8 @@ class Flow {
 
  private:
   double anisotropy_;
+  RungeKutta scheme_;
   std::vector<GaugeField<double>> links_;
-  std::vector<MomentumField<double>> exponents_;
   int now_ = 0;
   double step_ = 0.01;
 };
@@ -142,6 +158,9 @@ FlowSlices flow_slices(const GaugeField<double>& u) {
 void flow_step(GaugeField<double>& u, double step, double anisotropy) {
   const Call call(u.lattice());
   check_flow(u, step, anisotropy);
+  const auto has_room = [](int own, int needed) { return own >= needed; };
+  if (u.data().format == full_format && std::ranges::equal(u.radius(), where_needed(u.lattice(), 1), has_room))
+    return RungeKutta(u.lattice(), anisotropy).step(u, u, step);
   Flow flow(u, anisotropy);
   flow.attempt(step);
   flow.accept();

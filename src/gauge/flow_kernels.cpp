@@ -21,7 +21,7 @@ struct TakeFlowStage {
     const auto moves = boundary.moves(x, mu);
     // On an open end, the loops have half the weight.
     const auto rate = select(boundary.has_quarks(x.coordinate(3)), -step, mu < 3 ? -2 * step : -step);
-    const auto staples = weighted_staples(in, x, mu, weight);
+    const auto staples = weighted_staples<true>(in, x, mu, weight);
     auto sum = (select(moves, 1.0, 0.0) * rate) * su3_part(in(x, mu) * dagger(staples));
     if (keep != 0) sum = sum + keep * before(x, mu);
     a.store(x, mu, sum);

@@ -32,8 +32,20 @@ TREFOIL_INLINE FullLink<Int> staple_sum(const FullLinks& u, const SiteOf<Int>& x
   return sum;
 }
 
-/// The same in all directions, each with the weight of its plaquette.
+/// One staple of links in SU(3), of which it reads only two rows.
 template <class Int>
+TREFOIL_FLAT FullLink<Int> su3_staple(const FullLinks& u, const SiteOf<Int>& x, int mu, int nu, int by) {
+  const auto completed = [](const auto& top) { return stack(top, third_row(top)); };
+  const auto link = [&](const PointOf<Int>& y, int direction) { return completed(rows<2>(u(y, direction), 0)); };
+  const PointOf<Int> side = x + x.step(nu, by);
+  const PointOf<Int> base = by > 0 ? PointOf<Int>(x) : side;
+  const FullLink<Int> out = link(base, nu);
+  const FullLink<Int> back = link(base + x.step(mu, 1), nu);
+  return completed(rows<2>(by > 0 ? out : dagger(out), 0) * link(side, mu) * (by > 0 ? dagger(back) : back));
+}
+
+/// The staples in all directions, each with the weight of its plaquette.
+template <bool in_su3 = false, class Int>
 TREFOIL_INLINE FullLink<Int> weighted_staples(const FullLinks& u, const SiteOf<Int>& x, int mu,
                                               const WeightOfLoop& weight) {
   FullLink<Int> sum{};
@@ -44,7 +56,11 @@ TREFOIL_INLINE FullLink<Int> weighted_staples(const FullLinks& u, const SiteOf<I
     for (int by = 1; by >= -1; by -= 2) {
       const Int start = x.coordinate(3) - (nu == 3 && by < 0 ? 1 : 0);
       FullLink<Int> staple{};
-      add_staple(staple, u, u, x, mu, nu, by);
+      if constexpr (in_su3) {
+        staple = su3_staple(u, x, mu, nu, by);
+      } else {
+        add_staple(staple, u, u, x, mu, nu, by);
+      }
       sum = sum + for_each_of(start, [&](int t) { return weight.plaquette(mu, nu, t); }) * staple;
     }
   }
