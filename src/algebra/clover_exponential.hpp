@@ -6,6 +6,15 @@
 
 namespace trefoil::detail {
 
+/// Of two powers of one Hermitian matrix. Half of the product gives the rest.
+template <class Real>
+TREFOIL_INLINE ChiralMatrix<Real> hermitian_product(const ChiralMatrix<Real>& a, const ChiralMatrix<Real>& b) {
+  const ChiralMatrix<Real> m = a * b;
+  return tabulate<Real, 6, 6>([&](int i, int j) {
+    return i < j ? m(i, j) : i > j ? conj(m(j, i)) : Complex<Real>{m(i, i).re, 0};
+  });
+}
+
 template <class Real>
 class CloverExponential {
  public:
@@ -40,22 +49,26 @@ class CloverExponential {
     return q;
   }
 
-  /// The d with d exp(K) = sum_ij d[i][j] K^j dK K^i.
-  [[nodiscard]] TREFOIL_INLINE Array<Polynomial, 6> derivative() const {
-    Polynomial q{1};
-    Array<Polynomial, 6> d{};
+  /// exp(z) = remainder(z) + quotient(z) c(z), where c is the characteristic polynomial.
+  struct Division {
+    Polynomial remainder;
+    Polynomial quotient;  ///< itself reduced by c
+  };
+
+  [[nodiscard]] TREFOIL_INLINE Division divided() const {
+    Division d{{1}, {}};
     for (int n = order_; n > 0; --n) {
       const Real factor = Real(1) / n;
-      TREFOIL_UNROLL
-      for (int i = 0; i < 6; ++i) {
-        d[i] = times_k(d[i], factor);
-        d[i][0] += factor * q[i];
-      }
-      q = times_k(q, factor);
-      q[0] += 1;
+      d.quotient = times_k(d.quotient, factor);
+      d.quotient[0] += factor * d.remainder[5];
+      d.remainder = times_k(d.remainder, factor);
+      d.remainder[0] += 1;
     }
     return d;
   }
+
+  /// c, without its leading 1.
+  [[nodiscard]] TREFOIL_INLINE const Polynomial& characteristic() const { return c_; }
 
  private:
   static constexpr int max_order = 200;

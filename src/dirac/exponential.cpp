@@ -16,8 +16,8 @@ struct Exponentiate {
 
   TREFOIL_INLINE void operator()(const Site& x, int chirality) const {
     const ChiralMatrix<double> k = expand(exponent(x, chirality), weight, {});
-    const ChiralMatrix<double> k2 = k * k;
-    const ChiralMatrix<double> k3 = k2 * k;
+    const ChiralMatrix<double> k2 = hermitian_product(k, k);
+    const ChiralMatrix<double> k3 = hermitian_product(k2, k);
     const auto q = CloverExponential<double>(k2, k3).minus_one();
     const double edge = edges.at(x);
     const auto quadratic = [&](double constant, int first) {

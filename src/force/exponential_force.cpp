@@ -22,11 +22,15 @@ struct ExponentialForce {
   int pair_count;
   Boundary::Weights<Real> planes;
 
-  /// y^dagger d exp(K) x = sum_ij d[i][j] (K^i y)^dagger dK K^j x, since d is symmetric.
+  /// Let exp = q + h c, where c(K) = 0. Then y^dagger d exp(K) x is the sum over i < 6 of (K^i y)^dagger dK r_i, with
+  /// r_5 = h(K) x and r_(i-1) = K r_i + q_i x + c_i r_5. The loops are not unrolled, so that the powers stay out of the
+  /// registers.
   TREFOIL_INLINE void add_pairs(SigmaWeight<Real>& sum, const Site& x, int chirality) const {
     const ChiralMatrix<Real> k = expand(exponent(x, chirality), weight, {});
-    const ChiralMatrix<Real> k2 = k * k;
-    const auto d = CloverExponential<Real>(k2, k2 * k).derivative();
+    const ChiralMatrix<Real> k2 = hermitian_product(k, k);
+    const CloverExponential<Real> series(k2, hermitian_product(k2, k));
+    const auto [q, h] = series.divided();
+    const auto c = series.characteristic();
     TREFOIL_NO_UNROLL
     for (int n = 0; n < pair_count; ++n) {
       const Pair pair = pairs[n];
@@ -34,18 +38,20 @@ struct ExponentialForce {
         const Spinor<Real> whole = spinor_at<Real>(psi, x);
         return chirality == 0 ? chiral_half(whole, 0) : chiral_half(whole, 1);
       };
-      Array<HalfSpinor<Real>, 6> powers{(static_cast<Real>(pair.coefficient) * weight * (1 + edges.at(x))) *
-                                        half(pair.x)};
-      TREFOIL_UNROLL
-      for (int j = 1; j < 6; ++j) powers[j] = multiply(k, powers[j - 1]);
-      HalfSpinor<Real> left = half(pair.y);
-      TREFOIL_UNROLL
-      for (int i = 0; i < 6; ++i) {
-        if (i > 0) left = multiply(k, left);
-        HalfSpinor<Real> right{};
-        TREFOIL_UNROLL
-        for (int j = 0; j < 6; ++j) right = right + d[i][j] * powers[j];
-        sum.add_outer(right, left);
+      const HalfSpinor<Real> source = (static_cast<Real>(pair.coefficient) * weight * (1 + edges.at(x))) * half(pair.x);
+      Array<HalfSpinor<Real>, 6> left;
+      HalfSpinor<Real> power = left[0] = half(pair.y);
+      TREFOIL_NO_UNROLL
+      for (int i = 1; i < 6; ++i) left[i] = power = multiply(k, power);
+      HalfSpinor<Real> right = h[5] * source;
+      TREFOIL_NO_UNROLL
+      for (int i = 4; i >= 0; --i) right = multiply(k, right) + h[i] * source;
+      const HalfSpinor<Real> last = right;
+      TREFOIL_NO_UNROLL
+      for (int i = 5;; --i) {
+        sum.add_outer(right, left[i]);
+        if (i == 0) break;
+        right = multiply(k, right) + q[i] * source + c[i] * last;
       }
     }
   }
