@@ -1,8 +1,11 @@
 // The work of a production ensemble, on a field of it: 2+1 flavours of stout-clover quarks, with JLab's couplings.
+#include <fmt/core.h>
+
 #include <cmath>
 #include <map>
 
-#include "ensemble/term_builder.hpp"
+#include "ensemble/cheap_forces.hpp"
+#include "ensemble/run_file_text.hpp"
 #include "ensemble/tune_algorithm.hpp"
 #include "harness.hpp"
 
@@ -23,7 +26,10 @@ Algorithm production_action(const std::string& gauge = "", const std::string& li
 
 /// Reports the mean time of successive trajectories, and where it goes.
 void run_trajectories(const Row& row, GaugeField<double>& u, const Algorithm& algorithm, int count) {
-  Hmc hmc(u, TermBuilder(u, algorithm.actions).levels(algorithm), {production_length, 1});
+  ForceRanges ranges;
+  ChainTerms terms(u, algorithm, ranges);
+  terms.cover_spectra();
+  Hmc hmc(u, terms.levels(), {production_length, 1});
   std::map<std::string, double> means;
   double delta_h2 = 0;
   row.measure_once(count, [&] {
@@ -48,7 +54,11 @@ void tuned_trajectory(const Row& row) {
   static_cast<Algorithm&>(run) = production_action();
   run.length = production_length;
   const double start = MPI_Wtime();
-  const TunedAlgorithm tuned = tune_algorithm(u, run, {}, Care::full);
+  const auto progress = [&](const std::string& text) {
+    if (row.lattice().communicator().rank() == 0) fmt::print(stderr, "{:4.0f} s: {}\n", MPI_Wtime() - start, text);
+  };
+  const TunedAlgorithm tuned = tune_algorithm(u, run, {.progress = progress}, Care::full);
+  progress(algorithm_text(tuned.algorithm, tuned.notes));
   const double tuning = MPI_Wtime() - start;
   run_trajectories(row, u, tuned.algorithm, 10);
   row.count("tuning_s", tuning);
@@ -67,8 +77,10 @@ void trajectory_as_given(const Row& row) {
 
 void strange_force(const Row& row) {
   const auto u = row.links<double>(LinkFormat::reals18);
-  const std::vector<ActionEntry> actions = production_action().actions;
-  const TermPtr term = TermBuilder(u, actions).terms(actions[1]).front();
+  ForceRanges ranges;
+  ChainTerms terms(u, production_action(), ranges);
+  terms.cover_spectra();
+  const TermPtr term = terms.terms()[1].front();
   term->refresh(1);
   MomentumField<double> p(row.lattice());
   row.measure_solver({}, Per::call, [&] {

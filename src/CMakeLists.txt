@@ -144,6 +144,7 @@ add_library(trefoil_host OBJECT
   dirac/clover_dirac.cpp
   dirac/derived.cpp
   dirac/dirac.cpp
+  dirac/dirac_family.cpp
   dirac/doublet_site_term.cpp
   dirac/exponential_site_term.cpp
   dirac/hop_schedule.cpp
@@ -160,10 +161,13 @@ add_library(trefoil_host OBJECT
   coarse/transfer.cpp
   multigrid/cycle.cpp
   multigrid/hierarchy.cpp
+  multigrid/joint_solve.cpp
   multigrid/multigrid.cpp
   multigrid/null_vectors.cpp
   multigrid/plan.cpp
   multigrid/replica.cpp
+  multigrid/smoother.cpp
+  hmc/fermion_term.cpp
   hmc/fixed_rational.cpp
   hmc/force_accumulator.cpp
   hmc/gauge_action.cpp
@@ -173,7 +177,9 @@ add_library(trefoil_host OBJECT
   hmc/one_flavour.cpp
   hmc/probe.cpp
   hmc/rational.cpp
+  hmc/rational_fit.cpp
   hmc/rational_term.cpp
+  hmc/solve_queue.cpp
   hmc/start_seed.cpp
   hmc/term_solver.cpp
   hmc/trials.cpp

@@ -34,6 +34,7 @@ add_executable(unit_tests
   coarse/coarse_operator_test.cpp
   coarse/coarsen_test.cpp
   multigrid/cycle_test.cpp
+  multigrid/joint_solve_test.cpp
   multigrid/replica_test.cpp
   multigrid/solver_test.cpp
   multigrid/quenched_test.cpp
@@ -53,6 +54,7 @@ add_executable(unit_tests
   hmc/trajectory_test.cpp
   hmc/tune_test.cpp
   ensemble/chain_test.cpp
+  ensemble/cheap_forces_test.cpp
   ensemble/estimate_test.cpp
   ensemble/time_limit_test.cpp
   full_size/hmc_test.cpp

@@ -1,4 +1,5 @@
-// The coarse operator on one vector, which is bound by reading the matrices, and on a batch, which shares them.
+// The coarse operator on a few vectors, which is bound by reading the matrices, and on many, which is a matrix product.
+#include "coarse/member_group.hpp"
 #include "coarse/stencil.hpp"
 #include "dense/row_products.hpp"
 #include "dense/tile.hpp"
@@ -22,14 +23,14 @@ struct StencilArrays {
 };
 
 /// On a GPU, a team takes 16 rows of a site, and a thread one row of one link, and an eighth of that row of X. On a CPU
-/// they take all rows, and so read each link from its start to its end.
-template <class Stored, class Real = Computed<Stored>>
-struct ApplyToVector {
-  static constexpr LaunchShape shape = shapes::coarse_rows<Stored>;
+/// they take all rows, and so read each link from its start to its end. They serve up to `width` members.
+template <class Stored, int width, class Real = Computed<Stored>>
+struct ApplyToVectors {
+  static constexpr LaunchShape shape = width == 1 ? shapes::coarse_rows<Stored> : shapes::teams;
   static constexpr int most_own_rows = on_gpu ? 1 : 2 * max_colours;
   using Sums = FourSums<Stored>;
   StencilArrays<Real> s;
-  Divisor batch, groups;
+  Divisor member_groups, row_groups;
 
   static TREFOIL_INLINE int rows_of_team(int columns) { return on_gpu ? 16 : columns; }
 
@@ -37,37 +38,46 @@ struct ApplyToVector {
     const int n = s.out.columns;
     const int rows = rows_of_team(n);
     const int own_rows = on_gpu ? 1 : rows;
-    auto* sums = team.take<Complex<Real>>(rows * ways);
+    auto* sums = team.take<Complex<Real>>(width * rows * ways);
     int job = team.index();
-    const int member = batch.split(job);
-    const int first_row = groups.split(job) * rows;
+    const MemberGroup<width> members(member_groups.split(job), s.batch);
+    const int first_row = row_groups.split(job) * rows;
     const int site = s.sites[job];
     team.for_threads(rows / own_rows * ways, [&](int thread) {
       const int row = first_row + thread * own_rows % rows;
       const int way = thread * own_rows / rows;
-      Array<Sums, most_own_rows> own;
-      for (int r = 0; r < own_rows; ++r) own[r] = {};
-      const auto add = [&](const auto& m, const Rows<Real>& x, int j) {
-        for (int r = 0; r < own_rows; ++r) own[r].add(m, row + r, x, 0, j);
+      Array<Array<Sums, most_own_rows>, width> own;
+      members.each([&](int k, int) {
+        for (int r = 0; r < own_rows; ++r) own[k][r] = {};
+      });
+      const auto add = [&](const auto& m, std::byte* vectors, int j) {
+        const Rows<Real> x(s.in.own, vectors);  // the members of a site follow each other, like rows
+        members.each([&](int k, int member) {
+          for (int r = 0; r < own_rows; ++r) own[k][r].add(m, row + r, x, member, j);
+        });
       };
       if (s.links.begin != nullptr) {
         const Panels<Stored> y(s.links, site, way);
-        const Rows<Real> x(s.in.own, s.in.at(site, way, member));
+        std::byte* x = s.in.at(site, way, 0);
         for (int j = 0; j < n; j += 16) {
           TREFOIL_UNROLL_ON_GPU
           for (int k = 0; k < 16; k += 4) add(y, x, j + k);
         }
       }
       for (int j = 4 * way; j < n && s.site_term.begin != nullptr; j += 4 * ways) {
-        add(Panels<Real>(s.site_term, site, 0), Rows<Real>(s.in.own, site, member), j);
+        add(Panels<Real>(s.site_term, site, 0), s.in.own.at(site, 0), j);
       }
-      for (int r = 0; r < own_rows; ++r) sums[thread * own_rows + r] = own[r].total();
+      members.each([&](int k, int) {
+        for (int r = 0; r < own_rows; ++r) sums[k * rows * ways + thread * own_rows + r] = own[k][r].total();
+      });
     });
     team.barrier();
-    team.for_threads(rows, [&](int row) {
+    team.for_threads(members.count * rows, [&](int thread) {
+      const int k = width == 1 ? 0 : thread / rows;
+      const int row = thread - k * rows;
       Complex<Real> sum{};
-      for (int way = 0; way < ways; ++way) sum = sum + sums[way * rows + row];
-      s.store(site, member, first_row + row, sum);
+      for (int way = 0; way < ways; ++way) sum = sum + sums[(k * ways + way) * rows + row];
+      s.store(site, members.first + k, first_row + row, sum);
     });
   }
 };
@@ -136,12 +146,15 @@ void apply_stencil(Field& out, const Field& in, const StencilTerms& terms, TileP
                                      site_list(out),
                                      batch,
                                      static_cast<Real>(terms.factor)};
-    if (batch < 4) {
-      using Kernel = ApplyToVector<Stored>;
-      const int rows = Kernel::rows_of_team(columns);
-      const int groups = columns / rows;
-      return for_teams("trefoil::coarse::apply", device, sites * groups * batch, rows * ways * sizeof(Complex<Real>),
-                       Kernel{arrays, Divisor(batch), Divisor(groups)});
+    if (batch <= (on_gpu ? 8 : 4)) {
+      return with_group_width<Real>(batch, [&]<int width>(Width<width>) {
+        using Kernel = ApplyToVectors<Stored, width>;
+        const int rows = Kernel::rows_of_team(columns);
+        const int member_groups = (batch + width - 1) / width;
+        for_teams("trefoil::coarse::apply", device, sites * (columns / rows) * member_groups,
+                  width * rows * ways * sizeof(Complex<Real>),
+                  Kernel{arrays, Divisor(member_groups), Divisor(columns / rows)});
+      });
     }
     with_product(product, [&]<TileProduct chosen>(Product<chosen>) {
       using Kernel = ApplyToBatch<Stored, chosen>;

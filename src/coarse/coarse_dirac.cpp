@@ -32,6 +32,23 @@ void CoarseDirac::hop(Field& out, const Field& in, const HopStep& step) {
     apply_site_inverse(*step.turned, out, step.adjoint == Adjoint::no ? Adjoint::yes : Adjoint::no);
 }
 
+void CoarseDirac::apply_shifted_complement(Field& out, const Field& in, double factor, const Field* addend,
+                                           std::vector<std::complex<double>> shifts) {
+  const Stencil& stencil = inverted(Adjoint::no);
+  Field both = scratch_on(in, Parity::both);
+  if (in.parity() == Parity::both) {
+    apply_shifts(both, in, shifts);
+    hop(out, in, {Fused::inverse, factor, Adjoint::no, addend});
+    return apply_stencil(out, both, {&stencil.site, nullptr, -factor, &out}, product);
+  }
+  Field own = part_of(both, in.parity());
+  Field other = part_of(both, opposite(in.parity()));
+  for (std::complex<double>& shift : shifts) shift *= 2;
+  apply_shifts(own, in, shifts);
+  hop(other, in, {Fused::inverse});
+  apply_stencil(out, both, {&stencil.site, &stencil.links, -factor, addend}, product);
+}
+
 void CoarseDirac::apply_site_term(Field& out, const Field& in, Adjoint adjoint) {
   apply_stencil(out, in, {&plain(adjoint).site}, product);
 }

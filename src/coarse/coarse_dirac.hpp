@@ -24,6 +24,11 @@ class CoarseDirac final : public HoppingOperator, public Operator {
   const Stencil& inverted(Adjoint adjoint);
   /// The symmetric Schur form on a parity, or X^-1 M for `Parity::both`.
   Schur schur(Parity parity) { return {*this, EvenOdd::symmetric, parity}; }
+  /// `Schur::apply_complement` for X_0^-1 (M + shift), where X_0 is the site term of M and each member of the batch has
+  /// its own shift, as in `apply_shifts`. On one parity, those sites get twice the shift and the others none. That
+  /// needs no other X^-1, and is the same to first order for a mode that has half its weight on each.
+  void apply_shifted_complement(Field& out, const Field& in, double factor, const Field* addend,
+                                std::vector<std::complex<double>> shifts);
 
   void hop(Field& out, const Field& in, const HopStep& step) override;
   void apply_site_term(Field& out, const Field& in, Adjoint adjoint) override;

@@ -1,4 +1,4 @@
-// Kernels that change a coarse operator without multiplying matrices.
+// The kernels of a coarse operator that multiply no matrices.
 #include "coarse/stencil.hpp"
 #include "dense/matrix.hpp"
 #include "exec/teams.hpp"
@@ -52,7 +52,32 @@ struct ShiftDiagonal {
   }
 };
 
+struct ApplyShifts {
+  static constexpr LaunchShape shape = shapes::streaming;
+  MatrixArray out, in;
+  SiteList sites;
+  Divisor columns, batch;
+  Array<Complex<float>, group_size> shifts{};
+
+  TREFOIL_INLINE void operator()(std::int64_t thread) const {
+    auto n = static_cast<int>(thread);
+    const int column = columns.split(n);
+    const int member = batch.split(n);
+    const Complex<float> shift = 2 * column < in.columns ? shifts[member] : conj(shifts[member]);
+    Rows<float>(out, sites[n], member).store(0, column, shift * Rows<float>(in, sites[n], member)(0, column));
+  }
+};
+
 }  // namespace
+
+void apply_shifts(Field& out, const Field& in, const std::vector<Scalar>& shifts) {
+  const int batch = batch_of(out);
+  ApplyShifts kernel{matrices<float>(out), matrices<float>(in), site_list(out), Divisor(in.data().matrix.columns),
+                     Divisor(batch)};
+  for (int i = 0; i < batch; ++i) kernel.shifts[i] = complex_of<float>(shifts[i]);
+  for_range("trefoil::coarse::apply_shifts", device_of(out), Queue::main,
+            std::int64_t{kernel.sites.count} * batch * kernel.in.columns, kernel);
+}
 
 void set_adjoint(Stencil& to, const Stencil& from) {
   take_adjoint(share(to.site), from.site, site_way, 1);

@@ -14,6 +14,7 @@ TREFOIL_INLINE Site numbered_site(const Geometry& geometry, int number) {
 
 template <class Real>
 struct SpinorSites {
+  static constexpr int rows_at_once = spinor_rows;  ///< divides the rows of a chirality
   Geometry geometry;
   AnyAccessor<Real, Item::spinor> field;
 
@@ -46,6 +47,7 @@ struct SpinorSites {
 
 template <class Real>
 struct CoarseSites {
+  static constexpr int rows_at_once = padded(1);
   MatrixArray field;
 
   template <class Use>

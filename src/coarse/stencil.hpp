@@ -40,4 +40,7 @@ void mirror_links(Field& links);
 /// X += Re shift + i Im shift gamma_5
 void shift_site_term(Field& x, std::complex<double> shift);
 
+/// out = (Re shift + i Im shift gamma_5) in, with a shift for each of up to `group_size` members. They are in single.
+void apply_shifts(Field& out, const Field& in, const std::vector<std::complex<double>>& shifts);
+
 }  // namespace trefoil::detail

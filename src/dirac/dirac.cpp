@@ -134,9 +134,8 @@ void Dirac::fused_hop(Field& out, const Field& in, const HopStep& step, const Si
 void Dirac::unfused_hop(Field& out, const Field& in, const HopStep& step, SiteTermData term) {
   Field between = scratch_like(out);
   if (step.fused == Fused::site_term) {
-    if (step.addend != nullptr) launch_doublet_term(between, *step.addend, term, false, nullptr);
-    return fused_hop(out, in, {Fused::nothing, step.factor, step.adjoint, step.addend != nullptr ? &between : nullptr},
-                     {});
+    copy(between, part_of(*step.addend, out.parity()));
+    return fused_hop(out, in, {step.fused, step.factor, step.adjoint, &between}, term);
   }
   fused_hop(between, in, {Fused::nothing, step.factor, step.adjoint}, {});
   launch_doublet_term(out, between, term, true, step.addend);
@@ -152,7 +151,9 @@ void Dirac::hop_without_kappa(Field& out, const Field& in, const HopStep& step) 
     SiteTermData term{};  // T = 1
     if (step.fused == Fused::site_term) term = site_term(parity).blocks(step.adjoint);
     if (step.fused == Fused::inverse) term = site_term(parity).invertible_blocks(parity, step.adjoint);
-    term.mixing ? unfused_hop(half, in, step, term) : fused_hop(half, in, step, term);
+    const bool is_in_place = step.addend != nullptr && overlap(half, *step.addend);
+    term.mixing && (step.fused == Fused::inverse || is_in_place) ? unfused_hop(half, in, step, term)
+                                                                 : fused_hop(half, in, step, term);
   }
 }
 

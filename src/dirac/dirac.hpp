@@ -64,7 +64,7 @@ class Dirac final : public HoppingOperator, public Operator {
   void inspect_links();
   Location links_to_hop();
   ///@{
-  /// Onto one parity. The second is for a T that mixes flavours.
+  /// Onto one parity. The second is for a T that mixes flavours, if it is inverted or works in place.
   void fused_hop(Field& out, const Field& in, const HopStep& step, const SiteTermData& term);
   void unfused_hop(Field& out, const Field& in, const HopStep& step, SiteTermData term);
   ///@}

@@ -88,7 +88,10 @@ struct Hop {
 
   TREFOIL_FLAT void operator()(const WideSite<Computed<Stored>>& x, int part) const {
     auto sum = hop(x, part);
-    if constexpr (fused == Fused::site_term) sum = sum + t.apply(x, addend(x, part));
+    if constexpr (fused == Fused::site_term) {
+      sum = sum + t.of_flavour(part).apply(x, addend(x, part));
+      if (t.mixing() != 0) sum = sum - t.mixing() * addend(x, part ^ 1);
+    }
     if constexpr (fused == Fused::inverse) {
       sum = t.solve(x, sum);
       if (addend.location.begin(x.parity, 0) != nullptr) sum = sum + addend(x, part);

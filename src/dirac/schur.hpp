@@ -55,8 +55,10 @@ class Schur {
 
   /// The symmetric form of M or M^dagger through which `invert` goes.
   [[nodiscard]] Schur symmetric(Adjoint of) const;
-  /// x = D^-1 b, or D^-dagger b, where `solve` inverts `symmetric(adjoint)`. It may overwrite b, a spinor field.
-  void invert(Field& x, Field& b, Adjoint adjoint, const Inverse& solve) const;
+  /// x = D^-1 b, or D^-dagger b, where `solve` inverts `symmetric(adjoint)`. It also gets T times its source, if that
+  /// is at hand.
+  void invert(Field& x, const Field& b, Adjoint adjoint,
+              const std::function<void(Field& x, const Field& b, const Field* tb)>& solve) const;
 
   // The next three are for the symmetric form.
 

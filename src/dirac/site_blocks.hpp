@@ -42,7 +42,9 @@ class SiteBlocks {
         one_(static_cast<Real>(1 + data.shift)),
         scale_(static_cast<Real>(data.scale)),
         twist_(static_cast<Real>(data.adjoint ? -data.twist : data.twist)),
-        adjoint_(data.adjoint) {}
+        mixing_(static_cast<Real>(data.mixing.value_or(0))),
+        adjoint_(data.adjoint),
+        is_doublet_(data.mixing.has_value()) {}
 
   [[nodiscard]] TREFOIL_INLINE SiteBlocks adjoint() const {
     SiteBlocks other = *this;
@@ -58,6 +60,14 @@ class SiteBlocks {
     other.twist_ += twist;
     return other;
   }
+
+  ///@{
+  /// For a doublet, whose flavours are successive parts, T is this on each flavour, minus `mixing` times the other.
+  [[nodiscard]] TREFOIL_INLINE SiteBlocks of_flavour(int part) const {
+    return shifted(0, is_doublet_ && part % 2 == 1 ? -2 * twist_ : 0);
+  }
+  [[nodiscard]] TREFOIL_INLINE Real mixing() const { return mixing_; }
+  ///@}
 
   /// T psi
   template <class Int, class R>
@@ -191,7 +201,9 @@ class SiteBlocks {
   Real one_;
   Real scale_;
   Real twist_;
+  Real mixing_;
   bool adjoint_;
+  bool is_doublet_;
 };
 
 }  // namespace trefoil::detail

@@ -33,7 +33,7 @@ struct SiteTermData {
   EdgeShifts edges{};
   bool adjoint = false;
   /// If set, T acts on two flavours: the twist is times tau_3, and this times tau_1 is subtracted. No hop is fused with
-  /// that.
+  /// the inverse of that.
   std::optional<double> mixing{};
 };
 

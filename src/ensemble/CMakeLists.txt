@@ -4,6 +4,7 @@ add_library(trefoil_ensemble OBJECT
   averager.cpp
   chain.cpp
   chain_measurer.cpp
+  cheap_forces.cpp
   checkpoint.cpp
   couplings.cpp
   estimate.cpp

@@ -10,11 +10,11 @@
 #include "core/collective.hpp"
 #include "core/fail.hpp"
 #include "ensemble/chain_measurer.hpp"
+#include "ensemble/cheap_forces.hpp"
 #include "ensemble/checkpoint.hpp"
 #include "ensemble/run_file.hpp"
 #include "ensemble/run_folder.hpp"
 #include "ensemble/start.hpp"
-#include "ensemble/term_builder.hpp"
 #include "ensemble/time_limit.hpp"
 #include "ensemble/tuning_stages.hpp"
 #include "io/input_file.hpp"
@@ -139,8 +139,11 @@ class Run {
 
  private:
   void build_hmc(const Algorithm& algorithm) {
-    hmc_.emplace(u_, TermBuilder(u_, algorithm.actions).levels(algorithm), HmcOptions{file_.length, chain_.key});
+    terms_.emplace(u_, algorithm, chain_.force_ranges);
+    take_terms();
   }
+
+  void take_terms() { hmc_.emplace(u_, terms_->levels(), HmcOptions{file_.length, chain_.key}); }
 
   /// Returns false if the run was stopped meanwhile. Only the checkpoint then has the chain's links.
   bool tune(const ChainOptions& options) {
@@ -150,6 +153,7 @@ class Run {
       if (is_stopped(comm_, options)) throw Stopped();
     };
     hmc_.reset();
+    terms_.reset();
     try {
       const TuningStage stage = tune_stage(u_, file_, chain_, progress);
       folder_.write_tuned_file(chain_.trajectory, stage.file_text, stage.remark);
@@ -180,6 +184,8 @@ class Run {
     HistoryRow row{{"trajectory", number}, {"iterations", 0}};
     TrajectoryReport report;
     try {
+      if (number == file_.thermalisation + 1) chain_.force_ranges.clear();  // those of the start may be far too wide
+      if (terms_->cover_spectra()) take_terms();
       if (file_.reversibility_every > 0 && number % file_.reversibility_every == 0) {
         const Irreversibility left = hmc_->check_reversibility(number);
         row.insert({{"reversed_links", left.links}, {"reversed_delta_h", left.delta_h}});
@@ -221,7 +227,8 @@ class Run {
   RunFolder& folder_;
   ChainState chain_;
   GaugeField<double> u_;
-  std::optional<Hmc> hmc_;  ///< empty until a chain that tunes itself has done so
+  std::optional<ChainTerms> terms_;  ///< empty until a chain that tunes itself has done so, like the next
+  std::optional<Hmc> hmc_;
 };
 
 }  // namespace

@@ -112,6 +112,7 @@ std::string checkpoint_note(const ChainState& chain) {
                        {"for_good", t->for_good},
                        {"was_outgrown", t->was_outgrown}};
   }
+  for (const auto& [key, range] : chain.force_ranges) state["force_ranges"][key] = {range.least, range.largest};
   return json{{"checkpoint_version", checkpoint_version}, {"state", state}, {"crc32", crc_of(state.dump())}}.dump();
 }
 
@@ -135,6 +136,8 @@ ChainState parse_checkpoint_note(const std::string& note) {
       chain.tuning = {t->at("algorithm"), whole_number<std::uint32_t>(*t, "request"), t->at("for_good"),
                       t->at("was_outgrown")};
     }
+    using Ends = std::map<std::string, std::array<double, 2>>;
+    for (const auto& [key, ends] : state.value("force_ranges", Ends())) chain.force_ranges[key] = {ends[0], ends[1]};
     return chain;
   } catch (const json::exception& error) {
     fail("it is damaged, or is no checkpoint: {}", error.what());

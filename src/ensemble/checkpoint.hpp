@@ -27,6 +27,7 @@ struct ChainState : Checkpoint {
   bool seed_was_drawn = false;
   std::string action{};  ///< what decides the distribution, as JSON
   std::optional<StoredTuning> tuning{};
+  ForceRanges force_ranges{};
 };
 
 /// A new checkpoint is written as `next`. Then `last` becomes `previous`, and `next` becomes `last`.

@@ -106,7 +106,18 @@ struct Algorithm {
   [[nodiscard]] bool has_steps() const {
     return !levels.empty() && std::ranges::all_of(levels, [](const LevelChoice& l) { return l.steps.has_value(); });
   }
+  /// If it has its steps. The terms are those of all the actions, in order.
+  [[nodiscard]] std::vector<IntegratorLevel> levels_with(const std::vector<TermPtr>& terms) const {
+    LevelPlan plan{levels, {}};
+    for (const ActionEntry& action : actions) {
+      for (const PieceEntry& piece : action.pieces) plan.term_levels.push_back(piece.level.value_or(0));
+    }
+    return plan.with_terms(terms);
+  }
 };
+
+/// Those that a chain has chosen for its cheap forces, by a name for the operator.
+using ForceRanges = std::map<std::string, SpectralRange>;
 
 struct RunSettings : Algorithm {
   std::optional<Coordinates> extents;

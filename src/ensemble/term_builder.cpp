@@ -128,11 +128,7 @@ std::vector<TermPtr> TermBuilder::terms(const std::vector<ActionEntry>& actions)
 }
 
 std::vector<IntegratorLevel> TermBuilder::levels(const Algorithm& algorithm) {
-  LevelPlan plan{algorithm.levels, {}};
-  for (const ActionEntry& action : algorithm.actions) {
-    for (const PieceEntry& piece : action.pieces) plan.term_levels.push_back(piece.level.value_or(0));
-  }
-  return plan.with_terms(terms(algorithm.actions));
+  return algorithm.levels_with(terms(algorithm.actions));
 }
 
 }  // namespace trefoil::detail

@@ -148,7 +148,7 @@ class AlgorithmTuner {
       for (double& count : forces) count = planned.forces(*level++);
       if (a.action.kind == ActionKind::gauge) continue;
       show(options_, fmt::format("kappa {}: choosing approximations, tolerances and solvers", a.action.quarks.kappa));
-      tuner.choose_accuracies(a.action, goal().variance / 30);
+      tuner.choose_accuracies(a.action, goal().variance / 5);
       tuner.choose_tolerances(a.action);
       tuner.choose_solvers(a.action, a.spectrum, forces);
     }
@@ -157,8 +157,8 @@ class AlgorithmTuner {
   /// Tightens the tolerances that it has chosen until a trajectory and its reverse leave little enough.
   void make_reversible(TunedAlgorithm& tuned) {
     const double volume = static_cast<double>(u_.lattice().volume());
-    // A third of 1e-6 and of 1e-4, since other trajectories leave more. H is a sum over the sites.
-    const Irreversibility allowed{3e-7, 3e-5 * std::max(std::sqrt(volume / (16 * 16 * 16 * 32)), 1.0)};
+    // Well below 1e-6 and 1e-4, since other trajectories leave more. H is a sum over the sites.
+    const Irreversibility allowed{6e-7, 6e-5 * std::max(std::sqrt(volume / (16 * 16 * 16 * 32)), 1.0)};
     for (int round = 0;; ++round) {
       show(options_, "running a trajectory there and back");
       Hmc hmc(u_, builder_.levels(tuned.algorithm), {run_.length, tuning_seed});

@@ -4,8 +4,9 @@
 
 #include <charconv>
 
-#include "hmc/rational.hpp"
+#include "ensemble/cheap_forces.hpp"
 #include "hmc/term_solver.hpp"
+#include "hmc/work.hpp"
 #include "trefoil/core/error.hpp"
 #include "trefoil/field/linear_algebra.hpp"
 
@@ -54,8 +55,12 @@ void PieceTuner::choose_solvers(ActionEntry& action, const SpectralRange& spectr
   if (action.pieces.front().solver) return;
   std::map<SolverChoice, std::vector<TermProfile>> costs;
   for (const SolverChoice solver : solvers_to_try(action, spectrum)) {
+    ActionEntry tried = with_each(action, &PieceEntry::solver, solver);
+    // What takes several times as long as multigrid would is not worth waiting for.
+    const auto patience = static_cast<int>(40 * work_table().multigrid_per_digit());
+    if (!action.is_rational()) tried.max_iterations = std::min(action.max_iterations, patience);
     try {
-      costs[solver] = probe.costs(builder.terms(with_each(action, &PieceEntry::solver, solver)));
+      costs[solver] = probe.costs(builder.terms(tried));
     } catch (const Error&) {  // a multigrid that does not fit
       costs.erase(solver);
     }
@@ -79,29 +84,18 @@ void PieceTuner::choose_solvers(ActionEntry& action, const SpectralRange& spectr
 
 void PieceTuner::choose_accuracies(ActionEntry& action, double variance) const {
   if (!action.is_rational() || action.degree || action.pieces.front().force_accuracy) return;
-  // An error of the force adds the time integral of its product with 2 P to delta H. This allows for a slow one.
-  const double allowed2 = 2 * variance / static_cast<double>(action.pieces.size());
-  const ActionEntry solved = with_each(action, &PieceEntry::force_tolerance, 1e-9);
-  const auto exact = probe.forces(builder.terms(solved));
-  for (const double accuracy : {1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7}) {
-    const std::vector<double> errors2 =
-        distances2(probe.forces(builder.terms(with_each(solved, &PieceEntry::force_accuracy, accuracy))), exact);
-    for (std::size_t i = 0; i < errors2.size(); ++i) {
-      if (!action.pieces[i].force_accuracy && errors2[i] <= allowed2) action.pieces[i].force_accuracy = accuracy;
-    }
-    if (std::ranges::all_of(action.pieces, [](const PieceEntry& p) { return p.force_accuracy.has_value(); })) return;
-  }
-  for (PieceEntry& piece : action.pieces) piece.force_accuracy = piece.force_accuracy.value_or(rational_accuracy);
+  const double accuracy = force_accuracy_for(lattice, variance / static_cast<double>(action.pieces.size()));
+  for (PieceEntry& piece : action.pieces) piece.force_accuracy = accuracy;
 }
 
 void PieceTuner::choose_tolerances(ActionEntry& action) const {
   if (action.pieces.front().force_tolerance) return;
-  constexpr double wanted = 1e-8;  // the root mean square over the links; a trajectory magnifies it some ten times
+  constexpr double wanted = 4e-8;  // the root mean square over the links; a trajectory magnifies it a few times
   constexpr double loose = 1e-7;
   const auto forces = [&](double tolerance) {
     return probe.forces(builder.terms(with_each(action, &PieceEntry::force_tolerance, tolerance)));
   };
-  const auto exact = forces(loose / 1000);
+  const auto exact = forces(loose / 100);
   const std::vector<double> errors2 = distances2(forces(loose), exact);
   for (std::size_t i = 0; i < errors2.size(); ++i) {
     const double error = std::sqrt(errors2[i] / (4 * static_cast<double>(lattice.volume())));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "dirac/schur.hpp"
+#include "ensemble/cheap_forces.hpp"
 #include "ensemble/tune_pieces.hpp"
 #include "hmc/trials.hpp"
 
@@ -41,6 +42,8 @@ class SplitSearch {
   }
 
  private:
+  [[nodiscard]] const Lattice& lattice() const { return tuner_.builder.links(given_).thin().lattice(); }
+
   [[nodiscard]] bool form_is_open() const {
     if (given_.form_is_given || given_.range || given_.force_range) return false;  // a range is that of one form
     if (given_.is_rational()) {
@@ -89,18 +92,19 @@ class SplitSearch {
       action.split = split_of(ladder);
       action.pieces.resize(action.pieces_for(action.split->values.size()), given_.pieces.back());
     }
-    ActionEntry probed = action;
     if (action.is_rational() && !action.degree) {
       for (PieceEntry& piece : action.pieces)
         piece.pseudofermions = piece.pseudofermions.value_or(ladder.pseudofermions);
-      if (tuner_.cheap_forces && !action.range && !action.force_range) {
-        const double largest = to_digits(1.25 * way.spectrum.largest, 2);
-        action.force_range = {to_digits(std::max(way.spectrum.least / 16, 2e-12 * largest), 2), largest};
-      }
-      probed = action;
-      for (PieceEntry& piece : probed.pieces) {
-        if (tuner_.cheap_forces) piece.force_accuracy = piece.force_accuracy.value_or(1e-4);
-      }
+      if (tuner_.cheap_forces && !action.range && !action.force_range)
+        action.force_range = force_range_around(way.spectrum, lattice());
+    }
+    ActionEntry probed = action;
+    for (std::size_t i = 0; i < probed.pieces.size() && tuner_.cheap_forces; ++i) {  // about what it is going to get
+      PieceEntry& piece = probed.pieces[i];
+      piece.force_tolerance = piece.force_tolerance.value_or(1e-7);
+      piece.action_tolerance = piece.action_tolerance.value_or(1e-8);
+      if (action.is_rational() && !action.degree)
+        piece.force_accuracy = piece.force_accuracy.value_or(force_accuracy_for(lattice(), 0.02));
     }
     show(tuner_.options,
          fmt::format("kappa {}: measuring the split [{}]", action.quarks.kappa, fmt::join(action.split->values, ", ")));

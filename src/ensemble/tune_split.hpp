@@ -21,7 +21,7 @@ struct SplitTuner {
   /// The cost of an accepted trajectory with these quarks.
   std::function<double(const MeasuredAction&)> score;
   const TuneOptions& options;
-  /// Whether the forces of one flavour are going to be cheap approximations.
+  /// Whether the forces are going to get loose tolerances and, for one flavour, cheap approximations.
   bool cheap_forces;
 };
 

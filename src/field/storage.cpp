@@ -97,6 +97,7 @@ FieldData describe_field(const Lattice& lattice, const Shape& shape) {
 
 FieldData make_storage(const Lattice& lattice, const Shape& shape, Lifetime lifetime) {
   FieldData field = describe_field(lattice, shape);
+  field.parts = field.stored_parts = std::max(shape.parts, shape.room);
   Device& device = device_of(lattice);
   const char* label = kind_name(shape.format.item);
   std::shared_ptr<Storage> storage;
@@ -112,6 +113,7 @@ FieldData make_storage(const Lattice& lattice, const Shape& shape, Lifetime life
     }
     field.half[parity] = storage;
   }
+  field.parts = shape.parts;
   return field;
 }
 
@@ -122,23 +124,24 @@ bool is_whole(const Field& x) {
 
 Field scratch_like(const Field& like, const Coordinates& radius) {
   const FieldData& f = like.data();
-  return scratch_of(f.lattice, {f.format, f.parts, f.parity, radius, f.matrix, f.grid, f.flavours});
+  return scratch_of(f.lattice, {f.format, f.parts, f.parity, radius, f.matrix, f.grid, f.flavours, f.room});
 }
 
 Field scratch_like(const Field& like, Precision precision) {
   const FieldData& f = like.data();
-  return scratch_of(f.lattice, {{f.format.item, precision}, f.parts, f.parity, {}, f.matrix, f.grid, f.flavours});
+  return scratch_of(f.lattice,
+                    {{f.format.item, precision}, f.parts, f.parity, {}, f.matrix, f.grid, f.flavours, f.room});
 }
 
 Field scratch_on(const Field& like, Parity parity) {
   const FieldData& f = like.data();
-  return scratch_of(f.lattice, {f.format, f.parts, parity, {}, f.matrix, f.grid, f.flavours});
+  return scratch_of(f.lattice, {f.format, f.parts, parity, {}, f.matrix, f.grid, f.flavours, f.room});
 }
 
 Field in_format(const Field& field, Format format) {
   const FieldData& f = field.data();
   if (f.format == format) return share(field);
-  Field converted = scratch_of(f.lattice, {format, f.parts, f.parity, f.radius, f.matrix, f.grid, f.flavours});
+  Field converted = scratch_of(f.lattice, {format, f.parts, f.parity, f.radius, f.matrix, f.grid, f.flavours, f.room});
   copy(converted, field);
   return converted;
 }

@@ -54,6 +54,9 @@ struct Shape {
   MatrixShape matrix{};
   GridPtr grid{};    ///< the sites of a site-major field
   int flavours = 1;  ///< so many successive parts of a spinor field are one member of its batch
+  /// A tiled field, and any temporary like it, takes the storage of at least so many parts. Batches of several sizes
+  /// then share the buffers of the pool.
+  int room = 0;
 
   /// A 16-bit matrix is followed by its scale.
   [[nodiscard]] std::size_t matrix_bytes() const {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/collective.hpp"
 #include "core/fail.hpp"
 #include "field/checks.hpp"
 #include "force/force_sum.hpp"
@@ -25,27 +24,13 @@ inline TermOperator term_operator(const SmearedLinks& links, const DiracParamete
   return TermOperator(std::static_pointer_cast<Dirac>(CloverDirac(links.smeared(), quarks).builtin()));
 }
 
-/// What the fermion terms share: an operator, pseudofermions and a solver.
+/// What the fermion terms share: an operator, pseudofermions, a solver, and the guesses of its solves.
+///
+/// The second solves of a force-gradient step start from the first. Unlike a history, that keeps the step reversible.
 class FermionTerm : public LibraryTerm {
  public:
   FermionTerm(std::string name, const SmearedLinks& links, const TermOperator& m, const FermionOptions& options,
-              int pseudofermions = 1)
-      : links_(links),
-        m_(m),
-        phi_(links.thin().lattice(),
-             {.parity = m.front.domain(), .batch = pseudofermions, .flavours = m.front.parameters().flavours()}),
-        solver_(options),
-        action_tolerance_(options.action_tolerance),
-        force_tolerance_(options.force_tolerance),
-        name_(std::move(name)) {
-    agree(phi_.lattice().communicator(), [&] {
-      for (const double tolerance : {options.force_tolerance, options.action_tolerance}) {
-        if (!(tolerance > 0 && tolerance < 1)) fail("{}: the tolerance {} is not between 0 and 1", name_, tolerance);
-      }
-      if (options.history < 0) fail("{}: the history is negative", name_);
-    });
-  }
-
+              int pseudofermions = 1);
   FermionTerm(const FermionTerm&) = delete;
   FermionTerm& operator=(const FermionTerm&) = delete;
   ~FermionTerm() override = default;
@@ -54,20 +39,26 @@ class FermionTerm : public LibraryTerm {
   [[nodiscard]] const Field& thin_links() const override { return links_.thin(); }
   [[nodiscard]] std::int64_t iterations() const override { return solver_.iterations(); }
   [[nodiscard]] double work() const override { return solver_.work() + work_table().vector_pair * pairs_; }
+  void offer_force(SolveQueue& queue, double slack) final;
 
  protected:
-  [[nodiscard]] SpinorField<double> temporary(int batch = 1) const {
-    Shape shape = phi_.data();
-    shape.parts = batch * shape.flavours;
-    return SpinorField<double>(make_storage(phi_.lattice(), shape, Lifetime::scratch));
-  }
+  /// Those of a force on the present links, for each pseudofermion.
+  virtual std::deque<TermSystems> force_systems(double tolerance) = 0;
+  /// The same, solved.
+  std::deque<TermSystems> solve_for_force(const ForceAccumulator& force);
+  /// Adds the force of coefficient b^dagger (M^dagger M + shift)^-1 b, from its solution x.
+  void add_inverse_force(ForceAccumulator& force, double coefficient, const Field& x);
+  /// Adds that action, with the square of the error of x.
+  void add_inverse_action(ActionSum& sum, double coefficient, const Field& b, double shift, const Field& x) const;
+
+  /// Comes first in `refresh`.
+  void start_trajectory();
+  void require_drawn() const;
+  [[nodiscard]] SpinorField<double> temporary() const;
 
   /// No looser than 1e-3, unless the tolerance itself is.
   static double loosened(double tolerance, double factor) {
     return std::max(tolerance, std::min(tolerance * factor, 1e-3));
-  }
-  [[nodiscard]] double force_tolerance(const ForceAccumulator& force) const {
-    return loosened(force_tolerance_, force.slack());
   }
 
   SmearedLinks links_;
@@ -78,8 +69,14 @@ class FermionTerm : public LibraryTerm {
   double pairs_ = 0;  ///< of vectors, in all its forces so far
 
  private:
+  void begin_force(double slack);
+
   double force_tolerance_;
   std::string name_;
+  bool is_drawn_ = false;
+  std::deque<TermSystems> offered_;
+  std::uint64_t offered_version_ = 0;      ///< of the links
+  std::vector<std::vector<Field>> loose_;  ///< the solutions of the last force, if that had slack
 };
 
 }  // namespace trefoil::detail

@@ -15,14 +15,14 @@ class FixedRationalTerm : public RationalTerm {
     std::erase_if(factors, [&](const RationalFactor& f) {
       return f.pole <= shifts.light || f.pole > shifts.heavy.value_or(INFINITY);
     });
-    action_ = product_of(factors);
+    action_ = force_ = product_of(factors);
     heatbath_ = inverse_as_squares(factors);
   }
 
   // The two Gaussian fields are independent, so phi has the covariance a^2 + b X b.
   void refresh(std::uint64_t seed) override {
     const Call call(phi_.lattice());
-    solver_.refresh();
+    start_trajectory();
     rough_ = range_;
     auto eta = temporary();
     draw_vectors(eta, RandomStream(seed, Purpose::pseudofermion, 1, 0).bits());

@@ -1,6 +1,7 @@
 #include "trefoil/hmc/hmc.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "core/collective.hpp"
@@ -13,6 +14,7 @@
 #include "hmc/integrator.hpp"
 #include "hmc/kernels.hpp"
 #include "hmc/library_term.hpp"
+#include "hmc/solve_queue.hpp"
 #include "trefoil/field/linear_algebra.hpp"
 #include "trefoil/field/random.hpp"
 #include "trefoil/gauge/update.hpp"
@@ -72,10 +74,11 @@ class HmcState : Dynamics {
     const double begun = now();
     attempt(number, [&](const ActionSum& before) {
       integrate(*this, levels_, options_.length);
+      project_su3(u_);  // before the actions, whose work on these links then serves the next trajectory too
       report_.delta_h = change_from(before);
       RandomStream stream(options_.seed, Purpose::metropolis, 0, 0, number);
       report_.accepted = metropolis == Metropolis::no || stream.uniform()[0] < std::exp(-report_.delta_h);
-      report_.accepted ? project_su3(u_) : copy(u_, start_);
+      if (!report_.accepted) copy(u_, start_);
     });
     report_.seconds = now() - begun;
     return report_;
@@ -182,8 +185,33 @@ class HmcState : Dynamics {
     report_.shared_force_seconds += now() - begun;
   }
 
+  /// Lets the terms on the levels with a factor share their batches of multigrid, and then the time of those.
+  void solve_together(const std::vector<double>& factors, double slack) {
+    SolveQueue queue;
+    std::vector<std::int64_t> iterations(terms_.size());
+    for (std::size_t i = 0; i < terms_.size(); ++i) {
+      auto* own = dynamic_cast<LibraryTerm*>(&terms_[i].term);
+      if (own == nullptr) continue;
+      if (factors[terms_[i].level] != 0) as_term(i, [&](ActionTerm&) { own->offer_force(queue, slack); });
+      iterations[i] = own->iterations();
+    }
+    const double begun = now();
+    queue.run();
+    const double seconds = now() - begun;
+    for (std::size_t i = 0; i < terms_.size(); ++i) {
+      const auto* own = dynamic_cast<LibraryTerm*>(&terms_[i].term);
+      iterations[i] = own != nullptr ? own->iterations() - iterations[i] : 0;
+    }
+    const auto total = static_cast<double>(std::reduce(iterations.begin(), iterations.end()));
+    for (std::size_t i = 0; i < terms_.size() && total > 0; ++i) {
+      report_.terms[i].iterations += iterations[i];
+      report_.terms[i].seconds += seconds * static_cast<double>(iterations[i]) / total;
+    }
+  }
+
   /// p += factors[l] F_l
   void add_forces(MomentumField<double>& p, const std::vector<double>& factors, double slack = 1) {
+    solve_together(factors, slack);
     ForceAccumulator force(p, slack);
     for (std::size_t i = 0; i < terms_.size(); ++i) {
       const double factor = factors[terms_[i].level];
@@ -194,6 +222,7 @@ class HmcState : Dynamics {
 
   /// The first kick takes each force by itself, for its norm.
   void measuring_kick(const std::vector<double>& steps) {
+    solve_together(std::vector<double>(steps.size(), 1), 1);
     for (std::size_t i = 0; i < terms_.size(); ++i) {
       as_term(i, [&](ActionTerm& term) {
         MomentumField<double> f = zero_momentum(u_.lattice());
@@ -218,7 +247,8 @@ class HmcState : Dynamics {
     std::vector<double> factors(levels_.size());
     MomentumField<double> f = zero_momentum(u_.lattice());
     factors[level] = 1;
-    // An error in this force reaches the momentum only through the displacement, times a slope of at most 10 or so.
+    // An error in this force reaches the momentum only through the displacement, times the slope of the force. The
+    // slope is about 10, as the reversibility of trajectories shows.
     add_forces(f, factors, std::clamp(0.1 / displacement, 1.0, 1000.0));
     Field undisplaced = scratch_like(u_);
     copy(undisplaced, u_);

@@ -29,7 +29,7 @@ struct Scheme {
 constexpr std::array<Scheme, 4> schemes{{{Integrator::leapfrog, 2, 1, 0.065, 1.8},
                                          {Integrator::omelyan, 2, 2, 3.3e-4, 1.8},
                                          {Integrator::omelyan4, 4, 5, 2e-9, 0.72},
-                                         {Integrator::force_gradient, 4, 2.7, 4e-6, 1.3}}};
+                                         {Integrator::force_gradient, 4, 2.4, 4e-6, 1.3}}};
 
 const Scheme& scheme_of(Integrator integrator) { return *std::ranges::find(schemes, integrator, &Scheme::integrator); }
 

@@ -43,33 +43,37 @@ class RootTerm : public RationalTerm {
       : RationalTerm(std::move(name), links, m, factor.piece, !factor.w.heavy),
         w_(factor.w),
         power_(0.5 / factor.piece.pseudofermions),
-        fixed_(factor.range.has_value()),
-        spectrum_(std::move(spectrum)) {
+        is_range_given_(factor.range.has_value()),
+        is_force_fixed_(factor.range || factor.piece.force_accuracy > rational_accuracy),
+        spectrum_(std::move(spectrum)),
+        range_(factor.range.value_or(SpectralRange{})) {
     agree(phi_.lattice().communicator(), [&] {
-      if (factor.range) approximate(*factor.range);
-      if (factor.piece.force_accuracy == rational_accuracy) return;
-      cheap_force_ = approximate_power(w_, -power_, *factor.force_range, factor.piece.force_accuracy);
+      if (factor.range) require_range(range_);
+      if (!is_force_fixed_) return;
+      const double accuracy = factor.piece.force_accuracy;
+      force_ = accuracy > rational_accuracy ? fit_power(w_, -power_, *factor.force_range, accuracy)
+                                            : approximate_power(w_, -power_, range_);
     });
   }
 
   void refresh(std::uint64_t seed) override {
     const Call call(phi_.lattice());
-    solver_.refresh();
-    const SpectralRange found = spectrum_->now();
-    // In powers of two, so that rounding errors change nothing.
-    rough_ = {std::ldexp(1.0, std::ilogb(found.least)), std::ldexp(1.0, std::ilogb(1.5 * found.largest))};
-    if (!fixed_) {  // with room for a trajectory
-      const auto poles = std::pair(action_.shifts.size(), heatbath_.shifts.size());
-      approximate({rough_.least / 64, 2 * rough_.largest});
+    start_trajectory();
+    follow_spectrum();
+    const SpectralRange with_room{rough_.least / 64, 2 * rough_.largest};  // for a trajectory
+    if (!is_force_fixed_ && std::exchange(range_, with_room) != with_room) {
+      const std::size_t poles = force_.shifts.size();
+      force_ = approximate_power(w_, -power_, range_);
       // The pool would keep batches of every size that was ever used.
-      if (poles != std::pair(action_.shifts.size(), heatbath_.shifts.size())) phi_.lattice().release_scratch();
+      if (poles != force_.shifts.size()) phi_.lattice().release_scratch();
     }
     check_spectrum();
+    const Rational heatbath = approximation(power_ / 2);
     auto eta = temporary();
     for (int i = 0; i < phi_.batch(); ++i) {
       draw_vectors(eta, i == 0 ? seed : RandomStream(seed, Purpose::pseudofermion, i, 0).bits());
       auto phi = phi_.member(i);
-      copy(phi, apply(heatbath_, eta));
+      copy(phi, apply(heatbath, eta));
     }
   }
 
@@ -77,19 +81,31 @@ class RootTerm : public RationalTerm {
     const Call call(phi_.lattice());
     require_drawn();
     check_spectrum();
+    follow_spectrum();
+    action_ = approximation(-power_);
     RationalTerm::add_action(sum);
   }
 
+  [[nodiscard]] SpectralRange spectrum() const { return spectrum_->now(); }
+
  private:
-  void approximate(const SpectralRange& range) {
-    if (range == range_ && !action_.shifts.empty()) return;
-    heatbath_ = approximate_power(w_, power_ / 2, range);
-    action_ = approximate_power(w_, -power_, range);
-    range_ = range;
+  /// In powers of two, so that rounding errors change nothing.
+  void follow_spectrum() {
+    const SpectralRange found = spectrum();
+    rough_ = {std::ldexp(1.0, std::ilogb(found.least)), std::ldexp(1.0, std::ilogb(1.5 * found.largest))};
   }
 
-  void check_spectrum() {
-    const SpectralRange& found = spectrum_->now();
+  /// For the present links alone, so it needs no room for a trajectory. It is as good as the function itself.
+  const Rational& approximation(double power) {
+    const SpectralRange range{rough_.least / 2, 2 * rough_.largest};
+    const std::tuple key{power, range.least, range.largest};
+    if (!approximations_.contains(key)) approximations_[key] = approximate_power(w_, power, range);
+    return approximations_[key];
+  }
+
+  void check_spectrum() const {
+    const SpectralRange found = spectrum();
+    if (is_force_fixed_ && !is_range_given_) return;
     if (found.least >= range_.least && found.largest <= range_.largest) return;
     fail(
         "the spectrum of M^dagger M, from {:.3g} to {:.3g}, has left the range of the rational approximation, from "
@@ -99,10 +115,11 @@ class RootTerm : public RationalTerm {
 
   ShiftRatio w_;
   double power_;
-  bool fixed_;
+  bool is_range_given_;
+  bool is_force_fixed_;
   std::shared_ptr<SharedSpectrum> spectrum_;
-  SpectralRange range_{};
-  Rational heatbath_;
+  SpectralRange range_;  ///< the given one, or that of an exact force in this trajectory
+  std::map<std::tuple<double, double, double>, Rational> approximations_;
 };
 
 void check_piece(const RationalPiece& piece, const DiracParameters& quarks, bool has_range) {
@@ -149,11 +166,17 @@ void check_split(const RationalSplit& split, const DiracParameters& quarks) {
 
 }  // namespace
 
+SpectralRange detail::spectrum_of(ActionTerm& term) {
+  const auto& root = dynamic_cast<const RootTerm&>(term);
+  const Call call(root.thin_links().lattice());
+  return root.spectrum();
+}
+
 SpectralRange estimate_spectrum(const CloverDirac<double>& m, int max_iterations) {
   const int flavours = m.parameters().flavours();
   const Shape shape{
       .format = {Item::spinor, Precision::f64}, .parts = flavours, .parity = m.domain(), .flavours = flavours};
-  Field r(make_storage(m.state().source.lattice(), shape, Lifetime::scratch));
+  const Field r(make_storage(m.state().source.lattice(), shape, Lifetime::scratch));
   const auto [least, largest] = spectrum_ends(*operator_of(m, r), r, max_iterations);
   return {least, largest};
 }

@@ -1,11 +1,14 @@
 #include "hmc/probe.hpp"
 
 #include <array>
+#include <numeric>
 
 #include "core/collective.hpp"
 #include "core/fail.hpp"
 #include "field/storage.hpp"
 #include "hmc/kernels.hpp"
+#include "hmc/library_term.hpp"
+#include "hmc/solve_queue.hpp"
 #include "hmc/work.hpp"
 #include "trefoil/field/linear_algebra.hpp"
 #include "trefoil/gauge/update.hpp"
@@ -88,6 +91,22 @@ double Probe::begin_trajectory(ActionTerm& term, std::size_t index) const {
   return heatbath + 2 * cost_of(term, [&] { term.add_action(action); });
 }
 
+void Probe::solve_together(const std::vector<TermPtr>& terms, std::vector<TermProfile>& spent) const {
+  SolveQueue queue;
+  std::vector<double> work(terms.size());
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    auto* own = dynamic_cast<LibraryTerm*>(terms[i].get());
+    if (own != nullptr && std::isfinite(spent[i].force_cost))
+      spent[i].force_cost += cost_of(*own, [&] { own->offer_force(queue, 1); });
+    work[i] = terms[i]->work();
+  }
+  const double seconds = cost_of(*terms.front(), [&] { queue.run(); });
+  for (std::size_t i = 0; i < terms.size(); ++i) work[i] = terms[i]->work() - work[i];
+  const double total = std::reduce(work.begin(), work.end());
+  for (std::size_t i = 0; i < terms.size() && total > 0; ++i)
+    spent[i].force_cost += costs_ == Costs::timed ? seconds * work[i] / total : work[i];
+}
+
 MomentumField<double> Probe::force_of(ActionTerm& term, TermProfile& spent) const {
   MomentumField<double> f = zero_momentum(u_.lattice());
   ForceAccumulator force(f);
@@ -102,6 +121,7 @@ std::vector<TermProfile> Probe::profiles(const std::vector<TermPtr>& terms) {
   constexpr std::array<double, points> first_difference{0, -1, 1, 0};
   constexpr std::array<double, points> third_difference{-1, 3, -3, 1};
   std::vector<TermProfile> found(terms.size());
+  std::vector<TermProfile> warming_up = found;  // the first force allocates, and finds all that depends on links ready
   std::vector<MomentumField<double>> slopes;
   std::vector<MomentumField<double>> thirds;
   copy(u_, path_[0]);
@@ -112,9 +132,10 @@ std::vector<TermProfile> Probe::profiles(const std::vector<TermPtr>& terms) {
   }
   for (int n = 0; n < points; ++n) {
     if (n > 0) copy(u_, path_[n]);
+    std::vector<TermProfile>& spent = n == 0 ? warming_up : found;
+    solve_together(terms, spent);
     for (std::size_t i = 0; i < terms.size(); ++i) {
-      TermProfile warming_up;  // the first force allocates, and finds all that depends on the links ready
-      const MomentumField<double> f = force_of(*terms[i], n == 0 ? warming_up : found[i]);
+      const MomentumField<double> f = force_of(*terms[i], spent[i]);
       found[i].force2 += norm2(f) / points;
       axpby(slopes[i], first_difference[n] / step_, f, 1);
       axpby(thirds[i], third_difference[n] / std::pow(step_, 3), f, 1);
@@ -134,10 +155,11 @@ std::vector<TermProfile> Probe::costs(const std::vector<TermPtr>& terms) {
   std::vector<TermProfile> spent(terms.size());
   for (int n = 0; n < 2; ++n) {
     copy(u_, path_[n]);
+    if (n == 1) solve_together(terms, spent);
     for (std::size_t i = 0; i < terms.size(); ++i) {
       try {
         if (n == 0) spent[i].trajectory_cost = begin_trajectory(*terms[i], i);
-        if (n == 1 && spent[i].force_cost == 0) force_of(*terms[i], spent[i]);
+        if (n == 1 && std::isfinite(spent[i].force_cost)) force_of(*terms[i], spent[i]);
       } catch (const Error&) {
         spent[i].force_cost = INFINITY;
       }

@@ -47,6 +47,8 @@ class Probe {
   double cost_of(const ActionTerm& term, const Work& work) const;
   /// Returns the cost of its heatbath and of two actions.
   double begin_trajectory(ActionTerm& term, std::size_t index) const;
+  /// Lets the terms share their batches of multigrid, as those of a kick do.
+  void solve_together(const std::vector<TermPtr>& terms, std::vector<TermProfile>& spent) const;
   MomentumField<double> force_of(ActionTerm& term, TermProfile& spent) const;
 
   GaugeField<double> u_;

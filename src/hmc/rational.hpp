@@ -37,6 +37,9 @@ void require_range(const SpectralRange& range);
 Rational approximate_power(const ShiftRatio& w, double power, const SpectralRange& range,
                            double accuracy = rational_accuracy);
 
+/// The same for a negative power, where the accuracy is the root mean square over the modes of a Dirac operator.
+Rational fit_power(const ShiftRatio& w, double power, const SpectralRange& range, double accuracy);
+
 /// (z + zero) / (z + pole)
 struct RationalFactor {
   double zero;

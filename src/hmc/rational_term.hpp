@@ -19,18 +19,22 @@ class RationalTerm : public FermionTerm {
  protected:
   /// r(M^dagger M) b, to the tolerance of the action.
   SpinorField<double> apply(const Rational& r, const SpinorField<double>& b);
-  void require_drawn() const;
 
   Rational action_;
-  std::optional<Rational> cheap_force_;
+  Rational force_;
   SpectralRange rough_{};  ///< the spectrum, to a factor of two. Drawing the pseudofermions sets it.
 
  private:
-  [[nodiscard]] std::vector<double> force_tolerances(const Rational& r, double tolerance) const;
-  SpinorField<double> solve(const Rational& r, const SpinorField<double>& b, const std::vector<double>& tolerances);
+  std::deque<TermSystems> force_systems(double tolerance) final;
+  /// `tolerance_of(k)` is that of pole k.
+  [[nodiscard]] TermSystems systems_of(const Rational& r, const Field& b,
+                                       const std::function<double(std::size_t)>& tolerance_of) const;
 
   bool has_log_det_;
 };
+
+/// Of a rational term without a degree, on the present links. Its next trajectory needs that anyway.
+SpectralRange spectrum_of(ActionTerm& term);
 
 /// One piece of a split that has a degree.
 TermPtr fixed_rational_term(std::string name, const SmearedLinks& links, const TermOperator& m,

@@ -18,39 +18,55 @@ double cg_per_digit(double shift, const SpectralRange& spectrum) {
   return 0.45 * std::numbers::ln10 * std::sqrt((spectrum.largest + shift) / (spectrum.least + shift));
 }
 
-/// Multi-shift CG gains some digits for all shifts together, and then each is refined by itself.
-double multi_shift_work(std::span<const ShiftGoal> shifts, const SpectralRange& spectrum) {
-  constexpr double digits_in_single = 5.5;
-  double shared = 0;
-  double refinement = 0;
-  for (const ShiftGoal& shift : shifts) {
-    const double rate = cg_per_digit(shift.value, spectrum);
-    shared = std::max(shared, rate * std::min(digits_of(shift.tolerance), digits_in_single));
-    refinement += rate * std::max(digits_of(shift.tolerance) - digits_in_single, 0.0);
-  }
-  return work_table().multi_shift_iteration * shared + refinement;
-}
+/// The work of CG on some shifts of the same system.
+struct ShiftWork {
+  SpectralRange spectrum;
+  bool has_guesses;
 
-/// How many of the smallest shifts are cheaper by multigrid.
-int shifts_for_multigrid(std::span<const ShiftGoal> shifts, const SpectralRange& spectrum) {
-  int best = 0;
-  double least = multi_shift_work(shifts, spectrum);
-  double by_multigrid = 0;
-  for (int count = 1; count <= std::ssize(shifts); ++count) {
-    by_multigrid += work_table().multigrid_per_digit() * digits_of(shifts[count - 1].tolerance);
-    if (const double work = by_multigrid + multi_shift_work(shifts.subspan(count), spectrum); work < least) {
+  [[nodiscard]] double digits(const ShiftGoal& shift) const {
+    constexpr double digits_of_guess = 3;
+    return std::max(digits_of(shift.tolerance) - (has_guesses ? digits_of_guess : 0), 0.0);
+  }
+
+  [[nodiscard]] double separately(std::span<const ShiftGoal> shifts) const {
+    double work = 0;
+    for (const ShiftGoal& shift : shifts) work += cg_per_digit(shift.value, spectrum) * digits(shift);
+    return work;
+  }
+
+  /// Multi-shift CG takes no guess. It gains some digits for all shifts together, and then each is refined by itself.
+  [[nodiscard]] double together(std::span<const ShiftGoal> shifts) const {
+    constexpr double digits_in_single = 5.5;
+    double shared = 0;
+    double refinement = 0;
+    for (const ShiftGoal& shift : shifts) {
+      const double rate = cg_per_digit(shift.value, spectrum);
+      shared = std::max(shared, rate * std::min(digits_of(shift.tolerance), digits_in_single));
+      refinement += rate * std::max(digits_of(shift.tolerance) - digits_in_single, 0.0);
+    }
+    return work_table().multi_shift_iteration * shared + refinement;
+  }
+
+  /// How many of the smallest shifts are cheaper by multigrid, whose batch mostly has other members too.
+  [[nodiscard]] std::size_t for_multigrid(std::span<const ShiftGoal> shifts) const {
+    std::size_t best = 0;
+    double least = INFINITY;
+    double by_multigrid = 0;
+    for (std::size_t count = 0; count <= shifts.size(); ++count) {
+      if (count > 0) by_multigrid += work_table().multigrid_per_digit(3) * digits(shifts[count - 1]);
+      const double work = by_multigrid + std::min(separately(shifts.subspan(count)), together(shifts.subspan(count)));
+      if (!(work < least)) continue;
       least = work;
       best = count;
     }
+    return best;
   }
-  return best;
-}
+};
 
-/// Of all its set-ups and rebuilds so far.
-double upkeep_of(const Multigrid& multigrid) {
-  const MultigridCounts& counts = multigrid.counts();
-  const WorkTable& work = work_table();
-  return work.multigrid_set_up * (counts.setups + counts.refreshes / 3.0) + work.multigrid_rebuild * counts.rebuilds;
+/// The operator whose square is M^dagger M + shift.
+std::shared_ptr<Dirac> twisted(const std::shared_ptr<Dirac>& m, double shift) {
+  if (shift == 0) return m;
+  return std::make_shared<Dirac>(m, std::hypot(m->parameters.schur_mu, std::sqrt(shift) / (2 * m->parameters.kappa)));
 }
 
 }  // namespace
@@ -94,74 +110,114 @@ Multigrid* TermSolver::demand() {
   return multigrid;
 }
 
-void TermSolver::by_method(Field& x, const std::shared_ptr<Dirac>& m, const Field& b, const SolverOptions& options) {
-  const int iterations = solve_system(x, {m, Equation::normal}, b, options).iterations;
+void TermSolver::by_method(Field& x, const System& system, const Field& b, const SolverOptions& options) {
+  const int iterations = solve_system(x, system, b, options).iterations;
   iterations_ += iterations;
   work_ += iterations;
 }
 
-void TermSolver::by_multigrid(Field& x, const std::shared_ptr<Dirac>& m, const Field& b, const SolverOptions& options,
-                              Multigrid*& multigrid) {
-  constexpr int patience = 200;  // several times what it needs where it pays
+void TermSolver::by_multigrid(NormalSystem& system, Multigrid*& multigrid) {
+  const SolverOptions options = with_tolerance(system.tolerance, system.start);
+  if (multigrid == nullptr) return by_method(system.x, {system.m, Equation::normal}, system.b, options);
   SolverOptions used = options;
   used.multigrid = multigrid;
-  if (!given_) used.max_iterations = std::min(used.max_iterations, patience);
+  if (!given_) used.max_iterations = std::min(used.max_iterations, multigrid_patience);
   try {
     const double before = upkeep_of(*multigrid);
-    const int iterations = solve_system(x, {m, Equation::normal}, b, used).iterations;
+    const int iterations = solve_system(system.x, {system.m, Equation::normal}, system.b, used).iterations;
     iterations_ += iterations;
-    work_ += work_table().multigrid_iteration * iterations + upkeep_of(*multigrid) - before;
+    work_ += work_table().multigrid_iteration(1) * iterations + upkeep_of(*multigrid) - before;
   } catch (const Error&) {
     if (given_) throw;
     multigrid = nullptr;
-    by_method(x, m, b, options);
+    by_multigrid(system, multigrid);
   }
 }
 
-void TermSolver::solve_normal(Field& x, const std::shared_ptr<Dirac>& m, const Field& b, double tolerance,
-                              Start start) {
-  const SolverOptions options = with_tolerance(tolerance, start);
-  const auto [chosen, is_first] = chosen_.try_emplace(m.get(), given_ ? &*given_ : nullptr);
-  Multigrid*& multigrid = chosen->second;
-  SolverOptions trial = options;
-  trial.max_iterations = static_cast<int>(std::ceil(work_table().multigrid_per_digit() * digits_of(tolerance)));
-  if (is_first && !given_ && on_demand_ && !m->parameters.epsilon && trial.max_iterations < options.max_iterations) {
-    try {
-      return by_method(x, m, b, trial);
-    } catch (const Error&) {  // any cause but the limit comes up again
-      iterations_ += trial.max_iterations;
-      work_ += trial.max_iterations;
-      multigrid = demand();
-    }
+// Without a spectrum, the method may try the first digits for as long as multigrid would take.
+bool TermSolver::is_slow_without_multigrid(TermSystems& systems) {
+  const DiracParameters& quarks = systems.m->parameters;
+  const double affordable = work_table().multigrid_per_digit();
+  if (systems.spectrum) {
+    return shifts_by_twist(quarks) && cg_per_digit(systems.shifts.front().value, *systems.spectrum) > affordable;
   }
-  multigrid != nullptr ? by_multigrid(x, m, b, options, multigrid) : by_method(x, m, b, options);
+  SolverOptions trial = with_tolerance(std::max(systems.shifts.front().tolerance, 1e-4));
+  trial.max_iterations = static_cast<int>(std::ceil(affordable * digits_of(trial.tolerance)));
+  if (quarks.epsilon || trial.max_iterations >= options_.max_iterations) return false;
+  Field x = scratch_like(systems.b);
+  try {
+    by_method(x, {systems.m, Equation::normal}, systems.b, trial);
+  } catch (const Error&) {  // any cause but the limit comes up again
+    iterations_ += trial.max_iterations;
+    work_ += trial.max_iterations;
+    return true;
+  }
+  if (systems.x.empty()) systems.x.push_back(std::move(x));
+  return false;
 }
 
-void TermSolver::solve_shifted(Field& x, const std::shared_ptr<Dirac>& m, const std::vector<ShiftGoal>& shifts,
-                               const Field& b, const SpectralRange& spectrum) {
-  const auto [chosen, is_first] = chosen_.try_emplace(m.get(), given_ ? &*given_ : nullptr);
-  Multigrid*& multigrid = chosen->second;
-  if (is_first && !given_ && on_demand_ && shifts_by_twist(m->parameters) &&
-      cg_per_digit(shifts.front().value, spectrum) > work_table().multigrid_per_digit()) {
-    multigrid = demand();
+Multigrid*& TermSolver::multigrid_for(TermSystems& systems) {
+  const auto [chosen, is_first] = chosen_.try_emplace(systems.m.get(), given_ ? &*given_ : nullptr);
+  if (is_first && !given_ && on_demand_ && is_slow_without_multigrid(systems)) chosen->second = demand();
+  return chosen->second;
+}
+
+void TermSolver::offer(TermSystems& systems, SolveQueue& queue) {
+  std::deque<NormalSystem>& offered = systems.for_multigrid.emplace();
+  SolverOptions options = options_;
+  options.multigrid = systems.shifts.empty() ? nullptr : multigrid_for(systems);
+  if (options.multigrid == nullptr) return;
+  const bool has_guesses = !systems.x.empty();
+  std::size_t count = systems.spectrum ? ShiftWork{*systems.spectrum, has_guesses}.for_multigrid(systems.shifts) : 1;
+  if (given_) count = std::max<std::size_t>(count, 1);
+  for (std::size_t k = 0; k < count; ++k) {
+    if (!has_guesses) systems.x.push_back(scratch_like(systems.b));
+    NormalSystem& system = offered.emplace_back(
+        NormalSystem{share(systems.x[k]), twisted(systems.m, systems.shifts[k].value), share(systems.b),
+                     systems.shifts[k].tolerance, has_guesses ? Start::guess : Start::zero});
+    queue.add({&system, options, systems.is_displaced, [this, &system](double work) {
+                 iterations_ += system.iterations;
+                 work_ += work;
+               }});
   }
-  const int total = static_cast<int>(shifts.size());
-  const int small = multigrid == nullptr ? 0 : std::max(shifts_for_multigrid(shifts, spectrum), given_ ? 1 : 0);
-  if (small < total) {
-    Field large = members_of(x, small, total - small);
-    const int iterations = solve_shifts(large, m, {shifts.begin() + small, shifts.end()}, b, options_).iterations;
+}
+
+void TermSolver::solve(TermSystems& systems) {
+  if (!systems.for_multigrid) {
+    SolveQueue queue;
+    offer(systems, queue);
+    queue.run();
+  }
+  for (NormalSystem& system : *systems.for_multigrid) {
+    if (!system.is_solved) by_multigrid(system, multigrid_for(systems));
+  }
+
+  const std::size_t first = systems.for_multigrid->size();
+  const std::vector<ShiftGoal> rest(systems.shifts.begin() + static_cast<std::ptrdiff_t>(first), systems.shifts.end());
+  const bool has_guesses = systems.x.size() > first;
+  const ShiftWork work{systems.spectrum.value_or(SpectralRange{}), has_guesses};
+  if (rest.size() > 1 && work.together(rest) < work.separately(rest)) {
+    Shape shape = systems.b.data();
+    shape.parts = static_cast<int>(rest.size()) * shape.flavours;
+    Batch x(Field(make_storage(systems.b.lattice(), shape, Lifetime::scratch)));
+    const int iterations = solve_shifts(x.all, systems.m, rest, systems.b, options_).iterations;
     iterations_ += iterations;
     work_ += work_table().multi_shift_iteration * iterations;
+    while (systems.x.size() > first) systems.x.pop_back();
+    for (int k = 0; k < x.size(); ++k) systems.x.push_back(share(x[k]));
+    return;
   }
-  for (int k = small - 1; k >= 0; --k) {  // each starts from the solution of the next larger shift
-    Field solution = members_of(x, k);
-    if (k + 1 < total) copy(solution, members_of(x, k + 1));
-    const double schur_mu = std::hypot(m->parameters.schur_mu, std::sqrt(shifts[k].value) / (2 * m->parameters.kappa));
-    const auto twisted = std::make_shared<Dirac>(m, schur_mu);
-    const SolverOptions options = with_tolerance(shifts[k].tolerance, k + 1 < total ? Start::guess : Start::zero);
-    multigrid != nullptr ? by_multigrid(solution, twisted, b, options, multigrid)
-                         : by_method(solution, twisted, b, options);
+  for (std::size_t k = first; k < systems.shifts.size(); ++k) {
+    if (!has_guesses) systems.x.push_back(scratch_like(systems.b));
+    by_method(systems.x[k], {systems.m, Equation::normal, systems.shifts[k].value}, systems.b,
+              with_tolerance(systems.shifts[k].tolerance, has_guesses ? Start::guess : Start::zero));
   }
+}
+
+Field TermSolver::solve_normal(const std::shared_ptr<Dirac>& m, const Field& b, double tolerance) {
+  TermSystems systems{m, share(b), {{0, tolerance}}};
+  solve(systems);
+  return share(systems.x.front());
 }
 
 }  // namespace trefoil::detail

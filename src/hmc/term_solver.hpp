@@ -1,14 +1,29 @@
 #pragma once
 
+#include <deque>
 #include <map>
-#include <span>
 
-#include "dirac/dirac.hpp"
+#include "hmc/solve_queue.hpp"
 #include "solver/multi_shift.hpp"
 #include "trefoil/hmc/terms.hpp"
 #include "trefoil/multigrid/multigrid.hpp"
 
 namespace trefoil::detail {
+
+/// (M^dagger M + shift) x = b for one source and some rising shifts.
+struct TermSystems {
+  std::shared_ptr<Dirac> m;
+  Field b;
+  std::vector<ShiftGoal> shifts;
+  /// That of M^dagger M, roughly. It is unknown only if the one shift is 0.
+  std::optional<SpectralRange> spectrum{};
+  /// One for each shift, in the end. Any that it starts with are guesses.
+  std::vector<Field> x{};
+  /// Whether those guesses are solutions for links next to these.
+  bool is_displaced = false;
+  /// Set by `TermSolver::offer`: the first systems, which multigrid is to solve.
+  std::optional<std::deque<NormalSystem>> for_multigrid{};
+};
 
 /// The solves of one fermion term. It chooses between multigrid and the term's Krylov method, and counts their cost.
 ///
@@ -21,12 +36,12 @@ class TermSolver {
   /// Starts a trajectory.
   void refresh();
 
-  /// M^dagger M x = b
-  void solve_normal(Field& x, const std::shared_ptr<Dirac>& m, const Field& b, double tolerance,
-                    Start start = Start::zero);
-  /// Gives x a member for each of the rising shifts. The spectrum of M^dagger M need only be roughly right.
-  void solve_shifted(Field& x, const std::shared_ptr<Dirac>& m, const std::vector<ShiftGoal>& shifts, const Field& b,
-                     const SpectralRange& spectrum);
+  /// Gives the queue those of the systems that suit multigrid.
+  void offer(TermSystems& systems, SolveQueue& queue);
+  /// Solves all that a queue has not.
+  void solve(TermSystems& systems);
+  /// (M^dagger M)^-1 b
+  Field solve_normal(const std::shared_ptr<Dirac>& m, const Field& b, double tolerance);
 
   /// Whether M^dagger M + shift is the square of an operator that multigrid solves.
   static bool shifts_by_twist(const DiracParameters& quarks);
@@ -36,12 +51,14 @@ class TermSolver {
 
  private:
   [[nodiscard]] SolverOptions with_tolerance(double tolerance, Start start = Start::zero) const;
+  /// Null for the term's Krylov method.
+  Multigrid*& multigrid_for(TermSystems& systems);
+  bool is_slow_without_multigrid(TermSystems& systems);
   Multigrid* demand();
   void forget(Multigrid& multigrid);
-  void by_method(Field& x, const std::shared_ptr<Dirac>& m, const Field& b, const SolverOptions& options);
+  void by_method(Field& x, const System& system, const Field& b, const SolverOptions& options);
   /// Sets `multigrid` to null if it was on demand and has failed.
-  void by_multigrid(Field& x, const std::shared_ptr<Dirac>& m, const Field& b, const SolverOptions& options,
-                    Multigrid*& multigrid);
+  void by_multigrid(NormalSystem& system, Multigrid*& multigrid);
 
   SolverOptions options_;           ///< without the multigrid
   std::optional<Multigrid> given_;  ///< shared with the caller's

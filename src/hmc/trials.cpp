@@ -22,7 +22,7 @@ double wanted_acceptance(const TuneOptions& options, bool in_equilibrium) {
 }
 
 int default_trajectories(const Lattice& lattice) {
-  return static_cast<int>(std::clamp(std::sqrt(1e8 / static_cast<double>(lattice.volume())), 10.0, 40.0));
+  return static_cast<int>(std::clamp(std::sqrt(1e8 / static_cast<double>(lattice.volume())), 6.0, 40.0));
 }
 
 class Trials {

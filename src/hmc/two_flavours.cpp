@@ -19,44 +19,58 @@ class InverseTerm : public FermionTerm {
   }
 
  protected:
+  [[nodiscard]] virtual Field source() const { return share(phi_); }
+
   void start_trajectory() {
-    is_drawn_ = true;
-    solver_.refresh();
-    guess_.reset();
+    FermionTerm::start_trajectory();
+    last_.reset();
     if (history_) history_->clear();
   }
 
   /// S += coefficient b^dagger (M^dagger M)^-1 b
-  void add_inverse(ActionSum& sum, double coefficient, const SpinorField<double>& b) {
+  void add_inverse(ActionSum& sum, double coefficient) {
     require_drawn();
-    auto x = temporary();
-    solver_.solve_normal(x, m_.dirac, b, action_tolerance_);
-    action_products(*m_.dirac, b, x, [&](double factor, const Field& y, const Field& z) {
-      sum.add(coefficient * factor, SpinorField<double>(y.data()), SpinorField<double>(z.data()));
-    });
+    // The error of this action is the square of the residual over the eigenvalues that it is spread on.
+    const double tolerance = std::max(action_tolerance_, 1e-3 * std::sqrt(action_tolerance_));
+    TermSystems systems{m_.dirac, source(), {{0, tolerance}}};
+    if (last_ && !last_->is_of_action) systems.x.push_back(share(last_->x));
+    last_.reset();
+    solver_.solve(systems);
+    add_inverse_action(sum, coefficient, systems.b, 0, systems.x[0]);
+    last_.emplace(Solution{share(systems.x[0]), links_.thin().data().version(), true});
   }
 
-  /// The second solve of a force-gradient step starts from the first. Unlike a history, that keeps the step reversible.
-  SpinorField<double> solve_for_force(const SpinorField<double>& b, const ForceAccumulator& force) {
-    require_drawn();
-    const Start start = guess_ || history_ ? Start::guess : Start::zero;
-    auto x = guess_ ? share(*guess_) : temporary();
-    guess_.reset();
-    if (history_) history_->guess_normal(x, m_.front, b);
-    solver_.solve_normal(x, m_.dirac, b, force_tolerance(force), start);
+  std::deque<TermSystems> force_systems(double tolerance) final {
+    std::deque<TermSystems> all;
+    TermSystems& systems = all.emplace_back(TermSystems{m_.dirac, source(), {{0, tolerance}}});
+    if (last_ && last_->is_of_action && last_->version == links_.thin().data().version()) {
+      systems.x.push_back(share(last_->x));
+    } else if (history_) {
+      auto guess = temporary();
+      history_->guess_normal(guess, m_.front, SpinorField<double>(systems.b.data()));
+      systems.x.push_back(share(guess));
+    }
+    last_.reset();
+    return all;
+  }
+
+  SpinorField<double> solution_for(const ForceAccumulator& force) {
+    SpinorField<double> x(solve_for_force(force)[0].x[0].data());
     if (history_) history_->add(x);
-    if (force.slack() > 1) guess_.emplace(x.data());
+    if (force.slack() <= 1) last_.emplace(Solution{share(x), links_.thin().data().version(), false});
     return x;
   }
 
  private:
-  void require_drawn() const {
-    if (!is_drawn_) fail("{}: its pseudofermion has not been drawn", name());
-  }
+  /// At the ends of a trajectory, an action and a force have the same solution.
+  struct Solution {
+    Field x;
+    std::uint64_t version;  ///< of the links
+    bool is_of_action;
+  };
 
-  bool is_drawn_ = false;
   std::optional<SolutionHistory<double>> history_;
-  std::optional<SpinorField<double>> guess_;
+  std::optional<Solution> last_;
 };
 
 /// S = (W^dagger phi)^dagger (M^dagger M)^-1 (W^dagger phi), where W may be 1, and perhaps a log-determinant.
@@ -78,20 +92,20 @@ class TwoFlavours : public InverseTerm {
     start_trajectory();
     draw_pseudofermion(phi_, m_.front, seed);
     if (!w_) return;
-    auto x = temporary();  // W^-dagger is W (W^dagger W)^-1
-    solver_.solve_normal(x, w_->dirac, phi_, action_tolerance_);
-    w_->front.apply(phi_, x);
+    // W^-dagger is W (W^dagger W)^-1.
+    w_->dirac->apply(phi_, solver_.solve_normal(w_->dirac, phi_, action_tolerance_), Adjoint::no);
   }
 
   void add_action(ActionSum& sum) override {
     const Call call(phi_.lattice());
     if (physical_) sum.add_log_det(physical_->front, eliminated_determinant(*physical_->dirac, 1));
-    add_inverse(sum, 1, source());
+    add_inverse(sum, 1);
   }
 
   void add_force(ForceAccumulator& force) override {
     const Call call(phi_.lattice());
-    const auto x = solve_for_force(source(), force);
+    auto x = temporary();  // the accumulator keeps it, while the solution may serve as a guess
+    copy(x, solution_for(force));
     force.add_pseudofermion(links_, m_.front, x);
     if (w_) force.add_bilinear(links_, w_->front, {source_weight, phi_, x});
     if (physical_) force.add_log_det(links_, physical_->front, eliminated_determinant(*physical_->dirac, 1));
@@ -99,9 +113,7 @@ class TwoFlavours : public InverseTerm {
   }
 
  private:
-  [[nodiscard]] SpinorField<double> source() const {
-    return SpinorField<double>(action_source(w_ ? w_->dirac.get() : nullptr, phi_).data());
-  }
+  [[nodiscard]] Field source() const override { return action_source(w_ ? w_->dirac.get() : nullptr, phi_); }
 
   std::optional<TermOperator> w_;
   std::optional<TermOperator> physical_;
@@ -122,21 +134,18 @@ class ShiftedRatio : public InverseTerm {
     draw_vectors(b, seed);
     m_.front.apply(phi_, b);
     w_.front.apply(b, phi_, Adjoint::yes);
-    solver_.solve_normal(phi_, w_.dirac, b, action_tolerance_);
+    copy(phi_, solver_.solve_normal(w_.dirac, b, action_tolerance_));
   }
 
   void add_action(ActionSum& sum) override {
     const Call call(phi_.lattice());
     sum.add(1, phi_, phi_);
-    add_inverse(sum, shift_, phi_);
+    add_inverse(sum, shift_);
   }
 
   void add_force(ForceAccumulator& force) override {
     const Call call(phi_.lattice());
-    auto x = temporary();
-    combine(x, {{std::sqrt(shift_), solve_for_force(phi_, force)}});
-    force.add_pseudofermion(links_, m_.front, x);
-    ++pairs_;
+    add_inverse_force(force, shift_, solution_for(force));
   }
 
  private:

@@ -8,7 +8,8 @@
 namespace trefoil::detail {
 
 struct WorkTable {
-  double multigrid_iteration;
+  double multigrid_shared;  ///< the part of an iteration that the members of a batch share
+  double multigrid_own;     ///< and the rest
   double multigrid_set_up;
   double multigrid_rebuild;
   double multi_shift_iteration;  ///< in single precision
@@ -17,13 +18,15 @@ struct WorkTable {
   double plaquette_force;
   double rectangle_force;
 
+  /// For each member of such a batch.
+  [[nodiscard]] double multigrid_iteration(double batch) const { return multigrid_own + multigrid_shared / batch; }
   /// To solve M^dagger M x = b, with a share of the set-up.
-  [[nodiscard]] double multigrid_per_digit() const { return 6 * multigrid_iteration; }
+  [[nodiscard]] double multigrid_per_digit(double batch = 1) const { return 6 * multigrid_iteration(batch); }
 };
 
 inline const WorkTable& work_table() {
-  static constexpr WorkTable cpu{9, 1400, 32, 2, 1.5, 13, 3, 18};
-  static constexpr WorkTable gpu{7.5, 1100, 33, 1.7, 2, 8, 2, 10};
+  static constexpr WorkTable cpu{3, 6, 1400, 32, 2, 1.5, 13, 3, 18};
+  static constexpr WorkTable gpu{2.5, 3, 900, 33, 2.2, 2, 8, 2, 10};
   return Device::is_host() ? cpu : gpu;
 }
 

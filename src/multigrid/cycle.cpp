@@ -3,30 +3,34 @@
 #include <numeric>
 
 #include "solver/gcr.hpp"
-#include "solver/gmres.hpp"
 
 namespace trefoil::detail {
-namespace {
 
-Complement complement_of(const Schur& d) { return std::bind_front(&Schur::apply_complement, &d); }
+Complement Stage::complement() const { return shifted ? shifted : std::bind_front(&Schur::apply_complement, &d); }
 
-}  // namespace
-
-void Stage::cycle(Field& x, const Field& b, Field* image) const {
+Field Stage::corrected(Field& x, const Field& b, const Field* tb) const {
   Field r = scratch_like(b);
-  d.apply_site_term(r, b);
-  coarse_correction(x, r);
+  if (tb == nullptr) d.apply_site_term(r, b);
+  coarse_correction(x, tb != nullptr ? *tb : r);
   combine(r, {{1, b}, {-1, x}});
-  d.apply_complement(r, x, 1, &r);
+  complement()(r, x, 1, &r);
+  return r;
+}
 
-  const GmresCycle smoother(complement_of(d), r, smoothing_steps);
-  if (image != nullptr) smoother.sum(*image, &b, 0, -1);
-  smoother.sum(x, &x, 1, image != nullptr ? 0 : 1);
+void Stage::cycle(Field& x, const Field& b, Field& image) const {
+  const Field r = corrected(x, b, nullptr);
+  const GmresCycle smoother(complement(), r, smoothing_steps);
+  smoother.sum(image, &b, 0, -1);
+  smoother.sum(x, &x, 1, 0);
+}
+
+void Stage::cycle(Field& x, const Field& b, const Field* tb, Smoother& smoother, const Schur& smoothed) const {
+  smoother.add(x, std::bind_front(&Schur::apply_complement, &smoothed), corrected(x, b, tb), b);
 }
 
 void Stage::solve_by_cycles(Field& x, const Field& b, double tolerance) const {
   constexpr int max_cycles = 8;
-  Gcr gcr(b, max_cycles, [this](Field& z, Field& w, const Field& r) { cycle(z, r, &w); });
+  Gcr gcr(b, max_cycles, [this](Field& z, Field& w, const Field& r) { cycle(z, r, w); });
   std::vector<int> all(batch_of(b));
   std::iota(all.begin(), all.end(), 0);
   Field r = scratch_like(b);
@@ -36,14 +40,12 @@ void Stage::solve_by_cycles(Field& x, const Field& b, double tolerance) const {
   gcr.finish(x, nullptr);
 }
 
-void Stage::solve_directly(Field& x, const Field& b, double tolerance) const {
-  gmres(x, complement_of(d), b, tolerance);
-}
+void Stage::solve_directly(Field& x, const Field& b, double tolerance) const { gmres(x, complement(), b, tolerance); }
 
 void Stage::relax(Field& v, int rounds) const {
   Field half = part_of(v, d.domain());
   for (int round = 0; round < rounds; ++round) {
-    GmresCycle(complement_of(d), half, GmresCycle::max_steps).sum(half, nullptr, 0, 1);
+    GmresCycle(complement(), half, GmresCycle::max_steps).sum(half, nullptr, 0, 1);
   }
 }
 

@@ -9,8 +9,10 @@
 namespace trefoil::detail {
 namespace {
 
-constexpr int coarse_smoothing_steps = 4;
-constexpr double coarse_tolerance = 0.25;
+constexpr int coarse_smoothing_steps = 2;
+
+/// A large batch shares the coarse stencils, which makes a better coarse solution worth its price.
+double coarse_tolerance(const Field& b) { return batch_of(b) > 4 ? 0.125 : 0.25; }
 
 }  // namespace
 
@@ -50,28 +52,34 @@ void Hierarchy::coarsen(int l) {
   version_ = reference->source.data().version();
 }
 
-Dirac& Hierarchy::in_cycle_precision(Dirac& m) {
-  Dirac* narrow = cycle_precision() == Precision::fixed16 ? m.in_less_precision(Precision::fixed16).get() : nullptr;
-  return narrow != nullptr ? *narrow : m;
+std::shared_ptr<DiracFamily> Hierarchy::in_cycle_precision(const DiracFamily& m) {
+  const std::shared_ptr<DiracFamily> narrow = m.in_precision(cycle_precision());
+  return narrow ? narrow : m.in_precision(Precision::f32);
 }
 
-Stage Hierarchy::fine_stage(Dirac& m, Adjoint adjoint) {
+Stage Hierarchy::fine_stage(DiracFamily& narrow, Adjoint adjoint, double over_correction) {
   // M^dagger is gamma_5 M gamma_5 at the opposite mu.
   const double sign = adjoint == Adjoint::yes ? -1 : 1;
-  // The vectors of the first level have about half their weight on the parity that schur_mu twists.
-  const Mass mass{m.parameters.kappa, sign * (m.parameters.mu + m.parameters.schur_mu / 2)};
-  const double ratio = reference->parameters.kappa / mass.kappa;
-  return {in_cycle_precision(m).schur().symmetric(adjoint), smoothing_steps_,
-          [this, mass, sign, ratio](Field& x, const Field& b) {
-            correct(0, x, b, mass, {1, sign}, {ratio, sign * ratio});
+  Masses masses;
+  for (const std::shared_ptr<Dirac>& m : narrow.members) {
+    // The vectors of the first level have about half their weight on the parity that schur_mu twists.
+    masses.push_back({m->parameters.kappa, sign * (m->parameters.mu + m->parameters.schur_mu / 2)});
+  }
+  return {narrow.schur().symmetric(adjoint), smoothing_steps_,
+          [this, masses, sign, factor = std::sqrt(over_correction)](Field& x, const Field& b) {
+            correct(0, x, b, masses, {factor, sign * factor});  // on the way down, and again on the way up
           }};
 }
 
-Stage Hierarchy::coarse_stage(int l, const Mass& mass) {
+Stage Hierarchy::coarse_stage(int l, const Masses& masses) {
   CoarseLevel& level = levels_[l];
   const bool replicated = replicated_ && l + 1 == depth();
   CoarseDirac& m = replicated ? replicated_->shifted : level.shifted;
-  const Scalar shift = mass_shift(reference->parameters, mass.kappa, level.mu_factor * mass.mu);
+  const auto shift_of = [&](const Mass& mass) {
+    return mass_shift(reference->parameters, mass.kappa, level.mu_factor * mass.mu);
+  };
+  const Scalar shift = shift_of(std::ranges::min(
+      masses, {}, [](const Mass& mass) { return std::pair(-std::abs(mass.kappa), std::abs(mass.mu)); }));
   if (level.shift != shift) {
     level.shift.reset();
     m.reset();
@@ -86,14 +94,21 @@ Stage Hierarchy::coarse_stage(int l, const Mass& mass) {
     m.inverted(Adjoint::no);
     level.shift = shift;
   }
-  return {m.schur(level.p.coarse->is_checkerboard() ? Parity::even : Parity::both), coarse_smoothing_steps,
-          [this, l, mass](Field& x, const Field& b) {
-            correct(l + 1, x, b, mass, {1, 1}, {1, 1});
-          }};
+  Stage stage{m.schur(level.p.coarse->is_checkerboard() ? Parity::even : Parity::both), coarse_smoothing_steps,
+              [this, l, masses](Field& x, const Field& b) {
+                correct(l + 1, x, b, masses, {1, 1});
+              }};
+  if (masses.size() == 1) return stage;
+  std::vector<Scalar> rest;
+  for (const Mass& mass : masses) rest.push_back(shift_of(mass) - shift);
+  stage.shifted = [&m, rest](Field& out, const Field& in, double factor, const Field* addend) {
+    m.apply_shifted_complement(out, in, factor, addend, rest);
+  };
+  return stage;
 }
 
 void Hierarchy::solve_coarsest(Field& x, const Field& b, const Stage& stage) const {
-  const auto solve = [&](Field& out, const Field& in) { stage.solve_directly(out, in, coarse_tolerance); };
+  const auto solve = [&](Field& out, const Field& in) { stage.solve_directly(out, in, coarse_tolerance(in)); };
   if (!replicated_) return stage.d.solve_on_all_sites(x, b, solve);
 
   const Replica& replica = replicated_->replica;
@@ -107,30 +122,38 @@ void Hierarchy::solve_coarsest(Field& x, const Field& b, const Stage& stage) con
   });
 }
 
-void Hierarchy::correct(int l, Field& x, const Field& b, const Mass& mass, const Chiral& before, const Chiral& after) {
+// The levels are those of the reference's kappa, and so of M times the ratio of the kappas.
+void Hierarchy::correct(int l, Field& x, const Field& b, const Masses& masses, const Chiral& chiral) {
   Field source = coarse_vectors(l, batch_of(b));
   Field solution = scratch_like(source);
-  restrict_field(source, basis(l), b, before);
-  const Stage stage = coarse_stage(l, mass);
+  restrict_field(source, basis(l), b, chiral);
+  std::vector<Scalar> ratios;
+  for (const Mass& mass : masses) ratios.emplace_back(l == 0 ? reference->parameters.kappa / mass.kappa : 1);
+  const double common = masses.size() == 1 ? ratios[0].real() : 1;
+  if (l == 0 && masses.size() > 1) apply_shifts(source, source, ratios);
+  const Stage stage = coarse_stage(l, masses);
   if (l + 1 == depth()) {
     solve_coarsest(solution, source, stage);
   } else {
-    stage.d.solve_on_all_sites(solution, source,
-                               [&](Field& out, const Field& in) { stage.solve_by_cycles(out, in, coarse_tolerance); });
+    stage.d.solve_on_all_sites(
+        solution, source, [&](Field& out, const Field& in) { stage.solve_by_cycles(out, in, coarse_tolerance(in)); });
   }
-  prolong_field(x, basis(l), solution, after);
+  prolong_field(x, basis(l), solution, {common * chiral[0], common * chiral[1]});
 }
 
-void Hierarchy::precondition(Field& out, const Field& in, Dirac& m, Adjoint adjoint) {
-  const Stage stage = fine_stage(m, adjoint);
-  Dirac& narrow = in_cycle_precision(m);
+void Hierarchy::precondition(Field& out, const Field& in, DiracFamily& narrow, Adjoint adjoint, Smoother& smoother) {
+  const Stage stage = fine_stage(narrow, adjoint, smoother.over_correction());
+  // The smoother is for the high modes, which hardly feel the mass. With one operator, the batch shares its links.
+  const Schur smoothed = narrow.members[0]->schur().symmetric(adjoint);
   const Region region("multigrid::cycle");
   for_groups(batch_of(in), [&](int first, int count) {
     Field result = members_of(out, first, count);
     Field b = scratch_like(result, narrow.precision());
     Field x = scratch_like(b);
     copy(b, members_of(in, first, count));
-    narrow.schur().invert(x, b, adjoint, [&](Field& solution, const Field& source) { stage.cycle(solution, source); });
+    narrow.schur().invert(x, b, adjoint, [&](Field& solution, const Field& source, const Field* tb) {
+      stage.cycle(solution, source, tb, smoother, smoothed);
+    });
     copy(result, x);
     confine_quarks(result);
   });

@@ -1,13 +1,15 @@
 // The coarse levels of the solver, and the stages that they make for any mass.
 //
 // P^dagger P = 1, so up to a factor another kappa or mu only shifts each X. The levels are coarsened once for each set
-// of links; a mass then costs X^-1 and X^-1 Y.
+// of links; a mass then costs X^-1 and X^-1 Y. A batch with several masses has those of its lightest, and adds the rest
+// of each shift to its vectors.
 #pragma once
 
 #include <deque>
 
 #include "coarse/coarse_dirac.hpp"
 #include "coarse/coarsen.hpp"
+#include "dirac/dirac_family.hpp"
 #include "multigrid/cycle.hpp"
 #include "multigrid/replica.hpp"
 #include "trefoil/multigrid/multigrid.hpp"
@@ -32,16 +34,18 @@ class Hierarchy {
   void coarsen(int l);
   /// Whether the links have changed since the first level was coarsened.
   [[nodiscard]] bool is_stale() const { return version_ != reference->source.data().version(); }
+  /// Lets the levels serve the present links, which are close to theirs.
+  void keep() { version_ = reference->source.data().version(); }
 
-  /// The operator that the cycles apply in the place of `m`. They take spinors in its precision.
-  static Dirac& in_cycle_precision(Dirac& m);
-  /// `m` is the reference at any mass.
-  Stage fine_stage(Dirac& m, Adjoint adjoint);
+  /// The operators that the cycles apply in the place of `m`. They take spinors in their precision.
+  static std::shared_ptr<DiracFamily> in_cycle_precision(const DiracFamily& m);
+  /// `narrow` is the reference at any masses, in that precision.
+  Stage fine_stage(DiracFamily& narrow, Adjoint adjoint, double over_correction = 1);
   /// At the mass of the reference.
-  Stage coarse_stage(int l) { return coarse_stage(l, {reference->parameters.kappa, reference->parameters.mu}); }
+  Stage coarse_stage(int l) { return coarse_stage(l, {{reference->parameters.kappa, reference->parameters.mu}}); }
 
-  /// out = m^-1 in, or its adjoint, roughly.
-  void precondition(Field& out, const Field& in, Dirac& m, Adjoint adjoint);
+  /// out = narrow^-1 in, or its adjoint, roughly.
+  void precondition(Field& out, const Field& in, DiracFamily& narrow, Adjoint adjoint, Smoother& smoother);
 
   /// The operator that is coarsened.
   std::shared_ptr<Dirac> reference;
@@ -51,6 +55,8 @@ class Hierarchy {
     double kappa;
     double mu;
   };
+  /// One for each member of a batch, or one for all.
+  using Masses = std::vector<Mass>;
 
   struct CoarseLevel {
     Basis p;
@@ -66,9 +72,9 @@ class Hierarchy {
     CoarseDirac shifted;
   };
 
-  Stage coarse_stage(int l, const Mass& mass);
+  Stage coarse_stage(int l, const Masses& masses);
   void solve_coarsest(Field& x, const Field& b, const Stage& stage) const;
-  void correct(int l, Field& x, const Field& b, const Mass& mass, const Chiral& before, const Chiral& after);
+  void correct(int l, Field& x, const Field& b, const Masses& masses, const Chiral& chiral);
 
   std::deque<CoarseLevel> levels_;
   std::optional<Replicated> replicated_;

@@ -28,6 +28,14 @@ std::shared_ptr<Dirac> reference_of(const Dirac& m, double kappa, double mu) {
   return std::make_shared<Dirac>(m.source, Precision::f32, parameters);
 }
 
+/// Null for a user's operator, too.
+std::shared_ptr<DiracFamily> in_single(const OperatorPtr& m) {
+  if (const auto* family = dynamic_cast<DiracFamily*>(m.get())) return family->in_precision(Precision::f32);
+  std::shared_ptr<Dirac> one = std::dynamic_pointer_cast<Dirac>(m);
+  if (!one) one = std::dynamic_pointer_cast<Dirac>(m->lowered(Precision::f32));
+  return one ? DiracFamily({one}).in_precision(Precision::f32) : nullptr;
+}
+
 MultigridPlan checked_plan(const Dirac& m, const MultigridOptions& options) {
   const Lattice& lattice = m.source.lattice();
   lattice.release_scratch();
@@ -74,6 +82,7 @@ class MultigridState : public Adaptive {
       retry();
     }
     rates_.clear();
+    lifetime_.reset();
   }
 
   void start_from(const Field& vectors) {
@@ -81,11 +90,10 @@ class MultigridState : public Adaptive {
   }
 
   void refresh() {
-    const Region region("multigrid::refresh");
     const Call call(lattice());
     if (broken_) return set_up();
     if (stale_ || hierarchy_.is_stale()) rebuild();
-    renew(counts.refreshes, options_.refresh_rounds, [] {});
+    improve(options_.refresh_rounds);
   }
 
   void rebuild() {
@@ -95,22 +103,34 @@ class MultigridState : public Adaptive {
     for (int l = 0; l < hierarchy_.depth(); ++l) hierarchy_.coarsen(l);
     for (int l = 0; l < hierarchy_.depth(); ++l) hierarchy_.coarse_stage(l);
     stale_ = false;
-    moved_ = true;
+    ++moves_;
     pristine_ = false;
     ++counts.rebuilds;
   }
 
+  void keep_levels() override {
+    if (broken_ || stale_ || !hierarchy_.is_stale()) return;
+    hierarchy_.keep();
+    pristine_ = false;
+  }
+
+  void take_step() override {
+    if (broken_ || stale_ || !hierarchy_.is_stale() || !lifetime_ || moves_ + 1 < *lifetime_) return;
+    rebuild();
+    improve(std::min(options_.refresh_rounds, 1));
+  }
+
   OperatorPtr prepare(const OperatorPtr& m) override {
-    const bool fits = m->precision() == Precision::f32 && dynamic_cast<Dirac*>(m.get()) != nullptr;
-    OperatorPtr single = fits ? m : m->lowered(Precision::f32);
-    target_ = dynamic_cast<Dirac*>(single.get());
-    if (target_ == nullptr) fail("multigrid needs a CloverDirac whose clover term is invertible in single precision");
-    const DiracParameters& wanted = target_->parameters;
+    const std::shared_ptr<DiracFamily> single = in_single(m);
+    if (!single) fail("multigrid needs a CloverDirac whose clover term is invertible in single precision");
+    const Dirac& first = *single->members[0];
     Dirac& held = *hierarchy_.reference;
-    require_same_lattice("multigrid", held.source, target_->source);
-    if (wanted.kappa == 0) fail("multigrid needs a kappa other than 0");
-    if (!share_storage(held.source, target_->source) || !differ_in_mass_alone(held.parameters, wanted)) {
-      hierarchy_.reference = reference_of(*target_, held.parameters.kappa, held.parameters.mu);
+    require_same_lattice("multigrid", held.source, first.source);
+    for (const std::shared_ptr<Dirac>& member : single->members) {
+      if (member->parameters.kappa == 0) fail("multigrid needs a kappa other than 0");
+    }
+    if (!share_storage(held.source, first.source) || !differ_in_mass_alone(held.parameters, first.parameters)) {
+      hierarchy_.reference = reference_of(first, held.parameters.kappa, held.parameters.mu);
       stale_ = true;
       rates_.clear();
     }
@@ -120,23 +140,28 @@ class MultigridState : public Adaptive {
     } catch (const Error&) {  // other vectors may give a coarse site term that has an inverse
       retry();
     }
-    return single;
+    std::shared_ptr<DiracFamily> narrow = Hierarchy::in_cycle_precision(*single);
+    target_ = narrow.get();
+    smoother_ = Smoother(options_.smoothing_steps);
+    return narrow;
   }
 
   void apply(Field& out, const Field& in, Adjoint adjoint) override {
-    hierarchy_.precondition(out, in, *target_, adjoint);
+    hierarchy_.precondition(out, in, *target_, adjoint, smoother_);
   }
 
   void converged(int iterations, double reduction) override {
     const double digits = -std::log10(reduction);
     if (!(digits >= 3 && std::isfinite(digits))) return;  // too short a solve to judge by
-    const DiracParameters& p = target_->parameters;
+    const DiracParameters& p = target_->members[0]->parameters;
     const std::tuple key{p.kappa, p.mu, p.schur_mu, p.even_odd};
-    if (const auto fresh = rates_.find(key); fresh != rates_.end()) {
-      aged_ = aged_ || (moved_ && iterations > options_.refresh_factor * fresh->second * digits + 1);
+    const auto fresh = rates_.find(key);
+    if (fresh != rates_.end() && moves_ > 0 && iterations > options_.refresh_factor * fresh->second * digits + 1) {
+      aged_ = true;
+      lifetime_ = moves_;
     }
     // Until the rate of an operator is known with vectors that fit the links, its first one has to serve.
-    if (!moved_ || !rates_.contains(key)) rates_[key] = iterations / digits;
+    if (moves_ == 0 || !rates_.contains(key)) rates_[key] = iterations / digits;
   }
 
   [[nodiscard]] SpinorField<float> vectors() {
@@ -152,6 +177,11 @@ class MultigridState : public Adaptive {
   MultigridCounts counts;
 
  private:
+  void improve(int rounds) {
+    const Region region("multigrid::refresh");
+    renew(counts.refreshes, rounds, [] {});
+  }
+
   template <class Start>
   void renew(int& count, int rounds, const Start& start) {
     const Call call(lattice());
@@ -160,19 +190,22 @@ class MultigridState : public Adaptive {
     start();
     for (int round = 0; round < rounds; ++round) vectors_.improve();
     lattice().release_scratch();
-    broken_ = stale_ = moved_ = aged_ = pristine_ = false;
+    broken_ = stale_ = aged_ = pristine_ = false;
+    moves_ = 0;
     ++count;
   }
 
   MultigridOptions options_;
   Hierarchy hierarchy_;
   NullVectors vectors_;
-  Dirac* target_ = nullptr;  ///< of the solve that is running
+  DiracFamily* target_ = nullptr;  ///< of the solve that is running
+  Smoother smoother_{1};           ///< likewise
   /// For each operator, the iterations for a digit when the vectors last fitted the links.
   std::map<std::tuple<double, double, double, EvenOdd>, double> rates_;
-  bool broken_ = true;  ///< an error has left the vectors half made
-  bool stale_ = false;  ///< the coarse operators are not those of the reference
-  bool moved_ = false;  ///< the vectors were made for other links
+  bool broken_ = true;           ///< an error has left the vectors half made
+  bool stale_ = false;           ///< the coarse operators are not those of the reference
+  int moves_ = 0;                ///< of the links, since the vectors were made for them
+  std::optional<int> lifetime_;  ///< the moves after which the vectors last aged
   bool aged_ = false;
   bool pristine_ = false;  ///< nothing has changed since a set-up from the options' seed
   std::uint64_t retries_ = 0;

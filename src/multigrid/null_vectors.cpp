@@ -43,8 +43,12 @@ NullVectors::NullVectors(Hierarchy& hierarchy, const MultigridOptions& options)
       product_(options.product),
       restricted_(hierarchy.coarse_vectors(0, colours_of(hierarchy.basis(0).v), Lifetime::own)) {}
 
+std::shared_ptr<DiracFamily> NullVectors::narrow() const {
+  return Hierarchy::in_cycle_precision(DiracFamily({hierarchy_.reference}));
+}
+
 Field NullVectors::spinors() const {
-  const Format format{Item::spinor, Hierarchy::in_cycle_precision(*hierarchy_.reference).precision()};
+  const Format format{Item::spinor, narrow()->precision()};
   return Field(make_storage(restricted_.lattice(), {format, batch_of(restricted_)}, Lifetime::scratch));
 }
 
@@ -74,7 +78,8 @@ void NullVectors::adopt(const Field& v) { build(0, v, restricted_); }
 
 void NullVectors::draw(std::uint64_t seed) {
   Field v = spinors();
-  const Stage stage = hierarchy_.fine_stage(*hierarchy_.reference, Adjoint::no);
+  const auto m = narrow();
+  const Stage stage = hierarchy_.fine_stage(*m, Adjoint::no);
   Field half = part_of(v, stage.d.domain());
   draw_vectors(half, seed ^ 0x6d756c7469677269);  // apart from the seeds of users' sources
   relax(stage, v);
@@ -83,13 +88,15 @@ void NullVectors::draw(std::uint64_t seed) {
 
 void NullVectors::improve() {
   const Field v = spinors();
-  const Stage stage = hierarchy_.fine_stage(*hierarchy_.reference, Adjoint::no);
+  const auto m = narrow();
+  const Stage stage = hierarchy_.fine_stage(*m, Adjoint::no);
   for_groups(batch_of(v), [&](int first, int count) {
     Field group = members_of(v, first, count);
     Field half = part_of(group, stage.d.domain());
     Field old = scratch_like(half);
     prolong_field(old, hierarchy_.basis(0), members_of(restricted_, first, count));
-    stage.cycle(half, old);
+    Smoother smoother(stage.smoothing_steps);
+    stage.cycle(half, old, nullptr, smoother, stage.d);
     stage.d.complete(group);
   });
   adopt(v);

@@ -19,6 +19,7 @@ class NullVectors {
   void get(Field& v) const;
 
  private:
+  [[nodiscard]] std::shared_ptr<DiracFamily> narrow() const;
   [[nodiscard]] Field spinors() const;
   void build(int l, const Field& v, Field& restricted);
 

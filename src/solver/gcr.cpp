@@ -1,23 +1,26 @@
 #include "solver/gcr.hpp"
 
+#include "solver/adaptive.hpp"
 #include "solver/krylov.hpp"
 
 namespace trefoil::detail {
 
-Gcr::Gcr(const Field& like, int capacity, Search search)
-    : search_(std::move(search)), members_(batch_of(like)), old_r2_(batch_of(like)), r2_(batch_of(like)) {
-  for (int k = 0; k < capacity; ++k) {
-    z_.push_back(scratch_like(like));
-    w_.push_back(scratch_like(like));
-  }
-}
+Gcr::Gcr(const Field& like, int capacity, Search search, bool forgetful)
+    : search_(std::move(search)),
+      capacity_(capacity),
+      forgetful_(forgetful),
+      members_(batch_of(like)),
+      old_r2_(batch_of(like)),
+      r2_(batch_of(like)) {}
 
 /// Classical Gram-Schmidt of the new w against a group of earlier ones. Returns its products with r.
-std::vector<Products> Gcr::orthogonalise(int first, const Field& r, const std::vector<int>& active) {
+std::vector<Products> Gcr::orthogonalise(Field& w, int first, const Field& r, const std::vector<int>& active) {
+  std::deque<Field> earlier;
   Span group;
-  for (int j = first; j < std::min(count_, first + max_partners); ++j) group.push_back(&w_[j]);
-  const PerMember inner = inner_products(group, w_[count_]);
-  PerMember factors(members_.size(), std::vector<Scalar>(group.size()));
+  for (int j = first; j < std::min(count_, first + max_partners); ++j)
+    group.push_back(&earlier.emplace_back(members_of(w_[j - first_image()], 0, batch_of(w))));
+  const PerMember inner = inner_products(group, w);
+  PerMember factors(batch_of(w), std::vector<Scalar>(group.size()));
   for (const int i : active) {
     for (int j = 0; j < std::ssize(group); ++j) {
       const double w2 = members_[i][first + j].w2;
@@ -25,20 +28,29 @@ std::vector<Products> Gcr::orthogonalise(int first, const Field& r, const std::v
       members_[i].back().overlaps[first + j] = -factors[i][j];
     }
   }
-  return add_terms(w_[count_], group, factors, r);
+  return add_terms(w, group, factors, r);
 }
 
-void Gcr::step(Field& r, const Field& old_r, const std::vector<int>& active) {
-  Field& w = w_[count_];
-  search_(z_[count_], w, old_r);
-  for (std::vector<Direction>& directions : members_) directions.push_back({std::vector<Scalar>(count_), 0, 0});
+void Gcr::step(Field& residuals, const Field& old_residuals, const std::vector<int>& active) {
+  const auto has_gained_much = [&](int i) { return r2_[i] <= 0.3 * old_r2_[i]; };
+  if (forgetful_ && w_.size() > 1 && std::ranges::all_of(active, has_gained_much)) w_.pop_front();
+  if (count_ == std::ssize(z_)) z_.push_back(scratch_like(residuals));
+  Field image = scratch_like(residuals);
+  const int size = active.back() + 1;
+  Field z = members_of(z_[count_], 0, size);
+  Field w = members_of(image, 0, size);
+  Field r = members_of(residuals, 0, size);
+  const Field old_r = members_of(old_residuals, 0, size);
+  search_(z, w, old_r);
+  for (const int i : active) members_[i].push_back({std::vector<Scalar>(count_), 0, 0});
   std::vector<Products> sums = count_ == 0 ? member_products(old_r, w) : std::vector<Products>();
-  for (int first = 0; first < count_; first += max_partners) sums = orthogonalise(first, old_r, active);
+  for (int first = first_image(); first < count_; first += max_partners) sums = orthogonalise(w, first, old_r, active);
+  w_.push_back(std::move(image));
   ++count_;
 
   std::ranges::transform(sums, old_r2_.begin(), &Products::x2);
   r2_ = old_r2_;
-  PerMember factors(members_.size(), {1, 0});
+  PerMember factors(size, {1, 0});
   bool foretold = true;
   for (const int i : active) {
     if (old_r2_[i] == 0) continue;
@@ -50,25 +62,27 @@ void Gcr::step(Field& r, const Field& old_r, const std::vector<int>& active) {
     foretold = foretold && r2_[i] > 1e-4 * old_r2_[i];  // a larger fall is lost in the rounding of the sums
   }
   superpose(r, {&old_r, &w}, factors);
-  if (!foretold) r2_ = squared_norms(r);
+  if (!foretold) std::ranges::copy(squared_norms(r), r2_.begin());
 }
 
 // The z_k were not orthogonalised along with the w_k, so their coefficients come by back substitution.
 void Gcr::finish(Field& x, const Field* start) {
   for (int i = 0; i < std::ssize(members_); ++i) {
     std::vector<Direction>& directions = members_[i];
-    for (int k = count_ - 1; k >= 0; --k) {
+    const auto count = static_cast<int>(directions.size());
+    for (int k = count - 1; k >= 0; --k) {
       for (int j = 0; j < k; ++j) directions[j].step -= directions[k].overlaps[j] * directions[k].step;
     }
     Field sum = members_of(x, i);
     const auto z = [&](int k) { return members_of(z_[k], i); };
     int k = 0;
     if (start == nullptr) combine(sum, {{directions[k++].step, z(0)}});
-    for (; k + 1 < count_; k += 2)
+    for (; k + 1 < count; k += 2)
       combine(sum, {{1, sum}, {directions[k].step, z(k)}, {directions[k + 1].step, z(k + 1)}});
-    if (k < count_) combine(sum, {{1, sum}, {directions[k].step, z(k)}});
+    if (k < count) combine(sum, {{1, sum}, {directions[k].step, z(k)}});
     directions.clear();
   }
+  w_.clear();
   count_ = 0;
 }
 
@@ -78,10 +92,14 @@ namespace {
 class RestartedGcr : public Krylov {
  public:
   RestartedGcr(Iteration& iteration, int restart)
-      : it_(iteration), gcr_(it_.r.all, restart, [this](Field& z, Field& w, const Field& r) {
-          precondition(z, r);
-          it_.m.apply(w, z, it_.system.adjoint());
-        }) {}
+      : it_(iteration),
+        gcr_(
+            it_.r.all, restart,
+            [this](Field& z, Field& w, const Field& r) {
+              precondition(z, r);
+              it_.m.apply(w, z, it_.system.adjoint());
+            },
+            dynamic_cast<Adaptive*>(it_.preconditioner) != nullptr) {}
 
   bool step() override {
     gcr_.step(it_.r.all, it_.r.all, it_.active);

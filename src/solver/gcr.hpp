@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 
 #include "field/storage.hpp"
@@ -15,13 +16,15 @@ class Gcr {
   using Search = std::function<void(Field& z, Field& w, const Field& r)>;
 
   /// Keeps up to `capacity` directions of the shape of `like`.
-  Gcr(const Field& like, int capacity, Search search);
+  /// If it is `forgetful`, it drops the older images for as long as each step gains much, since they add little then.
+  Gcr(const Field& like, int capacity, Search search, bool forgetful = false);
 
-  /// Adds a direction for the residual `old_r`, and sets r, which may be the same field, to the new residual. Members
-  /// that are not active keep theirs.
-  void step(Field& r, const Field& old_r, const std::vector<int>& active);
+  /// Adds a direction for the old residuals, and sets the new ones, which may be the same field. Members
+  /// that are not active keep theirs, and stay inactive until `finish`. The search gets none beyond the last active
+  /// one.
+  void step(Field& residuals, const Field& old_residuals, const std::vector<int>& active);
 
-  [[nodiscard]] bool is_full() const { return count_ == std::ssize(z_); }
+  [[nodiscard]] bool is_full() const { return count_ == capacity_; }
   ///@{
   /// |r|^2 of each member, before the last step and after it. A breakdown shows as a NaN.
   [[nodiscard]] const std::vector<double>& old_r2() const { return old_r2_; }
@@ -38,11 +41,14 @@ class Gcr {
     Scalar step;
   };
 
-  std::vector<Products> orthogonalise(int first, const Field& r, const std::vector<int>& active);
+  [[nodiscard]] int first_image() const { return count_ - static_cast<int>(w_.size()); }
+  std::vector<Products> orthogonalise(Field& w, int first, const Field& r, const std::vector<int>& active);
 
   Search search_;
+  int capacity_;
+  bool forgetful_;
   std::vector<Field> z_;
-  std::vector<Field> w_;
+  std::deque<Field> w_;  ///< the last ones
   std::vector<std::vector<Direction>> members_;
   std::vector<double> old_r2_;
   std::vector<double> r2_;

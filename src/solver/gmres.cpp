@@ -49,6 +49,18 @@ void GmresCycle::sum(Field& y, const Field* start, double solution, double resid
   superpose(y, v, factors);
 }
 
+// e = sum c_k (1 - D)^(k - 1) r, and D e is the difference of two such sums.
+std::vector<Scalar> GmresCycle::in_powers(int member, double solution, double residual) const {
+  const std::vector<Scalar>& c = c_[member];
+  std::vector<Scalar> factors(c.size());
+  factors[0] = residual;
+  for (std::size_t k = 1; k < c.size(); ++k) {
+    factors[k - 1] += (solution - residual) * c[k];
+    factors[k] += residual * c[k];
+  }
+  return factors;
+}
+
 bool reaches(double tolerance, const std::vector<double>& r2, const std::vector<double>& b2) {
   return std::ranges::equal(r2, b2, [&](double left, double b) { return !(left > tolerance * tolerance * b); });
 }

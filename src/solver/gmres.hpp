@@ -29,6 +29,8 @@ class GmresCycle {
 
   /// y = start + solution e + residual (r - D e). `start` may be null, and y may be `start` or r.
   void sum(Field& y, const Field* start, double solution, double residual) const;
+  /// What that adds for one member, as the factors of r, (1 - D) r, (1 - D)^2 r, ...
+  [[nodiscard]] std::vector<Scalar> in_powers(int member, double solution, double residual) const;
 
  private:
   std::vector<Field> powers_;

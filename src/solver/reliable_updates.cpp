@@ -11,11 +11,22 @@
 namespace trefoil::detail {
 namespace {
 
-/// The fall of |r|^2, from its peak since the last update, that calls for the next.
-double update_threshold(Precision inner, Precision outer, Method method) {
+/// The fall of |r|^2, from its peak since the last update, that calls for the next after so many steps.
+double update_threshold(Precision inner, Precision outer, Method method, int steps) {
   if (inner == outer) return inner == Precision::f64 ? 1e-12 : 1e-6;
-  if (inner == Precision::f32 && method == Method::gcr) return 1e-8;  // an update costs GCR its directions
-  return inner == Precision::fixed16 ? 1e-2 : 1e-4;
+  if (inner == Precision::f32 && method == Method::gcr) return 3e-11;  // an update costs GCR its directions
+  // CG that falls fast has a small condition number, so its rounding errors stay small. An update costs it four steps.
+  const bool is_fast = method == Method::cg && steps < 32;
+  if (inner == Precision::fixed16) return is_fast ? 1e-6 : 1e-2;
+  return is_fast ? 1e-10 : 1e-4;
+}
+
+/// What the tolerance is relative to, for each member.
+std::vector<double> reference_norms(const System& system, const Field& b, double tolerance) {
+  if (system.goals.empty()) return squared_norms(b);
+  std::vector<double> norms;
+  for (const double goal : system.goals) norms.push_back(std::pow(goal / tolerance, 2));
+  return norms;
 }
 
 class ReliableUpdates {
@@ -26,7 +37,7 @@ class ReliableUpdates {
         system_(system),
         options_(options),
         r_(scratch_like(b)),
-        b2_(squared_norms(b)),
+        b2_(reference_norms(system, b, options.tolerance)),
         true2_(start(x, r_, system, b, options.start)) {}
 
   [[nodiscard]] SolverReport report() const { return {iterations_, worst_residual(true2_, b2_)}; }
@@ -43,8 +54,8 @@ class ReliableUpdates {
     std::vector<int> setbacks(b2_.size());
     Record record{report().residual, iterations_, patience};
     for (;;) {
-      it.active = unconverged();
-      if (it.active.empty()) return Outcome::converged;
+      const std::vector<int> open = it.active = unconverged();
+      if (open.empty()) return Outcome::converged;
       if (iterations_ >= options_.max_iterations) return Outcome::limit;
       const int most_setbacks = *std::max_element(setbacks.begin(), setbacks.end());
       if (most_setbacks >= 3 || record.is_old(iterations_)) return Outcome::stalled;
@@ -58,7 +69,7 @@ class ReliableUpdates {
       combine(x_, {{1, x_}, {1, it.correction.all}});
       recompute();
       if (!std::isfinite(report().residual)) return Outcome::breakdown;
-      for (const int i : it.active) {
+      for (const int i : open) {
         // Rounding errors have the upper hand if the method sees progress and the true residual does not.
         const bool promised = it.r2[i] < best2[i] / 2 || is_done(it.r2[i], i) || options_.method == Method::gcr;
         const bool kept = true2_[i] < (it.r2[i] < best2[i] / 2 ? 0.8 : 1 - 1e-6) * best2[i];
@@ -96,7 +107,7 @@ class ReliableUpdates {
 
   /// Iterates until an update is due. Returns false on a breakdown.
   bool advance(Krylov& method, Iteration& it, Record& record) {
-    const double threshold = update_threshold(it.m.precision(), system_.m->precision(), options_.method);
+    const int first = iterations_;
     std::vector<double> peak2 = it.r2;
     for (bool due = false; !due;) {
       due = method.step();
@@ -107,6 +118,11 @@ class ReliableUpdates {
       if (options_.progress) options_.progress({iterations_, residual});
       if (residual < record.residual) record = {residual, iterations_, record.patience};
       due = due || iterations_ >= options_.max_iterations || record.is_old(iterations_);
+      // An update would restart the other members of GCR, so one that is done waits for them.
+      if (options_.method == Method::gcr) std::erase_if(it.active, [&](int i) { return is_done(it.r2[i], i); });
+      due = due || it.active.empty();
+      const double threshold =
+          update_threshold(it.m.precision(), system_.m->precision(), options_.method, iterations_ - first);
       for (const int i : it.active) {
         peak2[i] = std::max(peak2[i], it.r2[i]);
         due = due || it.r2[i] < threshold * peak2[i] || is_done(it.r2[i], i);

@@ -4,7 +4,7 @@
 
 namespace trefoil::detail {
 
-/// The least and the largest eigenvalue of M^dagger M, to a few per cent from inside. `r` is a vector of M to work in.
-std::array<double, 2> spectrum_ends(Operator& m, Field& r, int max_iterations);
+/// The least and the largest eigenvalue of M^dagger M, to a few per cent from inside. M acts on fields `like` that.
+std::array<double, 2> spectrum_ends(Operator& m, const Field& like, int max_iterations);
 
 }  // namespace trefoil::detail

@@ -45,9 +45,6 @@ void require_converged(const Attempt& attempt, const SolverOptions& options) {
   fail("{} at residual {:.3e}, above the tolerance {}", stopped, attempt.residual, options.tolerance);
 }
 
-/// Multigrid that needs more iterations than this has failed, and does better to set up anew.
-constexpr int multigrid_patience = 200;
-
 }  // namespace
 
 void System::residual(Field& r, const Field& x, const Field& b) const {
@@ -164,18 +161,21 @@ Solve by_refinement(const System& system, const Solve& solve) {
   return [=](Field& x, const Field& b, const SolverOptions& options) { return refine(x, system, b, options, solve); };
 }
 
+SolverOptions with_guarded_progress(SolverOptions options, const Lattice& lattice) {
+  if (!options.progress) return options;
+  options.progress = [show = options.progress, lattice](const SolverReport& state) {
+    const Call users(lattice, Call::Of::user);
+    show(state);
+  };
+  return options;
+}
+
 SolverReport guarded(Field& x, const Field& source, const SolverOptions& given, const Solve& solve) {
   agree(source.lattice().communicator(), [&] { check_options(given); });
   const Region region("solver::solve");
   const Call call(source.lattice());
   const Field b = confined(source);
-  SolverOptions options = given;
-  if (given.progress) {
-    options.progress = [&](const SolverReport& state) {
-      const Call users(b.lattice(), Call::Of::user);
-      given.progress(state);
-    };
-  }
+  const SolverOptions options = with_guarded_progress(given, b.lattice());
   if (!std::isfinite(largest_entry(b))) fail("the source holds a NaN or an infinity");
   Field solution = scratch_like(x);
   if (options.start == Start::guess && !std::isfinite(largest_entry(x))) {

@@ -18,6 +18,8 @@ struct System {
   OperatorPtr m;  ///< in the precision of x
   Equation equation = Equation::linear;
   double shift = 0;
+  /// If given, `iterate` takes each member to this |r|, in place of the tolerance.
+  std::vector<double> goals{};
 
   /// M in that precision, or null if there is none.
   [[nodiscard]] OperatorPtr in_precision(Precision precision) const {
@@ -75,6 +77,9 @@ Solve by_refinement(const System& system, const Solve& solve);
 
 /// `solve` for the system, and then, if the options ask for it, corrections until each time slice meets the tolerance.
 Solve on_every_slice(const System& system, const Solve& solve);
+
+/// The options, whose `progress` is known to run the user's code.
+SolverOptions with_guarded_progress(SolverOptions options, const Lattice& lattice);
 
 /// What every public solve does around its work: checks the input, scales it, and either throws or sets x.
 SolverReport guarded(Field& x, const Field& b, const SolverOptions& given, const Solve& solve);

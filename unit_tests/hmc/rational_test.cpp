@@ -47,5 +47,27 @@ TEST(Rational, HasFewerPolesForLessAccuracyOrBetweenShifts) {
   EXPECT_LT(approximate_power({1e-3, 1e-2}, -0.5, range).shifts.size(), poles / 2);
 }
 
+TEST(Rational, AFitNeedsFewerPolesAndIsBestWhereTheModesAre) {
+  const SpectralRange range{1e-4, 3};
+  for (const ShiftRatio w : {ShiftRatio{}, {0, 0.03}, {0.03}}) {
+    for (const double power : {-1.0 / 2, -1.0 / 6}) {
+      for (const double accuracy : {3e-5, 1e-7}) {
+        const Rational r = detail::fit_power(w, power, range, accuracy);
+        EXPECT_LE(r.shifts.size() + (w.light == 0 ? 1 : 0), approximate_power(w, power, range, accuracy).shifts.size());
+        EXPECT_LT(worst_error(r, w, power, {0.3, 3}), 3 * accuracy);
+        EXPECT_LT(worst_error(r, w, power, range), 0.05);
+        EXPECT_TRUE(std::ranges::is_sorted(r.shifts));
+        EXPECT_GT(std::ranges::min(r.residues), 0);
+      }
+    }
+  }
+  for (const SpectralRange odd : {SpectralRange{0.9, 1.0}, {1e-11, 9.0}}) {
+    for (const ShiftRatio w : {ShiftRatio{}, {0, 1e-4}, {0.02, 0.0201}}) {
+      for (const double accuracy : {0.1, 2e-10})
+        EXPECT_LT(worst_error(detail::fit_power(w, -0.5, odd, accuracy), w, -0.5, odd), 0.11);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace trefoil::test

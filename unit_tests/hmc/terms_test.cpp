@@ -135,6 +135,7 @@ void expect_independent_terms(const Lattice& lattice) {
     forces.push_back(gather(force_of(alone, own)));
     for (std::size_t k = 0; k < sum.size(); ++k) sum[k] += forces.back()[k];
   }
+  action_of(terms, lattice);  // as above, since a force starts from the solution of an action
   EXPECT_LT(distance(gather(force_of(terms, lattice)), sum), 1e-13);
   const CloverDirac valence(u, {.kappa = 0.05, .csw = 0.5, .mu = -0.2, .even_odd = EvenOdd::symmetric});
   auto x = noise_spinor(lattice);

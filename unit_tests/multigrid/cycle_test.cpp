@@ -40,6 +40,11 @@ class Cycle : public testing::Test, HoppingOperator {
             }};
   }
 
+  void fine_cycle(int eigenvalues, Smoother& smoother) {
+    const Stage fine = stage(eigenvalues, 0);
+    fine.cycle(x, b, nullptr, smoother, fine.d);
+  }
+
   // T is 1.
   void hop(Field& out, const Field& in, const HopStep& step) override {
     ++products;
@@ -59,26 +64,46 @@ class Cycle : public testing::Test, HoppingOperator {
 
 TEST_F(Cycle, IsExactWithAStepForEachEigenvalue) {
   Field image = vectors();
-  stage(4, 4).cycle(x, b);
+  Smoother smoother(4);
+  fine_cycle(4, smoother);
   EXPECT_LT(residual(), 1e-12);
-  stage(4, 4).cycle(x, b, &image);
+  stage(4, 4).cycle(x, b, image);
   EXPECT_LT(residual(), 1e-12);
 }
 
 TEST_F(Cycle, GivesItsImageOrOneMoreStepForTheSameProducts) {
   Field image = vectors();
-  stage(size, 3).cycle(x, b, &image);
+  stage(size, 3).cycle(x, b, image);
   EXPECT_EQ(products, 4);
   EXPECT_GT(residual(), 0.01);
   const Global product = d_times(x);
   EXPECT_LT(spread_distance(image.download(), product), 1e-13);
 
+  // The step is a multiple of the residual, between 1 and 1.5.
   Global expected = x.download();
   const Global source = b.download();
-  for (std::size_t k = 0; k < expected.size(); ++k) expected[k] += source[k] - product[k];
-  stage(size, 3).cycle(x, b);
+  for (std::size_t k = 0; k < expected.size(); ++k) expected[k] += 1.25 * (source[k] - product[k]);
+  const double left = residual() * std::sqrt(squared_norm(b) / squared_norm(x));
+  Smoother smoother(3);
+  fine_cycle(size, smoother);
   EXPECT_EQ(products, 4);
-  EXPECT_LT(spread_distance(x.download(), expected), 1e-13);
+  EXPECT_LT(spread_distance(x.download(), expected), 0.26 * left);
+}
+
+TEST_F(Cycle, ReusesThePolynomialOfItsSmootherWithoutASum) {
+  const Field first = members_of(b, 0);
+  Field second = members_of(b, 1);
+  copy(second, first);
+  Smoother smoother(3);
+  for (int cycle = 0; cycle < 2; ++cycle) fine_cycle(size, smoother);
+  const Global by_gmres = x.download();
+  const Stage fine = stage(size, 0);
+  const auto sums = [&] { return b.lattice().communicator().traffic().reductions; };
+  const auto before = sums();
+  fine.cycle(x, b, nullptr, smoother, fine.d);
+  EXPECT_EQ(sums(), before);
+  EXPECT_EQ(products, 4);
+  EXPECT_LT(spread_distance(x.download(), by_gmres), 0.05);
 }
 
 TEST_F(Cycle, RepeatsUnderGcrUntilTheTolerance) {

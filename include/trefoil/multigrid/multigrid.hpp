@@ -23,7 +23,7 @@ struct MultigridOptions {
   int refresh_rounds = 2;             ///< the same, in a refresh
   /// The vectors are refreshed once a solve has needed this many times the iterations that it did with new ones.
   double refresh_factor = 1.3;
-  int smoothing_steps = 4;  ///< on the fine level, 1 to 8; coarse ones take 4
+  int smoothing_steps = 4;  ///< on the fine level, 1 to 8; coarse ones take 2
   /// Bytes on each rank. By default what its GPU has free, or its share of the memory of its host.
   std::optional<std::size_t> memory_limit{};
   std::uint64_t seed = 1;                        ///< of the random vectors that a set-up starts from

@@ -1,0 +1,58 @@
+#include "dirac/dirac_family.hpp"
+
+#include "field/checks.hpp"
+
+namespace trefoil::detail {
+
+bool DiracFamily::are_related(const Dirac& a, const Dirac& b) {
+  return share_storage(a.source, b.source) && a.precision() == b.precision() &&
+         differ_in_mass_alone(a.parameters, b.parameters) && a.parameters.even_odd == b.parameters.even_odd &&
+         a.parameters.parity == b.parameters.parity;
+}
+
+std::shared_ptr<DiracFamily> DiracFamily::in_precision(Precision precision) const {
+  std::vector<std::shared_ptr<Dirac>> all;
+  for (const std::shared_ptr<Dirac>& m : members) {
+    if (!all.emplace_back(m->precision() == precision ? m : m->in_less_precision(precision))) return nullptr;
+  }
+  return std::make_shared<DiracFamily>(std::move(all));
+}
+
+template <class Work>
+void DiracFamily::for_each_member(const Field& batch, const Work& work) const {
+  const int count = members.size() == 1 ? batch_of(batch) : 1;
+  for (int i = 0; i < batch_of(batch); i += count) {
+    work(*members[i], [&](const Field& all) { return members_of(all, i, count); });
+  }
+}
+
+void DiracFamily::hop(Field& out, const Field& in, const HopStep& step) {
+  for_each_member(out, [&](Dirac& m, const auto& own) {
+    Field result = own(out);
+    const Field addend = own(step.addend != nullptr ? *step.addend : out);
+    Field turned = own(step.turned != nullptr ? *step.turned : out);
+    m.hop(result, own(in),
+          {step.fused, step.factor, step.adjoint, step.addend != nullptr ? &addend : nullptr,
+           step.turned != nullptr ? &turned : nullptr});
+  });
+}
+
+void DiracFamily::apply_site_term(Field& out, const Field& in, Adjoint adjoint) {
+  for_each_member(out, [&](Dirac& m, const auto& own) {
+    Field result = own(out);
+    m.apply_site_term(result, own(in), adjoint);
+  });
+}
+
+void DiracFamily::apply_site_inverse(Field& out, const Field& in, Adjoint adjoint) {
+  for_each_member(out, [&](Dirac& m, const auto& own) {
+    Field result = own(out);
+    m.apply_site_inverse(result, own(in), adjoint);
+  });
+}
+
+void DiracFamily::require_invertible(Parity sites) {
+  for (const std::shared_ptr<Dirac>& m : members) m->require_invertible(sites);
+}
+
+}  // namespace trefoil::detail
