@@ -133,7 +133,7 @@ std::variant<Arguments, Status> parse_arguments(int argc, char** argv, bool spea
   add_number(tune, "--acceptance", a.tune.acceptance, Allowed<double>{"a number from 0.1 to 0.99", 0.1, 0.99},
              "The least to aim at (default 0.8)");
   add_number(tune, "--trajectories", a.tune.trajectories, positive,
-             "About how many check the forecast (default 40, and 10 on a large lattice)");
+             "About how many check the forecast (default 40, and 6 on a large lattice)");
 
   add_measuring_commands(app, a);
 

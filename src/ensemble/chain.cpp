@@ -121,7 +121,7 @@ class Run {
     double plotted = MPI_Wtime() - seconds_between_plots;
     while (chain_.trajectory < file_.trajectories && !is_stopped(comm_, options)) {
       if (is_tuning_due(file_, chain_) && !tune(options)) break;
-      const HistoryRow row = advance();
+      const HistoryRow row = advance(options);
       folder_.keep_trajectory(chain_, row, u_, chain_.trajectory % file_.save_every == 0);
       measure();
       if (any_rank(comm_, MPI_Wtime() - plotted >= seconds_between_plots)) {
@@ -178,14 +178,24 @@ class Run {
     return names;
   }
 
-  HistoryRow advance() {
+  void cover_spectra(int number, const ChainOptions& options) {
+    if (number == file_.thermalisation + 1) chain_.force_ranges.clear();  // those of the start may be far too wide
+    const bool were_fixed = number > file_.thermalisation && !chain_.force_ranges.empty();
+    if (!terms_->cover_spectra()) return;
+    take_terms();
+    if (!were_fixed) return;
+    on_first_rank(comm_, [&] {
+      if (options.note) options.note(fmt::format("the range of a cheap force is widened for trajectory {}", number));
+    });
+  }
+
+  HistoryRow advance(const ChainOptions& options) {
     const int number = chain_.trajectory + 1;
     const bool thermalising = number <= file_.thermalisation;
     HistoryRow row{{"trajectory", number}, {"iterations", 0}};
     TrajectoryReport report;
     try {
-      if (number == file_.thermalisation + 1) chain_.force_ranges.clear();  // those of the start may be far too wide
-      if (terms_->cover_spectra()) take_terms();
+      cover_spectra(number, options);
       if (file_.reversibility_every > 0 && number % file_.reversibility_every == 0) {
         const Irreversibility left = hmc_->check_reversibility(number);
         row.insert({{"reversed_links", left.links}, {"reversed_delta_h", left.delta_h}});

@@ -21,9 +21,9 @@ std::string key_of(const ActionEntry& action) {
 
 // The force is that of a slightly different action, and delta H gets the change of the difference. That is a sum over
 // the modes of the pseudofermion, which are off by about the accuracy.
-double force_accuracy_for(const Lattice& lattice, double variance) {
+double force_accuracy_for(std::int64_t volume, double variance) {
   constexpr double variance_of_site = 12;  // over the square of the accuracy: 6 modes, at either end
-  const double accuracy = std::sqrt(variance / (variance_of_site * static_cast<double>(lattice.volume())));
+  const double accuracy = std::sqrt(variance / (variance_of_site * static_cast<double>(volume)));
   return to_digits(std::clamp(accuracy, rational_accuracy, 0.01), 1);
 }
 
@@ -36,6 +36,23 @@ SpectralRange force_range_around(const SpectralRange& spectrum, const Lattice& l
   return {to_digits(std::max(lowest_gap * lowest_gap, 2e-12 * largest), 2), largest};
 }
 
+bool leaves_force_open(const ActionEntry& action) {
+  return action.is_rational() && !action.degree && !action.pieces.front().force_accuracy;
+}
+
+ActionEntry with_cheap_force(ActionEntry action, std::int64_t volume, const ForceRanges& stored) {
+  if (!action.range && !action.force_range) {
+    if (!stored.contains(key_of(action))) return action;
+    action.force_range = stored.at(key_of(action));
+  }
+  constexpr double negligible_variance = 0.01;
+  for (PieceEntry& piece : action.pieces) {
+    piece.force_accuracy = force_accuracy_for(volume, negligible_variance);
+    piece.force_tolerance = piece.force_tolerance.value_or(1e-8);
+  }
+  return action;
+}
+
 ChainTerms::ChainTerms(const GaugeField<double>& u, Algorithm algorithm, ForceRanges& ranges, std::int64_t cheap_from)
     : lattice_(u.lattice()),
       algorithm_(std::move(algorithm)),
@@ -46,22 +63,12 @@ ChainTerms::ChainTerms(const GaugeField<double>& u, Algorithm algorithm, ForceRa
 }
 
 bool ChainTerms::is_open(const ActionEntry& action) const {
-  return action.is_rational() && !action.degree && !action.pieces.front().force_accuracy &&
-         lattice_.volume() >= cheap_from_;
+  return leaves_force_open(action) && lattice_.volume() >= cheap_from_;
 }
 
-std::vector<TermPtr> ChainTerms::terms_of(ActionEntry action) {
-  if (!is_open(action)) return builder_.terms(action);
-  if (!action.range && !action.force_range) {
-    if (!ranges_.contains(key_of(action))) return builder_.terms(action);  // these only find the spectrum
-    action.force_range = ranges_.at(key_of(action));
-  }
-  constexpr double negligible_variance = 0.01;
-  for (PieceEntry& piece : action.pieces) {
-    piece.force_accuracy = force_accuracy_for(lattice_, negligible_variance);
-    piece.force_tolerance = piece.force_tolerance.value_or(1e-8);
-  }
-  return builder_.terms(action);
+// Terms that have no range yet only serve to find the spectrum.
+std::vector<TermPtr> ChainTerms::terms_of(const ActionEntry& action) {
+  return builder_.terms(is_open(action) ? with_cheap_force(action, lattice_.volume(), ranges_) : action);
 }
 
 bool ChainTerms::cover_spectra() {

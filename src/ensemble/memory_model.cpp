@@ -8,6 +8,7 @@
 #include "exec/device.hpp"
 #include "field/format.hpp"
 #include "hmc/rational.hpp"
+#include "multigrid/joint_solve.hpp"
 #include "multigrid/plan.hpp"
 
 namespace trefoil::detail {
@@ -45,11 +46,13 @@ class MemoryModel {
     const DiracParameters& quarks = action.quarks;
     const double spinor =
         site_bytes(Item::spinor, quarks.flavours()) * volume_ / (quarks.even_odd == EvenOdd::none ? 1 : 2);
-    const bool has_gcr =
-        with_multigrid || std::ranges::count(action.pieces, SolverChoice::gcr, &PieceEntry::solver) > 0;
+    const bool has_gcr = std::ranges::count(action.pieces, SolverChoice::gcr, &PieceEntry::solver) > 0;
     solver_ = std::max(solver_, spinor * (has_gcr ? 23 : action.is_rational() ? 7 : 4.5));
     action.is_rational() ? add_rational(action, spinor) : add_two_flavours(action, spinor);
     if (!with_multigrid) return;
+    // A batch always has room for the most systems, and single solves have vectors of their own.
+    multigrid_systems_ += action.is_rational() ? 2 : action.pieces.size();
+    solver_ = std::max(solver_, spinor * 18 * (multigrid_systems_ > 1 ? 1 + max_joint_systems : 1));
     if (!multigrids_.emplace(smearing_of(action), quarks.csw, quarks.clover).second) return;
     const MultigridOptions options = action.multigrid.value_or(MultigridOptions{});
     const MultigridBytes bytes = multigrid_bytes(grid_, plan_levels(grid_, options).levels, options.smoothing_steps);
@@ -133,17 +136,16 @@ class MemoryModel {
       if (action.degree) continue;
       w = {*w.heavy};
       if (i + 1 < action.pieces.size()) w.heavy = std::pow(2 * action.quarks.kappa * action.split->values[i], 2);
-      const auto poles = [&](double power, const SpectralRange& range, double accuracy = rational_accuracy) {
-        return static_cast<double>(approximate_power(w, power / count, range, accuracy).shifts.size());
-      };
+      const auto poles = [&](double power) { return approximate_power(w, power / count, *action.range).shifts.size(); };
       const double accuracy = action.pieces[i].force_accuracy.value_or(rational_accuracy);
-      const SpectralRange& range = *action.range;
-      const double in_force =
-          poles(-0.5, accuracy > rational_accuracy ? action.force_range.value_or(range) : range, accuracy);
-      add_force(in_force, count);
+      const std::size_t in_force =
+          accuracy > rational_accuracy
+              ? fit_power(w, -0.5 / count, action.force_range.value_or(*action.range), accuracy).shifts.size()
+              : poles(-0.5);
+      add_force(static_cast<double>(in_force), count);
       // Those of the action and of the heatbath take batches of their own, unless they are as many.
-      for (const double other : std::set{poles(-0.5, range), poles(0.25, range)}) {
-        if (other != in_force) pool_ += 2.5 * spinor * other;
+      for (const std::size_t other : std::set{poles(-0.5), poles(0.25)}) {
+        if (other != in_force) pool_ += 2.5 * spinor * static_cast<double>(other);
       }
     }
   }
@@ -158,6 +160,7 @@ class MemoryModel {
   double set_up_ = 0;    // of multigrid
   double messages_ = 0;  // of the links' halo
   double pairs_ = 0;     // of vectors in a force
+  std::size_t multigrid_systems_ = 0;
   std::set<std::pair<std::string, Smearing>> shared_;
   std::set<std::tuple<Smearing, double, CloverKind>> multigrids_;
 };

@@ -2,6 +2,7 @@
 
 #include "core/collective.hpp"
 #include "core/fail.hpp"
+#include "ensemble/cheap_forces.hpp"
 #include "ensemble/checkpoint.hpp"
 #include "ensemble/memory_model.hpp"
 #include "ensemble/start.hpp"
@@ -36,9 +37,8 @@ Algorithm with_likely_tuning(Algorithm algorithm) {
   return algorithm;
 }
 
-/// Sets the extents, and returns the algorithm if it is known.
-std::optional<Algorithm> look_at_files(ChainPlan& plan, const Communicator& comm, const RunSettings& run,
-                                       GaugeReadOptions start) {
+/// Sets the extents, and returns the state of any chain in the folder.
+ChainState look_at_files(ChainPlan& plan, const Communicator& comm, const RunSettings& run, GaugeReadOptions start) {
   const std::filesystem::path checkpoint = CheckpointFiles(run.output).newest(comm);
   ChainState chain;
   if (any_rank(comm, comm.rank() == 0 && exists(checkpoint))) {
@@ -51,7 +51,24 @@ std::optional<Algorithm> look_at_files(ChainPlan& plan, const Communicator& comm
   start.boundary = run.boundary;
   if (chain.trajectory == 0)
     plan.extents = run.start.empty() ? *run.extents : inspect_gauge_file(comm, run.start, start).extents;
-  return algorithm_in_use(comm, run, chain);
+  return chain;
+}
+
+/// Gives the rational actions the ranges and the forces that a chain would. Returns whether it had to guess a range.
+bool complete_rational_actions(Algorithm& algorithm, std::int64_t volume, const ForceRanges& stored) {
+  bool has_guessed = false;
+  const auto make_cheap = [&](ActionEntry& action) {
+    if (leaves_force_open(action) && volume >= least_volume_for_cheap_forces)
+      action = with_cheap_force(action, volume, stored);
+  };
+  for (ActionEntry& action : algorithm.actions) {
+    make_cheap(action);
+    if (!action.is_rational() || action.range) continue;
+    action.range = {action.force_range ? action.force_range->least / 16 : 1e-6, 8};
+    has_guessed = true;
+    make_cheap(action);
+  }
+  return has_guessed;
 }
 
 }  // namespace
@@ -61,17 +78,12 @@ ChainPlan plan_chain(const Communicator& comm, const RunFile& run, const PlanOpt
   using namespace detail;
   const RunSettings& settings = run.state();
   ChainPlan plan;
-  const std::optional<Algorithm> known = look_at_files(plan, comm, settings, options.start);
+  const ChainState chain = look_at_files(plan, comm, settings, options.start);
+  const std::optional<Algorithm> known = algorithm_in_use(comm, settings, chain);
   Algorithm algorithm = known ? *known : with_likely_tuning(settings);
   if (!known)
     plan.assumptions.emplace_back("The chain is not tuned yet. This takes 4 pieces for two flavours, and 3 for one.");
-  bool lacks_range = false;
-  for (ActionEntry& action : algorithm.actions) {
-    if (!action.is_rational() || action.range) continue;
-    action.range = {action.force_range ? action.force_range->least / 16 : 1e-6, 8};
-    lacks_range = true;
-  }
-  if (lacks_range)
+  if (complete_rational_actions(algorithm, product(plan.extents), chain.force_ranges))
     plan.assumptions.emplace_back(
         "The poles of a rational action without a range are guessed. Its spectrum will decide.");
 

@@ -84,7 +84,7 @@ void PieceTuner::choose_solvers(ActionEntry& action, const SpectralRange& spectr
 
 void PieceTuner::choose_accuracies(ActionEntry& action, double variance) const {
   if (!action.is_rational() || action.degree || action.pieces.front().force_accuracy) return;
-  const double accuracy = force_accuracy_for(lattice, variance / static_cast<double>(action.pieces.size()));
+  const double accuracy = force_accuracy_for(lattice.volume(), variance / static_cast<double>(action.pieces.size()));
   for (PieceEntry& piece : action.pieces) piece.force_accuracy = accuracy;
 }
 

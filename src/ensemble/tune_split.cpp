@@ -104,7 +104,7 @@ class SplitSearch {
       piece.force_tolerance = piece.force_tolerance.value_or(1e-7);
       piece.action_tolerance = piece.action_tolerance.value_or(1e-8);
       if (action.is_rational() && !action.degree)
-        piece.force_accuracy = piece.force_accuracy.value_or(force_accuracy_for(lattice(), 0.02));
+        piece.force_accuracy = piece.force_accuracy.value_or(force_accuracy_for(lattice().volume(), 0.02));
     }
     show(tuner_.options,
          fmt::format("kappa {}: measuring the split [{}]", action.quarks.kappa, fmt::join(action.split->values, ", ")));

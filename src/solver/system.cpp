@@ -134,16 +134,21 @@ namespace {
 Attempt refine(Field& x, const System& system, const Field& b, const SolverOptions& options, const Solve& solve) {
   const std::vector<double> b2 = squared_norms(b);
   Field r = scratch_like(b);
-  Field correction = scratch_like(b);
-  Attempt total{{0, worst_residual(start(x, r, system, b, options.start), b2)}};
+  // Without a guess, the first round needs no copy of the source and no correction.
+  bool is_plain = options.start == Start::zero && std::ranges::min(b2) > 0;
+  Attempt total{{0, is_plain ? 1 : worst_residual(start(x, r, system, b, options.start), b2)}};
   while (!(total.residual <= options.tolerance)) {
     SolverOptions part = for_part(options, total.iterations, total.residual);
     part.tolerance = std::min(options.tolerance / total.residual, 0.1);
     part.start = Start::zero;
-    const Attempt attempt = at_unit_scale(correction, r, part, solve);
+    Field correction = is_plain ? share(x) : scratch_like(b);
+    const Attempt attempt = is_plain ? solve(x, b, part) : at_unit_scale(correction, r, part, solve);
     total.iterations += attempt.iterations;
-    if (!std::isfinite(attempt.residual)) return {total, Outcome::breakdown};
-    combine(x, {{1, x}, {1, correction}});
+    if (!std::isfinite(attempt.residual)) {
+      if (is_plain) set_zero(x);
+      return {total, Outcome::breakdown};
+    }
+    if (!std::exchange(is_plain, false)) combine(x, {{1, x}, {1, correction}});
     system.residual(r, x, b);
     const double before = std::exchange(total.residual, worst_residual(squared_norms(r), b2));
     if (total.residual <= options.tolerance) break;

@@ -95,8 +95,8 @@ TermPtr one_flavour_term(const SmearedLinks& links, const DiracParameters& quark
 /// One factor of the determinant of one flavour.
 struct RationalPiece {
   FermionOptions options{};  ///< without a history
-  /// The relative error of the approximation in its force, from 1e-10 to 0.1. A larger one has fewer poles and lowers
-  /// the acceptance. It leaves the distribution exact, and needs a fixed range.
+  /// The relative error of the approximation in its force, from 1e-10 to 0.1, as a root mean square over the modes. A
+  /// larger one has fewer poles and lowers the acceptance. It leaves the distribution exact, and needs a fixed range.
   double force_accuracy = 1e-10;
   int pseudofermions = 1;  ///< from 1 to 8; each takes that root of the factor, and together they have a smaller force
 };
