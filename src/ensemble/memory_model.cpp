@@ -50,9 +50,8 @@ class MemoryModel {
     solver_ = std::max(solver_, spinor * (has_gcr ? 23 : action.is_rational() ? 7 : 4.5));
     action.is_rational() ? add_rational(action, spinor) : add_two_flavours(action, spinor);
     if (!with_multigrid) return;
-    // A batch always has room for the most systems, and single solves have vectors of their own.
     multigrid_systems_ += action.is_rational() ? 2 : action.pieces.size();
-    solver_ = std::max(solver_, spinor * 18 * (multigrid_systems_ > 1 ? 1 + max_joint_systems : 1));
+    solver_ = std::max(solver_, spinor * multigrid_vectors(action));
     if (!multigrids_.emplace(smearing_of(action), quarks.csw, quarks.clover).second) return;
     const MultigridOptions options = action.multigrid.value_or(MultigridOptions{});
     const MultigridBytes bytes = multigrid_bytes(grid_, plan_levels(grid_, options).levels, options.smoothing_steps);
@@ -65,7 +64,7 @@ class MemoryModel {
     double faces = 0;
     for (int mu = 0; mu < 4; ++mu) faces += grid_.is_split(mu) ? volume_ / grid_.local[mu] : 0;
     const double messages = std::max(messages_, 2 * pairs_ * site_bytes(Item::half_spinor, 1) * faces);
-    return kept_ + 2 * messages + std::max(pool_ + solver_, set_up_);
+    return kept_ + 2 * messages + std::max(pool_ + std::max(kick_, shifts_) + shifts_ / 2 + solver_, set_up_);
   }
 
  private:
@@ -85,6 +84,15 @@ class MemoryModel {
   }
   /// Whether that has not been counted yet.
   bool is_new(const std::string& what, const Smearing& of = {}) { return shared_.emplace(what, of).second; }
+
+  /// In double. GCR keeps its directions in single, and takes about three for a digit.
+  [[nodiscard]] double multigrid_vectors(const ActionEntry& action) const {
+    const double tolerance = action.pieces.front().force_tolerance.value_or(FermionOptions().force_tolerance);
+    const double directions = std::min<double>(-3 * std::log10(tolerance), SolverOptions().restart);
+    const double of_system = 4 + directions / 2 + (Device::is_host() ? 6.5 : 5);
+    // A batch always has room for the most systems, and single solves keep a few vectors of their own.
+    return multigrid_systems_ > 1 ? max_joint_systems * of_system + 5 : of_system;
+  }
 
   void add_links(const ActionEntry& action) {
     const int steps = action.stout.steps;
@@ -108,45 +116,42 @@ class MemoryModel {
                (in_all_precisions(Item::clover) + in_all_precisions(Item::clover_rest));
   }
 
-  /// A kick holds the solutions of all its terms, with their images on both parities.
   void add_two_flavours(const ActionEntry& action, double spinor) {
     const auto pieces = static_cast<double>(action.pieces.size());
     const bool is_shift = action.split.value_or(Split{}).by == SplitBy::schur_mu && action.quarks.mu == 0;
     const double ratios = is_shift ? 0 : pieces - 1;
     kept_ += spinor * pieces * (1 + action.history);
-    pool_ +=
+    kick_ +=
         spinor * (pieces * ((action.quarks.even_odd == EvenOdd::none ? 2 : 4) + (displaces_ ? 1 : 0)) + 3 * ratios);
     pairs_ += pieces + ratios;
   }
 
   void add_rational(const ActionEntry& action, double spinor) {
-    const auto add_force = [&](double poles, int pseudofermions) {
-      pool_ += spinor * poles *
-               (pseudofermions * (action.quarks.epsilon                     ? 5
-                                  : action.quarks.even_odd == EvenOdd::none ? 2
-                                                                            : 4) +
-                0.5);
-      pairs_ += poles * pseudofermions * action.quarks.flavours();
+    const DiracParameters& quarks = action.quarks;
+    const double for_pole = (quarks.epsilon ? 5 : quarks.even_odd == EvenOdd::none ? 2 : 4) + (displaces_ ? 1 : 0);
+    const auto add_force = [&](std::size_t poles, int pseudofermions) {
+      const double solutions = static_cast<double>(poles) * pseudofermions;
+      kick_ += spinor * for_pole * solutions;
+      pairs_ += solutions * quarks.flavours();
     };
-    if (action.degree) add_force(*action.degree, 1);
+    const auto add_solve = [&](std::size_t poles) { shifts_ = std::max(shifts_, spinor * static_cast<double>(poles)); };
+    if (action.degree) {
+      add_force(*action.degree, 1);
+      add_solve(*action.degree);
+    }
     ShiftRatio w{.heavy = 0};
     for (std::size_t i = 0; i < action.pieces.size(); ++i) {
       const int count = action.pieces[i].pseudofermions.value_or(1);
       kept_ += spinor * count;
       if (action.degree) continue;
       w = {*w.heavy};
-      if (i + 1 < action.pieces.size()) w.heavy = std::pow(2 * action.quarks.kappa * action.split->values[i], 2);
-      const auto poles = [&](double power) { return approximate_power(w, power / count, *action.range).shifts.size(); };
+      if (i + 1 < action.pieces.size()) w.heavy = std::pow(2 * quarks.kappa * action.split->values[i], 2);
+      const double power = -0.5 / count;
+      const std::size_t exact = approximate_power(w, power, *action.range).shifts.size();
       const double accuracy = action.pieces[i].force_accuracy.value_or(rational_accuracy);
-      const std::size_t in_force =
-          accuracy > rational_accuracy
-              ? fit_power(w, -0.5 / count, action.force_range.value_or(*action.range), accuracy).shifts.size()
-              : poles(-0.5);
-      add_force(static_cast<double>(in_force), count);
-      // Those of the action and of the heatbath take batches of their own, unless they are as many.
-      for (const std::size_t other : std::set{poles(-0.5), poles(0.25)}) {
-        if (other != in_force) pool_ += 2.5 * spinor * static_cast<double>(other);
-      }
+      const SpectralRange range = action.force_range.value_or(*action.range);
+      add_force(accuracy > rational_accuracy ? fit_power(w, power, range, accuracy).shifts.size() : exact, count);
+      add_solve(exact);
     }
   }
 
@@ -156,6 +161,8 @@ class MemoryModel {
   bool displaces_ = false;
   double kept_ = 0;
   double pool_ = 0;
+  double kick_ = 0;      // the solutions of all forces, with their images
+  double shifts_ = 0;    // the solutions of the largest multi-shift solve, which also takes as many vectors in single
   double solver_ = 0;    // the pool's vectors for the largest solve
   double set_up_ = 0;    // of multigrid
   double messages_ = 0;  // of the links' halo

@@ -225,6 +225,11 @@ void superpose(Field& y, const Span& v, const PerMember& factors) {
 }
 
 PerMember inner_products(const Span& v, const Field& y) {
+  if (v.size() == 1) {  // fewer sums are faster
+    PerMember inner;
+    for (const Products& sums : member_products(*v[0], y)) inner.push_back({sums.inner});
+    return inner;
+  }
   const auto sums = with_vectors(y, [&]<class V>(const V&) {
     return reduce_members<V>("trefoil::field::inner_products", y, [&](int i) {
       InnerProducts<V> kernel{from_member(y, reading(y), i), static_cast<int>(v.size())};

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "exec/region.hpp"
 #include "hmc/work.hpp"
 #include "solver/adaptive.hpp"
 #include "trefoil/core/error.hpp"
@@ -193,22 +194,19 @@ void TermSolver::solve(TermSystems& systems) {
   }
 
   const std::size_t first = systems.for_multigrid->size();
-  const std::vector<ShiftGoal> rest(systems.shifts.begin() + static_cast<std::ptrdiff_t>(first), systems.shifts.end());
-  const bool has_guesses = systems.x.size() > first;
+  const std::span<const ShiftGoal> rest = std::span(systems.shifts).subspan(first);
+  bool has_guesses = systems.x.size() > first;
+  while (systems.x.size() < systems.shifts.size()) systems.x.push_back(scratch_like(systems.b));
   const ShiftWork work{systems.spectrum.value_or(SpectralRange{}), has_guesses};
   if (rest.size() > 1 && work.together(rest) < work.separately(rest)) {
-    Shape shape = systems.b.data();
-    shape.parts = static_cast<int>(rest.size()) * shape.flavours;
-    Batch x(Field(make_storage(systems.b.lattice(), shape, Lifetime::scratch)));
-    const int iterations = solve_shifts(x.all, systems.m, rest, systems.b, options_).iterations;
+    const Region region("solver::solve");
+    const int iterations = guess_shifts(std::span(systems.x).subspan(first), systems.m, rest, systems.b,
+                                        with_guarded_progress(options_, systems.b.lattice()));
     iterations_ += iterations;
     work_ += work_table().multi_shift_iteration * iterations;
-    while (systems.x.size() > first) systems.x.pop_back();
-    for (int k = 0; k < x.size(); ++k) systems.x.push_back(share(x[k]));
-    return;
+    has_guesses = true;
   }
   for (std::size_t k = first; k < systems.shifts.size(); ++k) {
-    if (!has_guesses) systems.x.push_back(scratch_like(systems.b));
     by_method(systems.x[k], {systems.m, Equation::normal, systems.shifts[k].value}, systems.b,
               with_tolerance(systems.shifts[k].tolerance, has_guesses ? Start::guess : Start::zero));
   }

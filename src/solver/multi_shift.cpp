@@ -17,24 +17,22 @@ struct ShiftedSystem {
   bool active = true;
 };
 
-/// Sets x, in the precision of m. Returns the number of iterations.
-int multi_shift_cg(Field& solutions, Operator& m, const std::vector<ShiftGoal>& shifts, const Field& b,
+int multi_shift_cg(std::span<Field> x, Operator& m, std::span<const ShiftGoal> shifts, const Field& b,
                    const SolverOptions& options) {
   const auto base = static_cast<int>(std::ranges::min_element(shifts, {}, &ShiftGoal::value) - shifts.begin());
-  Batch x(solutions);
-  Batch p(solutions, m.precision());
+  std::vector<Field> p;
   Field r = scratch_like(b, m.precision());
   Field mp = scratch_like(r);
   Field ap = scratch_like(r);
-  set_zero(x.all);
   copy(r, b);
   const double b2 = squared_norm(r);
   const double rounding = m.precision() == Precision::f64 ? 1e-16 : 1e-7;
   std::vector<ShiftedSystem> systems;
-  for (int i = 0; i < x.size(); ++i) {
+  for (int i = 0; i < std::ssize(x); ++i) {
     const double goal = std::pow(std::max(shifts[i].tolerance / 2, rounding), 2) * b2;
     systems.push_back({.excess = shifts[i].value - shifts[base].value, .goal = goal, .active = b2 > goal});
-    copy(p[i], r);
+    set_zero(x[i]);
+    copy(p.emplace_back(scratch_like(r)), r);
   }
   double alpha = 1;
   double beta = 0;
@@ -46,7 +44,7 @@ int multi_shift_cg(Field& solutions, Operator& m, const std::vector<ShiftGoal>& 
     const double old_alpha = std::exchange(alpha, r2 / curvature);
     const double old_r2 = std::exchange(r2, combine(r, {{1, r}, {-alpha, ap}}, ap).y2);
     const double old_beta = std::exchange(beta, r2 / old_r2);
-    for (int i = 0; i < x.size(); ++i) {
+    for (int i = 0; i < std::ssize(x); ++i) {
       ShiftedSystem& s = systems[i];
       if (!s.active && i != base) continue;
       const double ratio = 1 / (1 + alpha * s.excess + alpha * old_beta / old_alpha * (1 - s.zeta / s.old_zeta));
@@ -61,19 +59,20 @@ int multi_shift_cg(Field& solutions, Operator& m, const std::vector<ShiftGoal>& 
   return iterations;
 }
 
-Attempt iterate_shifted(Field& x, System system, const std::vector<ShiftGoal>& shifts, const Field& b,
+Attempt iterate_shifted(Field& x, System system, const std::vector<double>& shifts, const Field& b,
                         const SolverOptions& options) {
-  Attempt total;
-  if (options.start == Start::zero) {
-    const OperatorPtr single = options.inner == InnerPrecision::full ? nullptr : system.in_precision(Precision::f32);
-    total.iterations = multi_shift_cg(x, single ? *single : *system.m, shifts, b, options);
+  std::vector<Field> solutions;
+  std::vector<ShiftGoal> goals;
+  for (int i = 0; i < std::ssize(shifts); ++i) {
+    solutions.push_back(members_of(x, i));
+    goals.push_back({shifts[i], options.tolerance});
   }
+  Attempt total;
+  if (options.start == Start::zero) total.iterations = guess_shifts(solutions, system.m, goals, b, options);
   const int shared = total.iterations;
-  Batch solutions(x);
-  for (int i = 0; i < solutions.size(); ++i) {
-    system.shift = shifts[i].value;
+  for (int i = 0; i < std::ssize(shifts); ++i) {
+    system.shift = shifts[i];
     SolverOptions part = for_part(options, total.iterations);
-    part.tolerance = shifts[i].tolerance;
     part.max_iterations = options.max_iterations - shared;
     part.start = Start::guess;
     const Attempt attempt = on_every_slice(system, by_iteration(system))(solutions[i], b, part);
@@ -86,9 +85,14 @@ Attempt iterate_shifted(Field& x, System system, const std::vector<ShiftGoal>& s
 
 }  // namespace
 
-SolverReport solve_shifts(Field& x, const OperatorPtr& m, const std::vector<ShiftGoal>& shifts, const Field& b,
-                          SolverOptions options) {
-  options.tolerance = std::ranges::min(shifts, {}, &ShiftGoal::tolerance).tolerance;
+int guess_shifts(std::span<Field> x, const OperatorPtr& m, std::span<const ShiftGoal> shifts, const Field& b,
+                 const SolverOptions& options) {
+  const OperatorPtr single = options.inner == InnerPrecision::full ? nullptr : System{m}.in_precision(Precision::f32);
+  return multi_shift_cg(x, single ? *single : *m, shifts, b, options);
+}
+
+SolverReport solve_shifts(Field& x, const OperatorPtr& m, const std::vector<double>& shifts, const Field& b,
+                          const SolverOptions& options) {
   return guarded(x, b, options, [&](Field& solutions, const Field& source, const SolverOptions& given) {
     return iterate_shifted(solutions, {m, Equation::normal}, shifts, source, given);
   });

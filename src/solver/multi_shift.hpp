@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "solver/system.hpp"
 
 namespace trefoil::detail {
@@ -10,8 +12,13 @@ struct ShiftGoal {
   double tolerance;
 };
 
-/// Multi-shift CG, and then CG on each member of x that still needs it. The tolerance of the options is not used.
-SolverReport solve_shifts(Field& x, const OperatorPtr& m, const std::vector<ShiftGoal>& shifts, const Field& b,
-                          SolverOptions options);
+/// Sets each x as well as multi-shift CG can in single precision, for a b with entries of order 1. Returns the number
+/// of iterations. The tolerance of the options is not used.
+int guess_shifts(std::span<Field> x, const OperatorPtr& m, std::span<const ShiftGoal> shifts, const Field& b,
+                 const SolverOptions& options);
+
+/// That, and then CG on each member of x that still needs it.
+SolverReport solve_shifts(Field& x, const OperatorPtr& m, const std::vector<double>& shifts, const Field& b,
+                          const SolverOptions& options);
 
 }  // namespace trefoil::detail

@@ -68,10 +68,7 @@ SolverReport solve_shifted(SpinorField<Real>& x, const LinearOperator<Real>& m, 
     }
     if (options.method != Method::cg || options.multigrid != nullptr) fail("solve_shifted: only CG takes shifts");
   });
-  std::vector<ShiftGoal> systems;
-  systems.reserve(shifts.size());
-  for (const double shift : shifts) systems.push_back({shift, options.tolerance});
-  return solve_shifts(x, operator_of(m, b), systems, b, options);
+  return solve_shifts(x, operator_of(m, b), shifts, b, options);
 }
 
 #define TREFOIL_INSTANTIATE(Real)                                                                                  \
