@@ -82,14 +82,20 @@ struct ApplyToVectors {
   }
 };
 
-/// A team takes a tile of rows and members of a site. Its warps share out the ways.
-template <class Stored, TileProduct product, class Real = Computed<Stored>>
+/// A team takes a tile of rows and `width` members of a site. Its warps share out the ways.
+template <class Stored, TileProduct product, int width, bool rough = false, class Real = Computed<Stored>>
 struct ApplyToBatch {
-  static constexpr LaunchShape shape = shapes::wide_tiles<Real>;
-  static constexpr int width = 16;  // members
+  static constexpr LaunchShape shape = rough ? shapes::rough_tiles : shapes::wide_tiles<Real>;
   static constexpr int stride = tile_size + 1;
   StencilArrays<Real> s;
   Divisor member_tiles, row_tiles;
+
+  static void launch(Device& device, const StencilArrays<Real>& s) {
+    const int across = (s.batch + width - 1) / width;
+    const int down = tiles_in(s.out.columns);
+    for_teams("trefoil::coarse::apply_to_batch", device, std::int64_t{s.sites.count} * across * down,
+              team_warps * width * stride * sizeof(Complex<Real>), ApplyToBatch{s, Divisor(across), Divisor(down)});
+  }
 
   TREFOIL_INLINE void operator()(Team& team) const {
     auto* sums = team.take<Complex<Real>>(team_warps * width * stride);
@@ -99,7 +105,7 @@ struct ApplyToBatch {
     const int site = s.sites[job];
     const int n = s.out.columns;
     const int members = at_most(s.batch - first_member, width);
-    Tile<Real, product, width> tile(team, n - first_row, width);
+    Tile<Real, product, width, rough> tile(team, n - first_row, width);
     const auto add = [&](const auto& m, std::byte* vectors, int first, int depth) {
       const Rows<Real> x(s.in.own, vectors);  // the members of a site follow each other, like rows
       tile.template add<6>(
@@ -146,6 +152,12 @@ void apply_stencil(Field& out, const Field& in, const StencilTerms& terms, TileP
                                      site_list(out),
                                      batch,
                                      static_cast<Real>(terms.factor)};
+    if constexpr (compiled_for_tensor_cores && std::is_same_v<Stored, Fixed16>) {
+      if (terms.may_be_rough && product != TileProduct::portable && batch > 2) {
+        return batch <= 8 ? ApplyToBatch<Stored, TileProduct::tensor_cores, 8, true>::launch(device, arrays)
+                          : ApplyToBatch<Stored, TileProduct::tensor_cores, 16, true>::launch(device, arrays);
+      }
+    }
     if (batch <= (on_gpu ? 8 : 4)) {
       return with_group_width<Real>(batch, [&]<int width>(Width<width>) {
         using Kernel = ApplyToVectors<Stored, width>;
@@ -157,11 +169,7 @@ void apply_stencil(Field& out, const Field& in, const StencilTerms& terms, TileP
       });
     }
     with_product(product, [&]<TileProduct chosen>(Product<chosen>) {
-      using Kernel = ApplyToBatch<Stored, chosen>;
-      const int member_tiles = (batch + Kernel::width - 1) / Kernel::width;
-      for_teams("trefoil::coarse::apply_to_batch", device, sites * member_tiles * tiles_in(columns),
-                team_warps * Kernel::width * Kernel::stride * sizeof(Complex<Real>),
-                Kernel{arrays, Divisor(member_tiles), Divisor(tiles_in(columns))});
+      ApplyToBatch<Stored, chosen, 16>::launch(device, arrays);
     });
   });
 }

@@ -27,7 +27,7 @@ void CoarseDirac::hop(Field& out, const Field& in, const HopStep& step) {
     apply_site_term(product_with_x, *step.addend, step.adjoint);
     return apply_stencil(out, in, {nullptr, &stencil.links, -step.factor, &product_with_x}, product);
   }
-  apply_stencil(out, in, {nullptr, &stencil.links, -step.factor, step.addend}, product);
+  apply_stencil(out, in, {nullptr, &stencil.links, -step.factor, step.addend, may_be_rough_}, product);
   if (step.turned != nullptr)
     apply_site_inverse(*step.turned, out, step.adjoint == Adjoint::no ? Adjoint::yes : Adjoint::no);
 }
@@ -46,7 +46,7 @@ void CoarseDirac::apply_shifted_complement(Field& out, const Field& in, double f
   for (std::complex<double>& shift : shifts) shift *= 2;
   apply_shifts(own, in, shifts);
   hop(other, in, {Fused::inverse});
-  apply_stencil(out, both, {&stencil.site, &stencil.links, -factor, addend}, product);
+  apply_stencil(out, both, {&stencil.site, &stencil.links, -factor, addend, may_be_rough_}, product);
 }
 
 void CoarseDirac::apply_site_term(Field& out, const Field& in, Adjoint adjoint) {

@@ -12,9 +12,9 @@ namespace trefoil::detail {
 /// A coarse operator, with T = X and H = -Y. Its adjoint and its X^-1 and X^-1 Y are derived when first needed.
 class CoarseDirac final : public HoppingOperator, public Operator {
  public:
-  /// X^-1 Y is stored in the precision `inverted`.
-  CoarseDirac(Stencil stencil, Precision inverted, TileProduct tiles)
-      : m(std::move(stencil)), product(tiles), inverted_precision_(inverted) {}
+  /// X^-1 Y is stored in the precision `inverted`. For `may_be_rough`, see StencilTerms.
+  CoarseDirac(Stencil stencil, Precision inverted, TileProduct tiles, bool may_be_rough = false)
+      : m(std::move(stencil)), product(tiles), inverted_precision_(inverted), may_be_rough_(may_be_rough) {}
 
   /// To be called when `m` changes.
   void reset() { valid_ = {}; }
@@ -47,6 +47,7 @@ class CoarseDirac final : public HoppingOperator, public Operator {
   const Stencil& derive(int kind, Precision precision, const Make& make);
 
   Precision inverted_precision_;
+  bool may_be_rough_;
   std::array<std::optional<Stencil>, 3> derived_;
   std::array<bool, 3> valid_{};
 };

@@ -23,6 +23,7 @@ struct StencilTerms {
   const Field* links = nullptr;
   double factor = 1;
   const Field* addend = nullptr;  ///< may be `out`
+  bool may_be_rough = false;      ///< three digits are enough, as in a preconditioner
 };
 
 /// `out` and `in` may share storage only if there is no site term and they differ in parity.

@@ -48,21 +48,34 @@ TREFOIL_INLINE void multiply_add(const EntryPair<double>& sum, const Fragment<do
   tensor_core_product(sum.im0, sum.im1, a.z.re, b.z.im);
 }
 
-/// The real 16x8 factor is [[Re a, -Im a], [Im a, Re a]]. Tensor cores truncate their sums, which would bias a long
-/// one, so each product starts from zero and is added by the ordinary unit.
+/// c += a b in TF32. The real 16x8 factor is [[Re a, -Im a], [Im a, Re a]].
+TREFOIL_INLINE void add_in_tf32(Array<float, 4>& c, const Complex<float>& a, const Complex<float>& b) {
+  const auto bits = [](float real) { return same_bits<std::uint32_t>(real); };
+  tensor_core_product(c, {bits(a.re), bits(a.im), bits(a.im) ^ 0x80000000, bits(a.re)}, {bits(b.re), bits(b.im)});
+}
+
+/// Tensor cores truncate their sums, which would bias a long one, so each product starts from zero and is added by the
+/// ordinary unit.
 TREFOIL_INLINE void multiply_add(const EntryPair<float>& sum, const Fragment<float>& a, const Fragment<float>& b) {
   Array<float, 4> c{};
-  const auto add = [&](const Complex<float>& x, const Complex<float>& y) {
-    const auto bits = [](float real) { return same_bits<std::uint32_t>(real); };
-    tensor_core_product(c, {bits(x.re), bits(x.im), bits(x.im) ^ 0x80000000, bits(x.re)}, {bits(y.re), bits(y.im)});
-  };
-  add(a.low, b.high);
-  add(a.high, b.low);
-  add(a.high, b.high);
+  add_in_tf32(c, a.low, b.high);
+  add_in_tf32(c, a.high, b.low);
+  add_in_tf32(c, a.high, b.high);
   sum.re0 += c[0];
   sum.re1 += c[1];
   sum.im0 += c[2];
   sum.im1 += c[3];
+}
+
+/// With one product in place of three, and so only to three digits.
+TREFOIL_INLINE void multiply_add_roughly(const EntryPair<float>& sum, const Fragment<float>& a,
+                                         const Fragment<float>& b) {
+  Array<float, 4> c{sum.re0, sum.re1, sum.im0, sum.im1};
+  add_in_tf32(c, a.high, b.high);
+  sum.re0 = c[0];
+  sum.re1 = c[1];
+  sum.im0 = c[2];
+  sum.im1 = c[3];
 }
 
 }  // namespace trefoil::detail

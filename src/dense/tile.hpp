@@ -14,8 +14,8 @@ TREFOIL_INLINE int tiles_in(int extent) { return (extent + tile_size - 1) / tile
 TREFOIL_INLINE int at_most(int a, int b) { return a < b ? a : b; }
 
 /// A complex matrix of up to 24 rows in the registers of one warp, all of whose lanes make each call. It starts as
-/// zero.
-template <class Real, TileProduct product, int width = tile_size>
+/// zero. If it is `rough`, tensor cores multiply in single precision only to three digits.
+template <class Real, TileProduct product, int width = tile_size, bool rough = false>
 class Tile {
   // The lanes share out each block of 8x8 entries. A lane has `run` neighbours in a row, as tensor cores need.
   static constexpr int lane_rows = warp_size < 8 ? warp_size : 8;
@@ -126,7 +126,12 @@ class Tile {
       TREFOIL_UNROLL_ON_GPU
       for (int c = 0; c < width / 4; c += 2) {
         if ((upper && 2 * r > c) || (!whole && (8 * r >= rows_ || 4 * c >= columns_))) continue;
-        multiply_add({re_[r][c], re_[r][c + 1], im_[r][c], im_[r][c + 1]}, left[r], right[c / 2]);
+        const EntryPair<Real> sum{re_[r][c], re_[r][c + 1], im_[r][c], im_[r][c + 1]};
+        if constexpr (rough) {
+          multiply_add_roughly(sum, left[r], right[c / 2]);
+        } else {
+          multiply_add(sum, left[r], right[c / 2]);
+        }
       }
     }
   }

@@ -15,7 +15,9 @@ using Taking = std::integral_constant<Steps, steps>;
 template <class Links, Steps steps, class Stored = typename Links::Stored>
 struct HopSum {
   using Real = Computed<Stored>;
-  using Sum = Spinor<Wide<Real>>;
+  /// For successive parts, which share each link.
+  template <int width>
+  using Sums = Array<Spinor<Wide<Real>>, width>;
   Links u;
   Spinors<Stored> in;
   ProjectedFaces<Stored> faces;
@@ -25,8 +27,8 @@ struct HopSum {
   Share share;
 
   /// sum += factor (1 - by gamma_mu) times the spinor at x + by mu, transported to x.
-  template <int mu, int by>
-  TREFOIL_INLINE void add_step(Sum& sum, const WideSite<Real>& x, int part) const {
+  template <int mu, int by, int width>
+  TREFOIL_INLINE void add_step(Sums<width>& sums, const WideSite<Real>& x, int first) const {
     constexpr bool meets_faces = steps == Steps::any || (steps == Steps::x_faces && mu == 0);
     WidePoint<Real> y = x + x.step(mu, by);
     Wide<Real> weight = factor.at(x, mu, by);
@@ -37,14 +39,20 @@ struct HopSum {
     }
     if (!meets_faces) y = y.wrapped();
     const Real sign = -by * gamma_sign;
-    auto h = neighbour<mu>(x, y, by > 0 ? 1 : 0, part, sign);
-    h = transport(by > 0 ? u.once(x, mu) : dagger(u.once(y, mu)), h);
-    if (steps == Steps::any && on_gpu) {
-      h = phases.at(x, mu, by) * h;
-    } else if (steps == Steps::any || mu == 3) {
-      h = phases(x, mu, by, h);
+    Array<decltype(neighbour<mu>(x, y, 0, first, sign)), width> halves;
+    TREFOIL_UNROLL
+    for (int i = 0; i < width; ++i) halves[i] = neighbour<mu>(x, y, by > 0 ? 1 : 0, first + i, sign);
+    const auto link = by > 0 ? u.once(x, mu) : dagger(u.once(y, mu));
+    TREFOIL_UNROLL
+    for (int i = 0; i < width; ++i) {
+      auto h = transport(link, halves[i]);
+      if (steps == Steps::any && on_gpu) {
+        h = phases.at(x, mu, by) * h;
+      } else if (steps == Steps::any || mu == 3) {
+        h = phases(x, mu, by, h);
+      }
+      sums[i] = sums[i] + lift<mu>(h, sign, weight);
     }
-    sum = sum + lift<mu>(h, sign, weight);
   }
 
   template <int mu>
@@ -58,44 +66,50 @@ struct HopSum {
     }
   }
 
-  template <int mu>
-  TREFOIL_INLINE void add_along(Sum& sum, const WideSite<Real>& x, int part) const {
-    add_step<mu, +1>(sum, x, part);
-    add_step<mu, -1>(sum, x, part);
+  template <int mu, int width>
+  TREFOIL_INLINE void add_along(Sums<width>& sums, const WideSite<Real>& x, int first) const {
+    add_step<mu, +1>(sums, x, first);
+    add_step<mu, -1>(sums, x, first);
   }
 
-  TREFOIL_FLAT Sum operator()(const WideSite<Real>& x, int part) const {
-    Sum sum{};
+  template <int width>
+  [[nodiscard]] TREFOIL_FLAT Sums<width> at(const WideSite<Real>& x, int first) const {
+    Sums<width> sums{};
     if (steps == Steps::any && share == Share::x_faces) {
-      if (any(x.step(0, +1).crossed != 0)) add_step<0, +1>(sum, x, part);
-      if (any(x.step(0, -1).crossed != 0)) add_step<0, -1>(sum, x, part);
+      if (any(x.step(0, +1).crossed != 0)) add_step<0, +1>(sums, x, first);
+      if (any(x.step(0, -1).crossed != 0)) add_step<0, -1>(sums, x, first);
     } else {
-      add_along<0>(sum, x, part);
-      add_along<1>(sum, x, part);
-      add_along<2>(sum, x, part);
-      add_along<3>(sum, x, part);
+      add_along<0>(sums, x, first);
+      add_along<1>(sums, x, first);
+      add_along<2>(sums, x, first);
+      add_along<3>(sums, x, first);
     }
-    return sum;
+    return sums;
   }
 };
 
-template <class Links, Fused fused, bool turns, Steps steps, class Stored = typename Links::Stored>
+/// A thread takes `width` parts.
+template <class Links, Fused fused, bool turns, Steps steps, int width, class Stored = typename Links::Stored>
 struct Hop {
-  static constexpr LaunchShape shape = shapes::hop<Stored>;
+  static constexpr LaunchShape shape = width == 1 ? shapes::hop<Stored> : shapes::paired_hop;
   HopSum<Links, steps> hop;
   SiteBlocks<Stored> t;
   Spinors<Stored> addend, out, turned;
 
-  TREFOIL_FLAT void operator()(const WideSite<Computed<Stored>>& x, int part) const {
-    auto sum = hop(x, part);
+  TREFOIL_FLAT void operator()(const WideSite<Computed<Stored>>& x, int group) const {
+    auto sums = hop.template at<width>(x, group * width);
+    if constexpr (fused == Fused::inverse) sums = t.solve(x, sums);
+    TREFOIL_UNROLL
+    for (int i = 0; i < width; ++i) finish(x, group * width + i, sums[i]);
+  }
+
+  template <class Sum>
+  TREFOIL_INLINE void finish(const WideSite<Computed<Stored>>& x, int part, Sum sum) const {
     if constexpr (fused == Fused::site_term) {
       sum = sum + t.of_flavour(part).apply(x, addend(x, part));
       if (t.mixing() != 0) sum = sum - t.mixing() * addend(x, part ^ 1);
     }
-    if constexpr (fused == Fused::inverse) {
-      sum = t.solve(x, sum);
-      if (addend.location.begin(x.parity, 0) != nullptr) sum = sum + addend(x, part);
-    }
+    if (fused == Fused::inverse && addend.location.begin(x.parity, 0) != nullptr) sum = sum + addend(x, part);
     out.store(x, part, sum);
     if constexpr (turns) turned.store(x, part, t.adjoint().solve(x, sum));
   }
@@ -109,8 +123,18 @@ template <class Links, Steps steps, class Stored = typename Links::Stored>
 void launch_fused(const Sites& sites, const HopSum<Links, steps>& hop, bool inverted, const SiteTermData& term,
                   const Location& addend, const Location& out, const Location& turned) {
   const auto launch = [&]<Fused fused, bool turns>(Fusing<fused>, std::bool_constant<turns>) {
-    for_sites("trefoil::dirac::hop", sites,
-              Hop<Links, fused, turns, steps>{hop, SiteBlocks<Stored>(term), {addend}, {out}, {turned}});
+    const auto in_groups = [&]<int width>(std::integral_constant<int, width>) {
+      Sites groups = sites;
+      groups.parts /= width;
+      for_sites("trefoil::dirac::hop", groups,
+                Hop<Links, fused, turns, steps, width>{hop, SiteBlocks<Stored>(term), {addend}, {out}, {turned}});
+    };
+    // Multigrid's smoother is bound by decoding the links and by eliminating T, which two members can share.
+    if constexpr (on_gpu && std::is_same_v<Links, Accessor<Item::link12, Fixed16>> && steps == Steps::plain &&
+                  fused == Fused::inverse && !turns) {
+      if (sites.parts % 2 == 0) return in_groups(std::integral_constant<int, 2>());
+    }
+    in_groups(std::integral_constant<int, 1>());
   };
   if (!turned.is_null()) return launch(Fusing<Fused::inverse>(), std::true_type());
   if (inverted) return launch(Fusing<Fused::inverse>(), std::false_type());

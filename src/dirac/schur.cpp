@@ -116,13 +116,17 @@ Schur Schur::symmetric(Adjoint of) const {
 // With S the symmetric form, the asymmetric one is T S. In the terms of M^dagger, S^dagger is T S T^-1.
 void Schur::invert(Field& x, const Field& b, Adjoint adjoint,
                    const std::function<void(Field& x, const Field& b, const Field* tb)>& solve) const {
-  if (form_ == EvenOdd::none)
-    return symmetric(adjoint).solve_on_all_sites(x, b, [&](Field& out, const Field& in) { solve(out, in, nullptr); });
   if (form_ == EvenOdd::symmetric && adjoint == Adjoint::no) return solve(x, b, nullptr);
-  Field divided = scratch_like(b);
-  m_.apply_site_inverse(divided, b, composed(adjoint));
-  solve(x, divided, &b);
-  if (form_ == EvenOdd::symmetric) m_.apply_site_term(x, x, composed(adjoint));
+  Field y = form_ == EvenOdd::asymmetric ? share(x) : stand_in(x, stored_precision(b));
+  if (form_ == EvenOdd::none) {
+    symmetric(adjoint).solve_on_all_sites(y, b, [&](Field& out, const Field& in) { solve(out, in, nullptr); });
+  } else {
+    Field divided = scratch_like(b);
+    m_.apply_site_inverse(divided, b, composed(adjoint));
+    solve(y, divided, &b);
+  }
+  if (form_ == EvenOdd::symmetric) m_.apply_site_term(y, y, composed(adjoint));
+  copy(x, y);
 }
 
 // For the asymmetric form, X and Y continue x and y to the other parity: X_q = T^-1 H x, and

@@ -56,7 +56,7 @@ class Schur {
   /// The symmetric form of M or M^dagger through which `invert` goes.
   [[nodiscard]] Schur symmetric(Adjoint of) const;
   /// x = D^-1 b, or D^-dagger b, where `solve` inverts `symmetric(adjoint)`. It also gets T times its source, if that
-  /// is at hand.
+  /// is at hand. x may be in another precision than b, if `solve` allows that.
   void invert(Field& x, const Field& b, Adjoint adjoint,
               const std::function<void(Field& x, const Field& b, const Field* tb)>& solve) const;
 

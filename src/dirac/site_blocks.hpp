@@ -30,6 +30,18 @@ class Edges {
   int slice_sites_;
 };
 
+/// One chirality of several spinors.
+template <class Real, int width>
+using ChiralHalves = Array<HalfSpinor<Real>, width>;
+
+template <class Real, int width>
+TREFOIL_INLINE ChiralHalves<Real, width> chiral_halves(const Array<Spinor<Real>, width>& psi, int chirality) {
+  ChiralHalves<Real, width> halves;
+  TREFOIL_UNROLL
+  for (int i = 0; i < width; ++i) halves[i] = chiral_half(psi[i], chirality);
+  return halves;
+}
+
 /// The site term T inside a kernel, as a 6x6 block for each chirality.
 template <class Stored, class Real = Computed<Stored>>
 class SiteBlocks {
@@ -77,20 +89,53 @@ class SiteBlocks {
     return stack(multiply(block(x, 0, k[0]), chiral_half(psi, 0)), multiply(block(x, 1, k[1]), chiral_half(psi, 1)));
   }
 
-  /// T^-1 psi
-  template <class Int, class R>
-  [[nodiscard]] TREFOIL_INLINE Spinor<R> solve(const PointOf<Int>& x, const Spinor<R>& psi) const {
-    if (has_clover() && !is_stored(x.parity) && twist_ == 0) {
+  /// T^-1 psi, for several spinors that share the elimination.
+  template <class Int, class R, int width>
+  [[nodiscard]] TREFOIL_INLINE Array<Spinor<R>, width> solve(const PointOf<Int>& x, Array<Spinor<R>, width> psi) const {
+    if (may_be_positive(x)) {
       const Array<CloverBlock<R>, 2> k{clover_.once(x, 0), clover_.once(x, 1)};  // likewise
-      HalfSpinor<R> upper = chiral_half(psi, 0);
-      HalfSpinor<R> lower = chiral_half(psi, 1);
+      auto upper = chiral_halves(psi, 0);
+      auto lower = chiral_halves(psi, 1);
       const bool upper_solved = solve_if_positive(x, 0, k[0], upper);
       const bool lower_solved = solve_if_positive(x, 1, k[1], lower);
-      if (upper_solved && lower_solved) return stack(upper, lower);
+      if (upper_solved && lower_solved) {
+        TREFOIL_UNROLL
+        for (int i = 0; i < width; ++i) psi[i] = stack(upper[i], lower[i]);
+        return psi;
+      }
     }
-    const HalfSpinor<R> upper = solve(x, 0, chiral_half(psi, 0));
-    return stack(upper, solve(x, 1, chiral_half(psi, 1)));
+    TREFOIL_UNROLL
+    for (int i = 0; i < width; ++i) {
+      const HalfSpinor<R> upper = solve(x, 0, chiral_half(psi[i], 0));
+      psi[i] = stack(upper, solve(x, 1, chiral_half(psi[i], 1)));
+    }
+    return psi;
   }
+  template <class Int, class R>
+  [[nodiscard]] TREFOIL_INLINE Spinor<R> solve(const PointOf<Int>& x, const Spinor<R>& psi) const {
+    return solve(x, Array<Spinor<R>, 1>{psi})[0];
+  }
+
+  ///@{
+  /// T h and T^-1 h on one chirality, which takes fewer registers.
+  template <class Int, class R, int width>
+  [[nodiscard]] TREFOIL_INLINE ChiralHalves<R, width> apply(const PointOf<Int>& x, int chirality,
+                                                            ChiralHalves<R, width> h) const {
+    const ChiralMatrix<R> a = has_clover() ? block(x, chirality, clover_(x, chirality)) : ChiralMatrix<R>{};
+    TREFOIL_UNROLL
+    for (int i = 0; i < width; ++i) h[i] = has_clover() ? multiply(a, h[i]) : diagonal(x, chirality) * h[i];
+    return h;
+  }
+  template <class Int, class R, int width>
+  [[nodiscard]] TREFOIL_INLINE ChiralHalves<R, width> solve(const PointOf<Int>& x, int chirality,
+                                                            ChiralHalves<R, width> h) const {
+    ChiralHalves<R, width> solutions = h;
+    if (may_be_positive(x) && solve_if_positive(x, chirality, clover_(x, chirality), solutions)) return solutions;
+    TREFOIL_UNROLL
+    for (int i = 0; i < width; ++i) h[i] = solve(x, chirality, h[i]);
+    return h;
+  }
+  ///@}
 
   /// One chirality of T^-1, eliminated anew. It needs a clover term.
   template <class Int>
@@ -150,10 +195,19 @@ class SiteBlocks {
     return block(x, chirality, clover_.once(x, chirality));
   }
 
-  template <class Int, class R>
+  template <class Int>
+  [[nodiscard]] TREFOIL_INLINE bool may_be_positive(const PointOf<Int>& x) const {
+    return has_clover() && !is_stored(x.parity) && twist_ == 0;
+  }
+  /// The compiler sees that the eliminations are the same.
+  template <class Int, class R, int width>
   TREFOIL_FLAT bool solve_if_positive(const PointOf<Int>& x, int chirality, const CloverBlock<R>& k,
-                                      HalfSpinor<R>& h) const {
-    return try_solve_positive(block(x, chirality, k), h);
+                                      ChiralHalves<R, width>& h) const {
+    const ChiralMatrix<R> a = block(x, chirality, k);
+    bool is_positive = false;
+    TREFOIL_UNROLL
+    for (int i = 0; i < width; ++i) is_positive = try_solve_positive(a, h[i]);
+    return is_positive;
   }
 
   template <class Int, class R>

@@ -133,6 +133,10 @@ Field scratch_like(const Field& like, Precision precision) {
                     {{f.format.item, precision}, f.parts, f.parity, {}, f.matrix, f.grid, f.flavours, f.room});
 }
 
+Field stand_in(Field& x, Precision precision) {
+  return x.data().format.precision == precision ? share(x) : scratch_like(x, precision);
+}
+
 Field scratch_on(const Field& like, Parity parity) {
   const FieldData& f = like.data();
   return scratch_of(f.lattice, {f.format, f.parts, parity, {}, f.matrix, f.grid, f.flavours, f.room});

@@ -137,6 +137,8 @@ bool is_whole(const Field& x);
 /// Uninitialised temporaries from the lattice's pool, of the shape of `like`. They have no halo unless it is given.
 Field scratch_like(const Field& like, const Coordinates& radius = {});
 Field scratch_like(const Field& like, Precision precision);
+/// x itself if it has that precision, and otherwise scratch that is to be copied to it.
+Field stand_in(Field& x, Precision precision);
 Field scratch_on(const Field& like, Parity parity);
 ///@}
 /// The field itself if it has that format, or else a temporary copy with the same radius.

@@ -5,12 +5,13 @@
 namespace trefoil::detail {
 namespace {
 
-template <class Out, class In = Out>
+template <class Out, class In = Out, class First = Out>
 struct Combine {
   static constexpr LaunchShape shape = shapes::streaming;
   using Real = typename Out::Real;
   using Piece = typename Out::Piece;
-  Out y, first;
+  Out y;
+  First first;
   In second, third;
   Array<Complex<Real>, 3> factor;
   int count;
@@ -150,12 +151,13 @@ void locate(Array<V, room>& accessors, const Span& v, int member) {
 }  // namespace
 
 void combine(Field& y, std::initializer_list<Term> terms) {
-  const auto launch = [&]<class Out, class In>(const Combine<Out, In>& kernel) {
+  const auto launch = [&]<class Out, class In, class First>(const Combine<Out, In, First>& kernel) {
     for_pieces<Out>("trefoil::field::combine", y, kernel);
   };
   const auto all_are = [&](const Term* from, Precision precision) {
     return std::all_of(from, terms.end(), [&](const Term& term) { return stored_precision(term.field) == precision; });
   };
+  using Narrow = SpinorVectors<Fixed16>;
   const Format format = y.data().format;
   if (all_are(terms.begin(), format.precision)) {
     with_vectors(y, [&]<class V>(const V&) { launch(Combine<V>::of(y, terms)); });
@@ -163,7 +165,9 @@ void combine(Field& y, std::initializer_list<Term> terms) {
     launch(Combine<AnyCoarseVectors>::of(y, terms));
   } else if (format.precision == Precision::f32 && terms.begin()->field.data().format == format &&
              all_are(terms.begin() + 1, Precision::fixed16)) {
-    launch(Combine<SpinorVectors<Fixed16>::Widened, SpinorVectors<Fixed16>>::of(y, terms));
+    launch(Combine<Narrow::Widened, Narrow>::of(y, terms));
+  } else if (format.precision == Precision::f32 && all_are(terms.begin(), Precision::fixed16)) {
+    launch(Combine<Narrow::Widened, Narrow, Narrow>::of(y, terms));
   } else {
     launch(Combine<AnySpinorVectors>::of(y, terms));
   }

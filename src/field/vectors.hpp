@@ -36,7 +36,7 @@ struct Products {
 // For these, a batch counts as one vector.
 
 /// y = the sum of one to three terms, which may include y. They may differ in precision. It is fastest if none does, or
-/// if y and the first term are single and the others 16-bit.
+/// if y is single and the terms are 16-bit, of which the first may be single too.
 void combine(Field& y, std::initializer_list<Term> terms);
 Products products(const Field& x, const Field& y);
 /// `combine`, then `products`, in one pass.

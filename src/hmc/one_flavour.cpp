@@ -61,12 +61,8 @@ class RootTerm : public RationalTerm {
     start_trajectory();
     follow_spectrum();
     const SpectralRange with_room{rough_.least / 64, 2 * rough_.largest};  // for a trajectory
-    if (!is_force_fixed_ && std::exchange(range_, with_room) != with_room) {
-      const std::size_t poles = force_.shifts.size();
+    if (!is_force_fixed_ && std::exchange(range_, with_room) != with_room)
       force_ = approximate_power(w_, -power_, range_);
-      // The pool would keep batches of every size that was ever used.
-      if (poles != force_.shifts.size()) phi_.lattice().release_scratch();
-    }
     check_spectrum();
     const Rational heatbath = approximation(power_ / 2);
     auto eta = temporary();

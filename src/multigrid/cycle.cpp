@@ -24,8 +24,9 @@ void Stage::cycle(Field& x, const Field& b, Field& image) const {
   smoother.sum(x, &x, 1, 0);
 }
 
-void Stage::cycle(Field& x, const Field& b, const Field* tb, Smoother& smoother, const Schur& smoothed) const {
-  smoother.add(x, std::bind_front(&Schur::apply_complement, &smoothed), corrected(x, b, tb), b);
+void Stage::cycle(Field& out, const Field& b, const Field* tb, Smoother& smoother, const Schur& smoothed) const {
+  Field x = stand_in(out, stored_precision(b));
+  smoother.add(out, x, std::bind_front(&Schur::apply_complement, &smoothed), corrected(x, b, tb), b);
 }
 
 void Stage::solve_by_cycles(Field& x, const Field& b, double tolerance) const {

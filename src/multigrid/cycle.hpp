@@ -20,7 +20,8 @@ struct Stage {
   /// `image` = D x without another product.
   void cycle(Field& x, const Field& b, Field& image) const;
   /// The same on the fine level, where `smoother` works with the operator `smoothed`. `tb` is T b, or null.
-  void cycle(Field& x, const Field& b, const Field* tb, Smoother& smoother, const Schur& smoothed) const;
+  /// `out` may be in another precision.
+  void cycle(Field& out, const Field& b, const Field* tb, Smoother& smoother, const Schur& smoothed) const;
 
   /// x = D^-1 b to a relative tolerance, by flexible GCR around `cycle`.
   void solve_by_cycles(Field& x, const Field& b, double tolerance) const;

@@ -14,6 +14,10 @@ constexpr int coarse_smoothing_steps = 2;
 /// A large batch shares the coarse stencils, which makes a better coarse solution worth its price.
 double coarse_tolerance(const Field& b) { return batch_of(b) > 4 ? 0.125 : 0.25; }
 
+CoarseDirac for_cycles(Stencil stencil, TileProduct product) {
+  return {std::move(stencil), cycle_precision(), product, /*may_be_rough=*/true};
+}
+
 }  // namespace
 
 Hierarchy::Hierarchy(std::shared_ptr<Dirac> m, const MultigridPlan& plan, const MultigridOptions& options)
@@ -26,15 +30,14 @@ Hierarchy::Hierarchy(std::shared_ptr<Dirac> m, const MultigridPlan& plan, const 
     Stencil stencil = Stencil::on(grid, level.vectors, Precision::f32);
     Stencil shifted{make_matrices(grid, stencil.site.data(), Lifetime::own), share(stencil.links)};
     levels_.push_back({Basis(blocking, colours, level.vectors, colours == 0 ? cycle_precision() : Precision::f32),
-                       std::move(stencil), level.mu_factor,
-                       CoarseDirac(std::move(shifted), cycle_precision(), product_)});
+                       std::move(stencil), level.mu_factor, for_cycles(std::move(shifted), product_)});
     colours = level.vectors;
   }
   if (!Replica::pays(*grid, operator_shape(colours, ways, cycle_precision()))) return;
   const Replica replica(*grid);
   agree(grid->lattice.communicator(), [&] {
-    replicated_.emplace(Replicated{
-        replica, CoarseDirac(Stencil::on(replica.grid(), colours, Precision::f32), cycle_precision(), product_)});
+    replicated_.emplace(
+        Replicated{replica, for_cycles(Stencil::on(replica.grid(), colours, Precision::f32), product_)});
   });
 }
 
@@ -149,12 +152,10 @@ void Hierarchy::precondition(Field& out, const Field& in, DiracFamily& narrow, A
   for_groups(batch_of(in), [&](int first, int count) {
     Field result = members_of(out, first, count);
     Field b = scratch_like(result, narrow.precision());
-    Field x = scratch_like(b);
     copy(b, members_of(in, first, count));
-    narrow.schur().invert(x, b, adjoint, [&](Field& solution, const Field& source, const Field* tb) {
+    narrow.schur().invert(result, b, adjoint, [&](Field& solution, const Field& source, const Field* tb) {
       stage.cycle(solution, source, tb, smoother, smoothed);
     });
-    copy(result, x);
     confine_quarks(result);
   });
 }

@@ -33,10 +33,13 @@ void Smoother::add_by_gmres(Field& x, const Complement& complement, const Field&
   for (const Scalar& factor : factors) polynomial_.push_back(factor.real());
 }
 
-void Smoother::add(Field& x, const Complement& complement, const Field& r, const Field& b) {
+void Smoother::add(Field& out, Field& x, const Complement& complement, const Field& r, const Field& b) {
   // The first residual is unlike the others, and a slow solve needs all the help that it can get.
   const int cycle = cycles_++;
-  if (polynomial_.empty() || cycle % 12 == 1 || cycle > 36) return add_by_gmres(x, complement, r, b);
+  if (polynomial_.empty() || cycle % 12 == 1 || cycle > 36) {
+    add_by_gmres(x, complement, r, b);
+    return copy(out, x);
+  }
 
   std::array<Field, 2> sums{scratch_like(r), scratch_like(r)};
   const Field* sum = &r;
@@ -44,7 +47,7 @@ void Smoother::add(Field& x, const Complement& complement, const Field& r, const
     complement(sums[k % 2], *sum, polynomial_[k] / polynomial_[k - 1], &r);
     sum = &sums[k % 2];
   }
-  combine(x, {{1, x}, {polynomial_[0], *sum}});
+  combine(out, {{1, x}, {polynomial_[0], *sum}});
 }
 
 }  // namespace trefoil::detail

@@ -12,8 +12,8 @@ class Smoother {
  public:
   explicit Smoother(int steps) : steps_(steps) {}
 
-  /// x += D^-1 r, roughly, where r is what a coarse correction has left of b.
-  void add(Field& x, const Complement& complement, const Field& r, const Field& b);
+  /// out = x + D^-1 r, roughly, where r is what a coarse correction has left of b. It may change x.
+  void add(Field& out, Field& x, const Complement& complement, const Field& r, const Field& b);
 
   /// What the next coarse correction should be multiplied by. It falls short on the low modes, and a cycle's residual
   /// shows by how much.

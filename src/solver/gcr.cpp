@@ -74,12 +74,21 @@ void Gcr::finish(Field& x, const Field* start) {
       for (int j = 0; j < k; ++j) directions[j].step -= directions[k].overlaps[j] * directions[k].step;
     }
     Field sum = members_of(x, i);
-    const auto z = [&](int k) { return members_of(z_[k], i); };
-    int k = 0;
-    if (start == nullptr) combine(sum, {{directions[k++].step, z(0)}});
-    for (; k + 1 < count; k += 2)
-      combine(sum, {{1, sum}, {directions[k].step, z(k)}, {directions[k + 1].step, z(k + 1)}});
-    if (k < count) combine(sum, {{1, sum}, {directions[k].step, z(k)}});
+    const int at_once = z_.empty() || stored_precision(z_[0]) == stored_precision(x) ? max_span : 1;
+    for (int first = 0; first < count; first += at_once) {
+      std::deque<Field> z;
+      Span terms;
+      PerMember factors(1);
+      if (first > 0 || start != nullptr) {
+        terms.push_back(&sum);
+        factors[0].emplace_back(1);
+      }
+      for (int k = first; k < std::min(count, first + at_once); ++k) {
+        terms.push_back(&z.emplace_back(in_format(members_of(z_[k], i), x.data().format)));
+        factors[0].push_back(directions[k].step);
+      }
+      superpose(sum, terms, factors);
+    }
     directions.clear();
   }
   w_.clear();
@@ -112,7 +121,7 @@ class RestartedGcr : public Krylov {
  private:
   void precondition(Field& z, const Field& r) const {
     if (it_.preconditioner == nullptr) return copy(z, r);
-    Field result = stored_precision(z) == Precision::f32 ? share(z) : scratch_like(z, Precision::f32);
+    Field result = stand_in(z, Precision::f32);
     it_.preconditioner->apply(result, in_format(r, result.data().format), it_.system.adjoint());
     copy(z, result);
   }

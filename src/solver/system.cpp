@@ -181,7 +181,6 @@ SolverReport guarded(Field& x, const Field& source, const SolverOptions& given, 
   const Call call(source.lattice());
   const Field b = confined(source);
   const SolverOptions options = with_guarded_progress(given, b.lattice());
-  if (!std::isfinite(largest_entry(b))) fail("the source holds a NaN or an infinity");
   Field solution = scratch_like(x);
   if (options.start == Start::guess && !std::isfinite(largest_entry(x))) {
     fail("the initial guess holds a NaN or an infinity");
@@ -195,6 +194,8 @@ SolverReport guarded(Field& x, const Field& source, const SolverOptions& given, 
     return result;
   };
   Attempt attempt = run(0, options.multigrid != nullptr ? multigrid_patience : options.max_iterations);
+  if (attempt.outcome == Outcome::breakdown && !std::isfinite(largest_entry(b)))
+    fail("the source holds a NaN or an infinity");
   if (attempt.outcome != Outcome::converged && attempt.outcome != Outcome::underflow && options.multigrid != nullptr) {
     adaptive(*options.multigrid).retry();
     attempt = run(attempt.iterations, options.max_iterations);

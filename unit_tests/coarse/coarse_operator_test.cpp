@@ -1,3 +1,4 @@
+#include "coarse/coarse_dirac.hpp"
 #include "support/coarse.hpp"
 
 namespace trefoil::test {
@@ -167,6 +168,21 @@ TEST(SixteenBitStencil, HoldsLinksOfAnySize) {
   m.upload(Global(16), y);
   const Global stored = m.download(CoarsePart::links);
   for (std::size_t k = 0; k < y.size(); ++k) EXPECT_LT(std::abs(stored[k] - y[k]), 3e-6 * scale(k));
+}
+
+TEST(SixteenBitStencil, KeepsThreeDigitsWhereItMayBeRough) {
+  const CoarseLattice lattice = coarse_lattice({2, 2, 1, 2});
+  for (const auto& [colours, batch] : {std::pair(5, 3), {24, 8}, {24, 17}}) {
+    const auto m = noise_operator<Fixed16>(lattice, colours, TileProduct::automatic);
+    const auto in = gaussian<float>(lattice, {colours, batch}, 1);
+    auto exact = in;
+    auto rough = in;
+    m.apply(exact, in);
+    const detail::Stencil& stencil = m.state().m;
+    detail::apply_stencil(rough, in, {.site = &stencil.site, .links = &stencil.links, .may_be_rough = true},
+                          TileProduct::automatic);
+    EXPECT_LT(distance(rough, exact), 1e-3) << batch;
+  }
 }
 
 TEST(CoarseStencil, RefusesWhatItCannotDo) {

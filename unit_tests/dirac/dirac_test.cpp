@@ -70,6 +70,19 @@ TEST(Dirac, ConvertsOtherLinksAndFollowsThemOnBatches) {
   check(Fixed16(), 0.0, LinkFormat::reals18, 1e-4);
 }
 
+// On a GPU, a thread takes two members of an even batch. The large csw makes some site terms indefinite.
+TEST(Dirac, TreatsAnEvenBatchIn16BitsAsItsMembers) {
+  const auto u = noise_links<Fixed16>(small_lattice(), {LinkFormat::reals12});
+  for (const auto& [csw, mu] : {std::pair(1.3, 0.0), {1.3, 0.2}, {0.0, 0.0}, {4.0, 0.0}}) {
+    const CloverDirac m(u, {.kappa = 0.125, .csw = csw, .mu = mu, .even_odd = EvenOdd::symmetric});
+    SpinorField<Fixed16> in(u.lattice(), {.parity = m.domain(), .batch = 4});
+    draw_gaussian(in, 1);
+    auto out = in;
+    m.apply(out, in);
+    for (int i = 0; i < 4; ++i) EXPECT_LT(distance(out.member(i), applied(m, in.member(i))), 1e-4) << csw;
+  }
+}
+
 TEST(Dirac, TheNormalOperatorIsTheAdjointAfterTheOperator) {
   const Lattice lattice = small_lattice();
   const auto check = [&]<class Stored>(Stored, DiracParameters quarks, double tolerance) {

@@ -1,4 +1,4 @@
-"""tools/scaling, tools/chart and tools/mass_chart."""
+"""tools/scaling and the tools that draw charts."""
 
 import csv
 import json
@@ -183,6 +183,25 @@ class MassChart(ToolTest):
                                      ("span 0.13 to 0.135", self.rows, "0.135")]:
             self.assert_fails(text, self.file("a.json", rows), "--critical-kappa", critical, "--svg", svg)
         self.assertFalse(svg.exists())
+
+
+class TrajectoryChart(ToolTest):
+    tool = "trajectory_chart"
+
+    def summary(self, text):
+        (self.folder / "summary.json").write_text(text)
+        return self.folder / "summary.json"
+
+    def test_each_term_has_its_share_and_its_name_as_text(self):
+        terms = [{"name": "gauge", "time_share": 0.25}, {"name": "<my $x^$ term>", "time_share": 0.75}]
+        svg = self.folder / "time.svg"
+        self.run_tool(self.summary(json.dumps({"terms": terms})), "--svg", svg, matplotlib=True)
+        self.assertLessEqual({"gauge", "25%", "<my $x^$ term>", "75%"}, set(texts(svg)))
+
+    def test_bad_input(self):
+        for text, summary in [("not the JSON summary", "plaquette 0.5"), ("no terms", '{"terms": []}'),
+                              ("not the JSON summary", '{"terms": [{"name": "gauge", "time_share": null}]}')]:
+            self.assert_fails(text, self.summary(summary), "--svg", self.folder / "time.svg")
 
 
 if __name__ == "__main__":
