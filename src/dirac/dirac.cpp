@@ -169,10 +169,6 @@ void Dirac::on_each_site(Field& out, const Field& in, Adjoint adjoint, bool inve
         invert ? site_term(sites).invertible_blocks(sites, adjoint) : site_term(sites).blocks(adjoint);
     if (!term.mixing) {
       launch_site_term(part, in, term, invert);
-    } else if (overlap(part, in)) {
-      Field before = scratch_like(part);
-      copy(before, part_of(in, sites));
-      launch_doublet_term(part, before, term, invert, nullptr);
     } else {
       launch_doublet_term(part, in, term, invert, nullptr);
     }

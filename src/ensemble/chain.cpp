@@ -225,7 +225,7 @@ class Run {
   /// Says what came of it.
   std::string save_failure(int number) {
     try {
-      if (hmc_->failed_links() == nullptr) return "the checkpoint is saved";
+      if (!hmc_ || hmc_->failed_links() == nullptr) return "the checkpoint is saved";
       return "the links of that moment are in " + folder_.write_links("failed", number, *hmc_->failed_links()).string();
     } catch (const Error& error) {
       return error.what();

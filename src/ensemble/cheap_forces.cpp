@@ -47,7 +47,7 @@ ActionEntry with_cheap_force(ActionEntry action, std::int64_t volume, const Forc
   }
   constexpr double negligible_variance = 0.01;
   for (PieceEntry& piece : action.pieces) {
-    piece.force_accuracy = force_accuracy_for(volume, negligible_variance);
+    piece.force_accuracy = force_accuracy_for(volume, negligible_variance / static_cast<double>(action.pieces.size()));
     piece.force_tolerance = piece.force_tolerance.value_or(1e-8);
   }
   return action;

@@ -61,8 +61,10 @@ class RootTerm : public RationalTerm {
     start_trajectory();
     follow_spectrum();
     const SpectralRange with_room{rough_.least / 64, 2 * rough_.largest};  // for a trajectory
-    if (!is_force_fixed_ && std::exchange(range_, with_room) != with_room)
-      force_ = approximate_power(w_, -power_, range_);
+    if (!is_force_fixed_ && range_ != with_room) {
+      force_ = approximate_power(w_, -power_, with_room);
+      range_ = with_room;
+    }
     check_spectrum();
     const Rational heatbath = approximation(power_ / 2);
     auto eta = temporary();

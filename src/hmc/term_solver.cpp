@@ -201,7 +201,7 @@ void TermSolver::solve(TermSystems& systems) {
   if (rest.size() > 1 && work.together(rest) < work.separately(rest)) {
     const Region region("solver::solve");
     const int iterations = guess_shifts(std::span(systems.x).subspan(first), systems.m, rest, systems.b,
-                                        with_guarded_progress(options_, systems.b.lattice()));
+                                        checked_options(options_, systems.b.lattice()));
     iterations_ += iterations;
     work_ += work_table().multi_shift_iteration * iterations;
     has_guesses = true;

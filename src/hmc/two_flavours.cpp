@@ -33,19 +33,16 @@ class InverseTerm : public FermionTerm {
     // The error of this action is the square of the residual over the eigenvalues that it is spread on.
     const double tolerance = std::max(action_tolerance_, 1e-3 * std::sqrt(action_tolerance_));
     TermSystems systems{m_.dirac, source(), {{0, tolerance}}};
-    if (last_ && !last_->is_of_action) systems.x.push_back(share(last_->x));
+    if (last_) systems.x.push_back(share(*last_));
     last_.reset();
     solver_.solve(systems);
     add_inverse_action(sum, coefficient, systems.b, 0, systems.x[0]);
-    last_.emplace(Solution{share(systems.x[0]), links_.thin().data().version(), true});
   }
 
   std::deque<TermSystems> force_systems(double tolerance) final {
     std::deque<TermSystems> all;
     TermSystems& systems = all.emplace_back(TermSystems{m_.dirac, source(), {{0, tolerance}}});
-    if (last_ && last_->is_of_action && last_->version == links_.thin().data().version()) {
-      systems.x.push_back(share(last_->x));
-    } else if (history_) {
+    if (history_) {
       auto guess = temporary();
       history_->guess_normal(guess, m_.front, SpinorField<double>(systems.b.data()));
       systems.x.push_back(share(guess));
@@ -57,20 +54,14 @@ class InverseTerm : public FermionTerm {
   SpinorField<double> solution_for(const ForceAccumulator& force) {
     SpinorField<double> x(solve_for_force(force)[0].x[0].data());
     if (history_) history_->add(x);
-    if (force.slack() <= 1) last_.emplace(Solution{share(x), links_.thin().data().version(), false});
+    if (force.slack() <= 1) last_.emplace(share<Field>(x));
     return x;
   }
 
  private:
-  /// At the ends of a trajectory, an action and a force have the same solution.
-  struct Solution {
-    Field x;
-    std::uint64_t version;  ///< of the links
-    bool is_of_action;
-  };
-
   std::optional<SolutionHistory<double>> history_;
-  std::optional<Solution> last_;
+  /// The last force's solution, as a guess for the action. A guess the other way round would not be reversible.
+  std::optional<Field> last_;
 };
 
 /// S = (W^dagger phi)^dagger (M^dagger M)^-1 (W^dagger phi), where W may be 1, and perhaps a log-determinant.

@@ -21,7 +21,7 @@ struct OpenSystem {
 /// Returns false if it has failed.
 bool correct(const std::vector<OpenSystem>& open, SolverOptions& options) {
   Shape shape = open[0].r->data();
-  shape.parts = static_cast<int>(open.size());
+  shape.parts = static_cast<int>(open.size()) * shape.flavours;
   shape.room = open.size() > 1 ? max_joint_systems : 1;
   Batch x(Field(make_storage(open[0].r->lattice(), shape, Lifetime::scratch)));
   Field y = scratch_like(x.all);
@@ -52,7 +52,7 @@ void solve_jointly(std::span<NormalSystem* const> systems, const SolverOptions& 
   const Lattice& lattice = systems[0]->b.lattice();
   const Region region("solver::solve");
   const Call call(lattice);
-  SolverOptions options = with_guarded_progress(given, lattice);
+  SolverOptions options = checked_options(given, lattice);
   options.start = Start::zero;
   options.max_iterations = std::min(options.max_iterations, multigrid_patience);
   std::vector<OpenSystem> open;

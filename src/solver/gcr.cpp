@@ -5,10 +5,10 @@
 
 namespace trefoil::detail {
 
-Gcr::Gcr(const Field& like, int capacity, Search search, bool forgetful)
+Gcr::Gcr(const Field& like, int capacity, Search search, bool for_multigrid)
     : search_(std::move(search)),
       capacity_(capacity),
-      forgetful_(forgetful),
+      for_multigrid_(for_multigrid),
       members_(batch_of(like)),
       old_r2_(batch_of(like)),
       r2_(batch_of(like)) {}
@@ -33,10 +33,10 @@ std::vector<Products> Gcr::orthogonalise(Field& w, int first, const Field& r, co
 
 void Gcr::step(Field& residuals, const Field& old_residuals, const std::vector<int>& active) {
   const auto has_gained_much = [&](int i) { return r2_[i] <= 0.3 * old_r2_[i]; };
-  if (forgetful_ && w_.size() > 1 && std::ranges::all_of(active, has_gained_much)) w_.pop_front();
+  if (for_multigrid_ && w_.size() > 1 && std::ranges::all_of(active, has_gained_much)) w_.pop_front();
   if (count_ == std::ssize(z_)) z_.push_back(scratch_like(residuals));
   Field image = scratch_like(residuals);
-  const int size = active.back() + 1;
+  const int size = for_multigrid_ ? active.back() + 1 : batch_of(residuals);
   Field z = members_of(z_[count_], 0, size);
   Field w = members_of(image, 0, size);
   Field r = members_of(residuals, 0, size);

@@ -16,12 +16,12 @@ class Gcr {
   using Search = std::function<void(Field& z, Field& w, const Field& r)>;
 
   /// Keeps up to `capacity` directions of the shape of `like`.
-  /// If it is `forgetful`, it drops the older images for as long as each step gains much, since they add little then.
-  Gcr(const Field& like, int capacity, Search search, bool forgetful = false);
+  /// If it is `for_multigrid`, it drops the older images for as long as each step gains much, since they add little
+  /// then. The search then also gets no members beyond the last active one.
+  Gcr(const Field& like, int capacity, Search search, bool for_multigrid = false);
 
   /// Adds a direction for the old residuals, and sets the new ones, which may be the same field. Members
-  /// that are not active keep theirs, and stay inactive until `finish`. The search gets none beyond the last active
-  /// one.
+  /// that are not active keep theirs, and stay inactive until `finish`.
   void step(Field& residuals, const Field& old_residuals, const std::vector<int>& active);
 
   [[nodiscard]] bool is_full() const { return count_ == capacity_; }
@@ -46,7 +46,7 @@ class Gcr {
 
   Search search_;
   int capacity_;
-  bool forgetful_;
+  bool for_multigrid_;
   std::vector<Field> z_;
   std::deque<Field> w_;  ///< the last ones
   std::vector<std::vector<Direction>> members_;

@@ -166,7 +166,8 @@ Solve by_refinement(const System& system, const Solve& solve) {
   return [=](Field& x, const Field& b, const SolverOptions& options) { return refine(x, system, b, options, solve); };
 }
 
-SolverOptions with_guarded_progress(SolverOptions options, const Lattice& lattice) {
+SolverOptions checked_options(SolverOptions options, const Lattice& lattice) {
+  agree(lattice.communicator(), [&] { check_options(options); });
   if (!options.progress) return options;
   options.progress = [show = options.progress, lattice](const SolverReport& state) {
     const Call users(lattice, Call::Of::user);
@@ -176,11 +177,10 @@ SolverOptions with_guarded_progress(SolverOptions options, const Lattice& lattic
 }
 
 SolverReport guarded(Field& x, const Field& source, const SolverOptions& given, const Solve& solve) {
-  agree(source.lattice().communicator(), [&] { check_options(given); });
+  const SolverOptions options = checked_options(given, source.lattice());
   const Region region("solver::solve");
   const Call call(source.lattice());
   const Field b = confined(source);
-  const SolverOptions options = with_guarded_progress(given, b.lattice());
   Field solution = scratch_like(x);
   if (options.start == Start::guess && !std::isfinite(largest_entry(x))) {
     fail("the initial guess holds a NaN or an infinity");

@@ -78,8 +78,8 @@ Solve by_refinement(const System& system, const Solve& solve);
 /// `solve` for the system, and then, if the options ask for it, corrections until each time slice meets the tolerance.
 Solve on_every_slice(const System& system, const Solve& solve);
 
-/// The options, whose `progress` is known to run the user's code.
-SolverOptions with_guarded_progress(SolverOptions options, const Lattice& lattice);
+/// Refuses impossible options, and marks their `progress` as the user's code.
+SolverOptions checked_options(SolverOptions options, const Lattice& lattice);
 
 /// What every public solve does around its work: checks the input, scales it, and either throws or sets x.
 SolverReport guarded(Field& x, const Field& b, const SolverOptions& given, const Solve& solve);

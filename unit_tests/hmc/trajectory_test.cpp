@@ -46,6 +46,14 @@ TEST(Integrators, HaveTheirOrder) { expect_integrator_orders(small_lattice()); }
 
 TEST(Integrators, AreReversible) { expect_reversible_integrators(small_lattice()); }
 
+TEST(Trajectory, WithoutAHistoryIsReversibleFarBeyondTheToleranceOfCg) {
+  auto u = noise_links(small_lattice());
+  const FermionOptions loose{.force_tolerance = 1e-3, .solver = {.inner = InnerPrecision::full}};
+  const Irreversibility left = two_levels(u, Integrator::omelyan, loose).check_reversibility(1);
+  EXPECT_LT(left.links, 1e-11);
+  EXPECT_LT(std::abs(left.delta_h), 1e-7);
+}
+
 TEST(Trajectory, DependsOnTheLinksTheSeedAndItsNumberAlone) {
   const Lattice lattice = small_lattice();
   const FermionOptions options{.force_tolerance = 1e-12, .action_tolerance = 1e-12, .history = 2};

@@ -92,5 +92,18 @@ TEST_F(JointSolve, KeepsAGoodGuessAndGivesUpWithoutAnError) {
   EXPECT_EQ(norm2(solutions[1]), 0);
 }
 
+TEST_F(JointSolve, LeavesATermItsErrors) {
+  Multigrid multigrid(CloverDirac(u, quarks), quick);
+  const auto force = [&](const DiracParameters& parameters, int restart) {
+    const TermPtr term = two_flavour_term(u, parameters, {.solver = {.restart = restart, .multigrid = &multigrid}});
+    term->refresh(1);
+    force_of({term}, u.lattice());
+  };
+  expect_error("restart is 0", [&] { force(quarks, 0); });
+  DiracParameters doublet = quarks;
+  doublet.epsilon = 0.1;
+  expect_error("not a doublet", [&] { force(doublet, 16); });
+}
+
 }  // namespace
 }  // namespace trefoil::test

@@ -41,6 +41,20 @@ class Solver : public testing::Test {
   }
 };
 
+TEST_F(Solver, GivesAUsersOperatorTheWholeBatchToTheEnd) {
+  SpinorField<double> sources(lattice, {.parity = Parity::odd, .batch = 2});
+  draw_gaussian(sources, 1);
+  auto last = sources.member(1);
+  set_zero(last);
+  auto solutions = sources;
+  const Wrapped<double> own([&](SpinorField<double>& out, const SpinorField<double>& in, Adjoint adjoint) {
+    EXPECT_EQ(in.batch(), 2);
+    m.apply(out, in, adjoint);
+  });
+  for (const Method method : {Method::cg, Method::bicgstab, Method::gcr})
+    EXPECT_GT(solve(solutions, own, sources, {.tolerance = 1e-3, .method = method}).iterations, 1);
+}
+
 TEST_F(Solver, EachReportsItsTrueResidualAndAllocatesOnlyOnce) {
   for (SolverOptions options : all_solvers()) {
     SCOPED_TRACE(name_of(options));

@@ -25,8 +25,10 @@ TermPtr anisotropic_gauge_term(const GaugeField<double>& u, const LoopWeights& w
 
 /// How a fermion term solves. The tolerances are of the relative residual, and lie between 0 and 1.
 struct FermionOptions {
-  double force_tolerance = 1e-9;    ///< of the solves in molecular dynamics
-  double action_tolerance = 1e-11;  ///< also for drawing the pseudofermion
+  double force_tolerance = 1e-9;  ///< of the solves in molecular dynamics
+  /// Of the solves that draw the pseudofermion. Those for the action stop earlier, once the action itself is that
+  /// accurate, since its error is of the second order in their residual.
+  double action_tolerance = 1e-11;
   /// Its tolerance and start are not used. The term shares any multigrid, and sets it up anew for each trajectory.
   SolverOptions solver{};
   /// Earlier solutions that a force's solve starts from. It makes a trajectory reversible only to the tolerance.
@@ -80,12 +82,12 @@ struct SpectralRange {
   bool operator==(const SpectralRange&) const = default;
 };
 
-/// By Lanczos, to a few per cent from inside. It costs about one solve by CG in double.
+/// By Lanczos, to a few per cent from inside. It costs about one solve by CG.
 SpectralRange estimate_spectrum(const CloverDirac<double>& m, int max_iterations = 10000);
 
-/// sqrt(det M^dagger M), by Zolotarev's approximation to 1e-10. Without a `range`, each trajectory takes one around the
-/// spectrum at its start. It is an error if the spectrum at either end lies outside. For the parameters of a doublet,
-/// this is the determinant of that doublet.
+/// sqrt(det M^dagger M), by Zolotarev's approximation to 1e-10. Without a `range` for the force, each trajectory takes
+/// one around the spectrum at its start. It is an error if the spectrum at either end lies outside. For the parameters
+/// of a doublet, this is the determinant of that doublet.
 ///
 /// Its solver is multi-shift CG. With a multigrid, which needs the asymmetric form and mu = 0, the smallest shifts go
 /// to that. The tolerances are those of the pole that matters most; the others get looser ones, for the same error.
