@@ -16,10 +16,11 @@ TREFOIL_INLINE int plane_index(int mu, int nu) { return mu * nu == 0 ? mu + nu -
 template <class Real>
 using ChiralMatrix = Matrix<Real, 6, 6>;
 
-/// sum_k e_k g[k]: one chirality of K in 27 reals.
+/// unit + sum_k e_k g[k]: one chirality of K in 27 reals, and a multiple of 1 that only a function of K has.
 template <class Real>
 struct CloverBlock {
   Array<AntiHermitian<Real>, 3> g;
+  Real unit{};
 };
 
 /// diagonal + scale * block
@@ -29,6 +30,7 @@ TREFOIL_INLINE ChiralMatrix<Real> expand(const CloverBlock<Real>& block, Factor<
   const AntiHermitian<Real> g0 = scale * block.g[0];
   const AntiHermitian<Real> g1 = scale * block.g[1];
   const AntiHermitian<Real> g2 = scale * block.g[2];
+  const Real shift = diagonal.re + scale * block.unit;
   const auto above = [&](int a, int b) {
     return a == b ? Complex<Real>{-g0(a, a).im, -g1(a, a).im} : times_i(g0(a, b)) - g1(a, b);
   };
@@ -36,11 +38,11 @@ TREFOIL_INLINE ChiralMatrix<Real> expand(const CloverBlock<Real>& block, Factor<
     if (i < 3 && j >= 3) return above(i, j - 3);
     if (i >= 3 && j < 3) return conj(above(j, i - 3));
     const Complex<Real> entry = i < 3 ? times_i(g2(i, j)) : -times_i(g2(i - 3, j - 3));
-    return i == j ? Complex<Real>{diagonal.re + entry.re, diagonal.im} : entry;
+    return i == j ? Complex<Real>{shift + entry.re, diagonal.im} : entry;
   });
 }
 
-/// m += i times `rest` on both spins. With a CloverBlock, that makes any Hermitian matrix.
+/// m += i times the traceless `rest` on both spins. With a CloverBlock, that makes any Hermitian matrix.
 template <class Real>
 TREFOIL_INLINE void add_rest(ChiralMatrix<Real>& m, const AntiHermitian<Real>& rest) {
   TREFOIL_UNROLL
@@ -67,8 +69,10 @@ TREFOIL_INLINE HermitianParts<Real> split_hermitian(const ChiralMatrix<Real>& m)
   const auto over_i = [](Real factor, const ColourMatrix<Real>& q) {
     return anti_hermitian_part(Complex<Real>{0, -factor} * q);
   };
-  return {{{over_i(1, quarter(0, 1)), anti_hermitian_part(-quarter(0, 1)), over_i(0.5, quarter(0, 0) - quarter(1, 1))}},
-          over_i(0.5, quarter(0, 0) + quarter(1, 1))};
+  const ColourMatrix<Real> mean = Real(0.5) * (quarter(0, 0) + quarter(1, 1));
+  return {{{over_i(1, quarter(0, 1)), anti_hermitian_part(-quarter(0, 1)), over_i(0.5, quarter(0, 0) - quarter(1, 1))},
+           trace(mean).re / 3},
+          su3_part(Complex<Real>{0, -1} * mean)};
 }
 
 template <class Real>

@@ -17,12 +17,19 @@ std::string key_of(const ActionEntry& action) {
   return fmt::format("{} {} {}", quarks.kappa, quarks.mu, name_in(even_odd_names(), quarks.even_odd));
 }
 
+// A cheap force is that of a slightly different action, and delta H gets the change of the difference. That is a sum
+// over the modes of the pseudofermion, which are off by about the accuracy.
+constexpr double variance_of_site = 12;  // over the square of the accuracy: 6 modes, at either end
+
 }  // namespace
 
-// The force is that of a slightly different action, and delta H gets the change of the difference. That is a sum over
-// the modes of the pseudofermion, which are off by about the accuracy.
+double variance_of_forces(const ActionEntry& action, std::int64_t volume) {
+  double sum = 0;
+  for (const PieceEntry& piece : action.pieces) sum += std::pow(piece.force_accuracy.value_or(0), 2);
+  return variance_of_site * static_cast<double>(volume) * sum;
+}
+
 double force_accuracy_for(std::int64_t volume, double variance) {
-  constexpr double variance_of_site = 12;  // over the square of the accuracy: 6 modes, at either end
   const double accuracy = std::sqrt(variance / (variance_of_site * static_cast<double>(volume)));
   return to_digits(std::clamp(accuracy, rational_accuracy, 0.01), 1);
 }

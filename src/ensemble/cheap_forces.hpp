@@ -8,6 +8,9 @@ namespace trefoil::detail {
 /// The `force_accuracy` at which a piece adds no more than about that variance to delta H.
 double force_accuracy_for(std::int64_t volume, double variance);
 
+/// What the cheap forces of an action add to the variance of delta H, roughly.
+double variance_of_forces(const ActionEntry& action, std::int64_t volume);
+
 /// With room for the spectra of other links of the same ensemble.
 SpectralRange force_range_around(const SpectralRange& spectrum, const Lattice& lattice);
 

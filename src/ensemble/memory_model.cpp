@@ -7,6 +7,7 @@
 
 #include "exec/device.hpp"
 #include "field/format.hpp"
+#include "force/force_sum.hpp"
 #include "hmc/rational.hpp"
 #include "multigrid/joint_solve.hpp"
 #include "multigrid/plan.hpp"
@@ -63,8 +64,10 @@ class MemoryModel {
   [[nodiscard]] double bytes() const {
     double faces = 0;
     for (int mu = 0; mu < 4; ++mu) faces += grid_.is_split(mu) ? volume_ / grid_.local[mu] : 0;
-    const double messages = std::max(messages_, 2 * pairs_ * site_bytes(Item::half_spinor, 1) * faces);
-    return kept_ + 2 * messages + std::max(pool_ + std::max(kick_, shifts_) + shifts_ / 2 + solver_, set_up_);
+    const double pairs = std::min<double>(pairs_, ForceSum::enough_pairs);
+    const double kick = solutions_ + (pairs_ > 0 ? images_ * pairs / pairs_ : 0);
+    const double messages = std::max(messages_, 2 * pairs * site_bytes(Item::half_spinor, 1) * faces);
+    return kept_ + 2 * messages + std::max(pool_ + std::max(kick, shifts_) + shifts_ / 2 + solver_, set_up_);
   }
 
  private:
@@ -121,17 +124,19 @@ class MemoryModel {
     const bool is_shift = action.split.value_or(Split{}).by == SplitBy::schur_mu && action.quarks.mu == 0;
     const double ratios = is_shift ? 0 : pieces - 1;
     kept_ += spinor * pieces * (1 + action.history);
-    kick_ +=
-        spinor * (pieces * ((action.quarks.even_odd == EvenOdd::none ? 2 : 4) + (displaces_ ? 1 : 0)) + 3 * ratios);
+    images_ += spinor * (pieces * (action.quarks.even_odd == EvenOdd::none ? 2 : 4) + 3 * ratios);
+    solutions_ += spinor * pieces;
     pairs_ += pieces + ratios;
   }
 
   void add_rational(const ActionEntry& action, double spinor) {
     const DiracParameters& quarks = action.quarks;
-    const double for_pole = (quarks.epsilon ? 5 : quarks.even_odd == EvenOdd::none ? 2 : 4) + (displaces_ ? 1 : 0);
+    const double for_pole = quarks.even_odd == EvenOdd::none ? 2 : 4;
     const auto add_force = [&](std::size_t poles, int pseudofermions) {
       const double solutions = static_cast<double>(poles) * pseudofermions;
-      kick_ += spinor * for_pole * solutions;
+      images_ += spinor * for_pole * solutions;
+      // A force gradient keeps those of all terms as guesses.
+      solutions_ = displaces_ ? solutions_ + spinor * solutions : std::max(solutions_, spinor * solutions);
       pairs_ += solutions * quarks.flavours();
     };
     const auto add_solve = [&](std::size_t poles) { shifts_ = std::max(shifts_, spinor * static_cast<double>(poles)); };
@@ -161,12 +166,13 @@ class MemoryModel {
   bool displaces_ = false;
   double kept_ = 0;
   double pool_ = 0;
-  double kick_ = 0;      // the solutions of all forces, with their images
-  double shifts_ = 0;    // the solutions of the largest multi-shift solve, which also takes as many vectors in single
-  double solver_ = 0;    // the pool's vectors for the largest solve
-  double set_up_ = 0;    // of multigrid
-  double messages_ = 0;  // of the links' halo
-  double pairs_ = 0;     // of vectors in a force
+  double solutions_ = 0;  // that a kick holds at once
+  double images_ = 0;     // of all its pairs on both parities, of which a ForceSum holds only some
+  double shifts_ = 0;     // the solutions of the largest multi-shift solve, which also takes as many vectors in single
+  double solver_ = 0;     // the pool's vectors for the largest solve
+  double set_up_ = 0;     // of multigrid
+  double messages_ = 0;   // of the links' halo
+  double pairs_ = 0;      // of vectors in a force
   std::size_t multigrid_systems_ = 0;
   std::set<std::pair<std::string, Smearing>> shared_;
   std::set<std::tuple<Smearing, double, CloverKind>> multigrids_;

@@ -6,6 +6,7 @@
 
 #include "core/collective.hpp"
 #include "core/fail.hpp"
+#include "ensemble/cheap_forces.hpp"
 #include "ensemble/run_file_text.hpp"
 #include "ensemble/tune_pieces.hpp"
 #include "ensemble/tune_split.hpp"
@@ -48,7 +49,7 @@ class AlgorithmTuner {
   TunedAlgorithm run() {
     keeping_links(u_, [&] { measure(); });
     const std::optional<TestedPlan> tested = test_plans(u_, builder_.terms(entries_of(actions_)), profiles_of(actions_),
-                                                        fixed(actions_), options_, in_equilibrium_);
+                                                        fixed(actions_), options_, in_equilibrium_, floor());
     if (!tested) {
       show(options_, "the links drift away, so it starts again with safe choices");
       in_equilibrium_ = false;
@@ -74,6 +75,11 @@ class AlgorithmTuner {
     return levels;
   }
 
+  [[nodiscard]] double floor() const {
+    double sum = 0;
+    for (const MeasuredAction& a : actions_) sum += variance_of_forces(a.action, u_.lattice().volume());
+    return sum;
+  }
   [[nodiscard]] PlanGoal goal() const { return first_goal(options_, in_equilibrium_); }
   [[nodiscard]] LevelPlan plan(const Actions& actions) const {
     return plan_levels(profiles_of(actions), fixed(actions), goal());

@@ -29,12 +29,12 @@ TREFOIL_INLINE constexpr int stored_reals(Item item) {
     case Item::link18: return 18;
     case Item::link12: return 12;
     case Item::link8:
+    case Item::clover_rest:
     case Item::momentum: return 8;
     case Item::spinor: return 24;
     case Item::half_spinor: return 12;
     case Item::tensor: return 9;
-    case Item::clover: return 28;       // 27, padded to whole chunks
-    case Item::clover_rest: return 10;  // 9, likewise
+    case Item::clover: return 28;
     case Item::chiral_matrix: return 72;
     default: return 0;
   }
@@ -126,19 +126,6 @@ struct Codec<Item::tensor, Real> {
 };
 
 template <class Real>
-struct Codec<Item::clover_rest, Real> {
-  using Value = AntiHermitian<Real>;
-
-  static TREFOIL_INLINE Value decode(const Array<Real, 10>& r) {
-    return {{r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7], r[8]}};
-  }
-  static TREFOIL_INLINE Array<Real, 10> encode(const Value& h) {
-    const Array<Real, 9>& r = h.reals;
-    return {r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7], r[8], 0};
-  }
-};
-
-template <class Real>
 struct Codec<Item::momentum, Real> {
   using Value = AntiHermitian<Real>;
 
@@ -152,6 +139,9 @@ struct Codec<Item::momentum, Real> {
 };
 
 template <class Real>
+struct Codec<Item::clover_rest, Real> : Codec<Item::momentum, Real> {};
+
+template <class Real>
 struct Codec<Item::clover, Real> {
   using Value = CloverBlock<Real>;
 
@@ -159,12 +149,14 @@ struct Codec<Item::clover, Real> {
     Value block;
     TREFOIL_UNROLL
     for (int k = 0; k < 27; ++k) block.g[k / 9].reals[k % 9] = r[k];
+    block.unit = r[27];
     return block;
   }
   static TREFOIL_INLINE Array<Real, 28> encode(const Value& block) {
     Array<Real, 28> r{};
     TREFOIL_UNROLL
     for (int k = 0; k < 27; ++k) r[k] = block.g[k / 9].reals[k % 9];
+    r[27] = block.unit;
     return r;
   }
 };

@@ -1,3 +1,4 @@
+#include <optional>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -23,7 +24,15 @@ void check_vector(const CloverDirac<double>& m, const SpinorField<double>& x) {
 struct ForceAccumulator::Group {
   SmearedLinks links;
   DiracParameters first;
-  ForceSum sum;
+  std::optional<ForceSum> sum;
+  std::optional<MomentumField<double>> smeared_force{};
+
+  /// Adds the sum so far to p, or to what is still to be pulled back through the smearing.
+  void flush(MomentumField<double>& p) {
+    if (!smeared_force && !overlap(links.thin(), links.smeared())) smeared_force.emplace(zero_momentum(p.lattice()));
+    sum->apply(smeared_force ? *smeared_force : p, Update::add);
+    sum.reset();
+  }
 };
 
 ForceAccumulator::ForceAccumulator(MomentumField<double>& p, double slack) : p_(p), slack_(slack) {}
@@ -35,7 +44,10 @@ ForceAccumulator::Group& ForceAccumulator::group(const SmearedLinks& links, cons
   for (const auto& known : groups_) {
     const bool same_links =
         overlap(known->links.smeared(), links.smeared()) && overlap(known->links.thin(), links.thin());
-    if (same_links && ForceSum::may_share(known->first, m.parameters())) return *known;
+    if (!same_links || !ForceSum::may_share(known->first, m.parameters())) continue;
+    if (known->sum && known->sum->is_full()) known->flush(p_);
+    if (!known->sum) known->sum.emplace(m.state());
+    return *known;
   }
   return *groups_.emplace_back(std::make_unique<Group>(Group{links, m.parameters(), ForceSum(m.state())}));
 }
@@ -56,19 +68,19 @@ void ForceAccumulator::add_bilinear(const SmearedLinks& links, const CloverDirac
   require_same_sites("ForceAccumulator", *pair.y, *pair.x);
   check_vector(m, *pair.x);
   const Call call(p_.lattice());
-  group(links, m).sum.add_bilinear(coefficient_ * pair.coefficient, m.state(), *pair.y, *pair.x);
+  group(links, m).sum->add_bilinear(coefficient_ * pair.coefficient, m.state(), *pair.y, *pair.x);
 }
 
 void ForceAccumulator::add_pseudofermion(const SmearedLinks& links, const CloverDirac<double>& m,
                                          const SpinorField<double>& x) {
   check_vector(m, x);
   const Call call(p_.lattice());
-  group(links, m).sum.add_pseudofermion(coefficient_, m.state(), x);
+  group(links, m).sum->add_pseudofermion(coefficient_, m.state(), x);
 }
 
 void ForceAccumulator::add_log_det(const SmearedLinks& links, const CloverDirac<double>& m, const LogDetTerm& term) {
   const Call call(p_.lattice());
-  group(links, m).sum.add_log_det(m.state(), {coefficient_ * term.coefficient, term.parity});
+  group(links, m).sum->add_log_det(m.state(), {coefficient_ * term.coefficient, term.parity});
 }
 
 void ForceAccumulator::finish() {
@@ -76,14 +88,10 @@ void ForceAccumulator::finish() {
   const std::vector<std::unique_ptr<Group>> groups = std::move(groups_);
   groups_.clear();
   for (const auto& group : groups) {
-    if (overlap(group->links.thin(), group->links.smeared())) {
-      group->sum.apply(p_, Update::add);
-      continue;
-    }
-    MomentumField<double> force = zero_momentum(p_.lattice());
-    group->sum.apply(force, Update::add);
-    group->links.pull_back(force);
-    axpby(p_, 1, force, 1);
+    group->flush(p_);
+    if (!group->smeared_force) continue;
+    group->links.pull_back(*group->smeared_force);
+    axpby(p_, 1, *group->smeared_force, 1);
   }
 }
 

@@ -74,7 +74,7 @@ std::vector<Scale> scales_of(const std::vector<LevelChoice>& levels, double leng
 class Search {
  public:
   Search(const std::vector<TermProfile>& terms, const FixedLevels& fixed, const PlanGoal& goal)
-      : terms_(terms), fixed_(fixed), goal_(goal), limit_(std::min(goal.variance / goal.calibration, goal.ceiling)) {
+      : terms_(terms), fixed_(fixed), goal_(goal), limit_(goal.limit()) {
     plan_.term_levels.resize(terms.size());
     for (std::size_t i = 0; i < terms.size(); ++i) {
       const std::optional<int> level = i < fixed.term_levels.size() ? fixed.term_levels[i] : std::nullopt;

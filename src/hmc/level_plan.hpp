@@ -49,8 +49,16 @@ struct PlanGoal {
   double calibration = 1;  ///< real variances over those of the model
   /// A variance of the model that must not be reached, because a trajectory near it was unstable.
   double ceiling = std::numeric_limits<double>::infinity();
+  /// The part of the real variance that no steps remove, because the forces are approximations.
+  double floor = 0;
 
-  [[nodiscard]] double acceptance(const LevelPlan& plan) const { return acceptance_at(calibration * plan.variance); }
+  /// The most that the model may give. The steps get at least half of the variance.
+  [[nodiscard]] double limit() const {
+    return std::min(std::max(variance - floor, variance / 2) / calibration, ceiling);
+  }
+  [[nodiscard]] double acceptance(const LevelPlan& plan) const {
+    return acceptance_at(floor + calibration * plan.variance);
+  }
   [[nodiscard]] double cost_per_accepted(const LevelPlan& plan) const { return plan.cost / acceptance(plan); }
 };
 

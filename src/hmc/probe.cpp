@@ -6,6 +6,7 @@
 #include "core/collective.hpp"
 #include "core/fail.hpp"
 #include "field/storage.hpp"
+#include "hmc/integrator.hpp"
 #include "hmc/kernels.hpp"
 #include "hmc/library_term.hpp"
 #include "hmc/solve_queue.hpp"
@@ -20,6 +21,15 @@ Field copy_of(const Field& field) {
   Field kept = scratch_like(field);
   copy(kept, field);
   return kept;
+}
+
+MomentumField<double> loose_force(const Lattice& lattice, const std::vector<TermPtr>& terms) {
+  constexpr double slack = 100;
+  MomentumField<double> f = zero_momentum(lattice);
+  ForceAccumulator force(f, slack);
+  for (const TermPtr& term : terms) force.add(*term, 1);
+  force.finish();
+  return f;
 }
 
 }  // namespace
@@ -44,28 +54,48 @@ Probe::Probe(GaugeField<double>& u, const std::vector<TermPtr>& action, Costs co
 }
 
 // Leapfrog. Its points lie on the smooth path of a Hamiltonian nearby, so differences between them are derivatives.
+//
+// That Hamiltonian must be very near. With leapfrog for the gauge force, the plaquette would swing by 0.001 on any
+// volume, and so would the mass of the quarks. Light quarks would then seem to have very rough forces. So the terms
+// that solve nothing get an integrator of the fourth order.
 bool Probe::run(const std::vector<TermPtr>& action) {
   constexpr int steps = 6;  // about a quarter of the period of the gauge field, where a drift shows best
-  constexpr double slack = 100;
   const Lattice& lattice = u_.lattice();
   MomentumField<double> p = zero_momentum(lattice);
   draw_gaussian(p, tuning_seed);
   const double kinetic = norm2(p);
-  for (std::size_t i = 0; i < action.size(); ++i) action[i]->refresh(tuning_seed + 1 + i);
+  std::vector<TermPtr> dear;
+  std::vector<TermPtr> cheap;
+  MomentumField<double> dear_force = zero_momentum(lattice);
+  for (std::size_t i = 0; i < action.size(); ++i) {
+    action[i]->refresh(tuning_seed + 1 + i);
+    const std::int64_t iterations = action[i]->iterations();
+    const MomentumField<double> f = loose_force(lattice, {action[i]});
+    const bool solves = any_rank(lattice.communicator(), action[i]->iterations() > iterations);
+    (solves ? dear : cheap).push_back(action[i]);
+    if (solves) axpby(dear_force, 1, f, 1);
+  }
+  MomentumField<double> cheap_force = loose_force(lattice, cheap);
+  const std::vector<double> parts = shares(Integrator::omelyan4);
   path_.clear();
-  MomentumField<double> change = zero_momentum(lattice);
-  for (int n = 0; n <= steps; ++n) {
-    if (n > 0) update_links(u_, step_, p);
+  for (int n = 1; n <= steps; ++n) {
+    MomentumField<double> change = dear_force;
+    axpby(change, 1, cheap_force, 1);
+    axpby(p, -step_ / 2, dear_force, 1);
+    for (std::size_t k = 0; k < parts.size(); k += 2) {
+      if (k > 0) {
+        update_links(u_, parts[k - 1] * step_, p);
+        copy(cheap_force, loose_force(lattice, cheap));
+      }
+      axpby(p, -parts[k] * step_, cheap_force, 1);
+    }
+    copy(dear_force, loose_force(lattice, dear));
+    axpby(p, -step_ / 2, dear_force, 1);
     if (n > steps - points) path_.push_back(copy_of(u_));
-    MomentumField<double> f = zero_momentum(lattice);
-    ForceAccumulator force(f, slack);
-    for (const TermPtr& term : action) force.add(*term, 1);
-    force.finish();
-    axpby(change, 1, f, -1);
+    axpby(change, -1, dear_force, 1);
+    axpby(change, -1, cheap_force, 1);
     // The change is the step times the square of a frequency times P.
-    if (n > 0 && !(step_ * std::sqrt(norm2(change) / norm2(p)) < 0.25)) return false;
-    copy(change, f);
-    axpby(p, n == 0 || n == steps ? -step_ / 2 : -step_, f, 1);
+    if (!(step_ * std::sqrt(norm2(change) / norm2(p)) < 0.25)) return false;
   }
   const double noise = 1 / std::sqrt(8 * static_cast<double>(lattice.volume()));
   in_equilibrium_ = std::abs(norm2(p) / kinetic - 1) < 0.05 + 4 * noise;

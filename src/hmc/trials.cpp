@@ -28,14 +28,16 @@ int default_trajectories(const Lattice& lattice) {
 class Trials {
  public:
   Trials(GaugeField<double>& u, const std::vector<TermPtr>& terms, const FixedLevels& fixed, const TuneOptions& options,
-         bool in_equilibrium)
+         bool in_equilibrium, double floor)
       : u_(u),
         terms_(terms),
         fixed_(fixed),
         options_(options),
         in_equilibrium_(in_equilibrium),
         budget_(options.trajectories.value_or(default_trajectories(u.lattice()))),
-        goal_(first_goal(options, in_equilibrium)) {}
+        goal_(first_goal(options, in_equilibrium)) {
+    goal_.floor = floor;
+  }
 
   std::optional<TestedPlan> run(const std::vector<TermProfile>& profiles) {
     constexpr int max_unstable = 8;
@@ -83,7 +85,8 @@ class Trials {
 
   /// Returns what showed the plan to be unstable, if anything did.
   std::string run_batch(const LevelPlan& plan) {
-    const double spread = std::sqrt(std::max(goal_.variance, std::min(goal_.calibration * plan.variance, 4.0)));
+    const double spread =
+        std::sqrt(std::max(goal_.variance, std::min(goal_.floor + goal_.calibration * plan.variance, 4.0)));
     const double spike = 2 + 4 * spread + spread * spread / 2;
     std::vector<int> steps(plan.levels.size());
     std::ranges::transform(plan.levels, steps.begin(), [](const LevelChoice& level) { return *level.steps; });
@@ -117,7 +120,8 @@ class Trials {
   /// a single large value.
   [[nodiscard]] double fitted_calibration(const LevelPlan& plan) const {
     if (trials_.empty()) return goal_.calibration;
-    double low = 1e-3;
+    // An error of the steps that is far below the floor cannot be seen.
+    double low = std::clamp(goal_.floor / (4 * plan.variance + 1e-300), 1e-3, 1.0);
     double high = 1e30;
     for (int round = 0; round < 40; ++round) {
       const double middle = std::sqrt(low * high);
@@ -127,7 +131,7 @@ class Trials {
         // Of other plans, those count whose error is near this one's.
         const double ratio = (trial.plan.variance + 1e-300) / (plan.variance + 1e-300);
         const double weight = trial.plan.is_same_as(plan) ? 1 : 0.5 * std::min(ratio, 1 / ratio);
-        excess += weight * (acceptance_at(middle * trial.plan.variance) - seen);
+        excess += weight * (acceptance_at(goal_.floor + middle * trial.plan.variance) - seen);
       }
       (excess > 0 ? low : high) = middle;
     }
@@ -173,9 +177,9 @@ PlanGoal first_goal(const TuneOptions& options, bool in_equilibrium) {
 
 std::optional<TestedPlan> test_plans(GaugeField<double>& u, const std::vector<TermPtr>& terms,
                                      const std::vector<TermProfile>& profiles, const FixedLevels& fixed,
-                                     const TuneOptions& options, bool in_equilibrium) {
+                                     const TuneOptions& options, bool in_equilibrium, double floor) {
   std::optional<TestedPlan> tested;
-  keeping_links(u, [&] { tested = Trials(u, terms, fixed, options, in_equilibrium).run(profiles); });
+  keeping_links(u, [&] { tested = Trials(u, terms, fixed, options, in_equilibrium, floor).run(profiles); });
   return tested;
 }
 

@@ -20,9 +20,10 @@ struct TestedPlan {
 };
 
 /// Runs trajectories from the present links, and plans anew until one plan has had enough of them, none unstable.
-/// It leaves the links as they were. It gives up if links that seemed to be in equilibrium drift away.
+/// It leaves the links as they were. It gives up if links that seemed to be in equilibrium drift away. `floor`
+/// is as in PlanGoal.
 std::optional<TestedPlan> test_plans(GaugeField<double>& u, const std::vector<TermPtr>& terms,
                                      const std::vector<TermProfile>& profiles, const FixedLevels& fixed,
-                                     const TuneOptions& options, bool in_equilibrium);
+                                     const TuneOptions& options, bool in_equilibrium, double floor = 0);
 
 }  // namespace trefoil::detail

@@ -54,5 +54,28 @@ TEST(ForceAccumulator, MultipliesTheCoefficientsOfNestedTerms) {
   EXPECT_LT(distance(force_of(halves), force_of(*gauge)), 1e-14);
 }
 
+TEST(ForceAccumulator, TakesAnyNumberOfPairsInTheMemoryOfAFew) {
+  const auto u = noise_links(small_lattice());
+  const Lattice& lattice = u.lattice();
+  for (const int steps : {0, 1}) {
+    const SmearedLinks links(u, {.rho = 0.1, .steps = steps});
+    const CloverDirac m(links.smeared(), {.kappa = 0.12, .csw = 1.3, .even_odd = EvenOdd::asymmetric});
+    const auto x = noise_spinor(lattice, m.domain());
+    const auto mean_force = [&](int count) {
+      MomentumField<double> p(lattice);
+      ForceAccumulator force(p);
+      for (int i = 0; i < count; ++i) force.add_pseudofermion(links, m, x);
+      force.finish();
+      axpby(p, 0, p, 1.0 / count);
+      return p;
+    };
+    const auto one = mean_force(1);
+    EXPECT_LT(distance(mean_force(17), one), 1e-13);
+    const std::size_t bytes = lattice.memory_use().bytes;
+    EXPECT_LT(distance(mean_force(41), one), 1e-13);
+    EXPECT_EQ(lattice.memory_use().bytes, bytes);
+  }
+}
+
 }  // namespace
 }  // namespace trefoil::test

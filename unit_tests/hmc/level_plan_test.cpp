@@ -24,6 +24,14 @@ TEST(LevelPlan, PutsADearSlowForceOutsideAndMeetsItsGoal) {
   EXPECT_LT(plan_levels(dear_and_cheap(), {}, {.variance = 0.2, .ceiling = 0.01}).variance, 0.01);
 }
 
+TEST(LevelPlan, LeavesRoomForTheErrorOfCheapForces) {
+  const detail::PlanGoal goal{.variance = 0.2, .floor = 0.09};
+  const LevelPlan plan = plan_levels(dear_and_cheap(), {}, goal);
+  EXPECT_LE(plan.variance, 0.11);
+  EXPECT_EQ(goal.acceptance(plan), detail::acceptance_at(0.09 + plan.variance));
+  EXPECT_EQ((detail::PlanGoal{.variance = 0.2, .floor = 5}).limit(), 0.1);
+}
+
 TEST(LevelPlan, KeepsWhatIsFixedEvenIfThatMissesTheGoal) {
   const FixedLevels fixed{1, {{Integrator::leapfrog, 2}, {.steps = 5}}, {std::nullopt, 0}};
   const LevelPlan plan = plan_levels(dear_and_cheap(), fixed, {.variance = 0.2});
