@@ -92,13 +92,16 @@ class AlgorithmTuner {
   }
 
   void measure() {
+    const Hmc checked(u_,
+                      {{.terms = builder_.terms(run_.actions)}});  // refuses links as a chain would, and projects them
+    SplitTuner splits{.builder = builder_, .options = options_};
+    std::vector<ActionEntry> smooth;
+    for (const ActionEntry& action : run_.actions) smooth.push_back(splits.without_stiff_modes(action));
     show(options_, "following the molecular dynamics for a moment");
-    const std::vector<TermPtr> whole = builder_.terms(run_.actions);
-    const Hmc checked(u_, {{.terms = whole}});  // refuses links as a chain would, and projects them
-    Probe probe(u_, whole, options_.costs);
+    Probe probe(u_, builder_.terms(smooth), options_.costs);
     in_equilibrium_ = in_equilibrium_ && probe.in_equilibrium();
     if (!in_equilibrium_) care_ = Care::rough;
-    choose_splits(probe);
+    choose_splits(splits, probe);
     if (care_ == Care::full) choose_for_pieces(probe);
     for (MeasuredAction& a : actions_) fill_in_defaults(a.action);
     if (care_ == Care::rough) return;
@@ -112,7 +115,7 @@ class AlgorithmTuner {
   }
 
   /// Each quark action is searched beside the gauge action alone, and then chosen beside all the others.
-  void choose_splits(Probe& probe) {
+  void choose_splits(SplitTuner& tuner, Probe& probe) {
     Actions gauge;
     for (const ActionEntry& action : run_.actions) {
       actions_.push_back({action});
@@ -120,16 +123,16 @@ class AlgorithmTuner {
       actions_.back().pieces = probe.profiles(builder_.terms(action));
       gauge.push_back(actions_.back());
     }
-    const auto with_gauge = [&](const MeasuredAction& quarks) {
+    tuner.score = [&](const MeasuredAction& quarks) {
       Actions both = gauge;
       both.push_back(quarks);
       return score(both);
     };
-    const SplitTuner tuner{builder_, probe, with_gauge, options_, care_ == Care::full};
+    tuner.cheap_forces = care_ == Care::full;
     std::vector<Actions> ways(actions_.size());
     for (std::size_t i = 0; i < ways.size(); ++i) {
       if (run_.actions[i].kind == ActionKind::gauge) continue;
-      ways[i] = tuner.search(run_.actions[i]);
+      ways[i] = tuner.search(run_.actions[i], probe);
       actions_[i] = ways[i].front();
     }
     double least = score(actions_);

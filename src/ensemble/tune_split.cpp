@@ -20,10 +20,18 @@ struct Ladder {
 
 class SplitSearch {
  public:
-  SplitSearch(const SplitTuner& tuner, const ActionEntry& given)
-      : tuner_(tuner), given_(given), best_{.form = given.quarks.even_odd} {}
+  SplitSearch(SplitTuner& tuner, const ActionEntry& given)
+      : tuner_(tuner), given_(given), spectra_(tuner.spectra[&given]), best_{.form = given.quarks.even_odd} {}
 
-  std::vector<MeasuredAction> run() {
+  ActionEntry without_stiff_modes() {
+    const SpectralRange& ends = spectrum(best_.form);
+    const double condition = ends.largest / ends.least;
+    const int rungs = condition > 1000 ? static_cast<int>(std::log(condition) / 3.5) : 0;
+    return with_rough_forces(action_of({rungs, 1, best_.form}, true));
+  }
+
+  std::vector<MeasuredAction> run(Probe& probe) {
+    probe_ = &probe;
     measure(best_);
     if (!given_.split) {
       const SpectralRange& ends = spectrum(best_.form);
@@ -82,10 +90,8 @@ class SplitSearch {
     return split;
   }
 
-  /// Returns its score over the best before it.
-  double measure(const Ladder& ladder) {
-    MeasuredAction way{given_, spectrum(ladder.form)};
-    ActionEntry& action = way.action;
+  ActionEntry action_of(const Ladder& ladder, bool cheap_forces) {
+    ActionEntry action = given_;
     action.quarks.even_odd = ladder.form;
     action.form_is_given = true;
     if (!action.split) {
@@ -95,20 +101,34 @@ class SplitSearch {
     if (action.is_rational() && !action.degree) {
       for (PieceEntry& piece : action.pieces)
         piece.pseudofermions = piece.pseudofermions.value_or(ladder.pseudofermions);
-      if (tuner_.cheap_forces && !action.range && !action.force_range)
-        action.force_range = force_range_around(way.spectrum, lattice());
+      if (cheap_forces && !action.range && !action.force_range)
+        action.force_range = force_range_around(spectrum(ladder.form), lattice());
     }
-    ActionEntry probed = action;
-    for (std::size_t i = 0; i < probed.pieces.size() && tuner_.cheap_forces; ++i) {  // about what it is going to get
-      PieceEntry& piece = probed.pieces[i];
-      piece.force_tolerance = piece.force_tolerance.value_or(1e-7);
+    return action;
+  }
+
+  /// With about the approximation that it is going to get.
+  [[nodiscard]] ActionEntry with_rough_forces(ActionEntry action) const {
+    for (PieceEntry& piece : action.pieces) {
       piece.action_tolerance = piece.action_tolerance.value_or(1e-8);
       if (action.is_rational() && !action.degree)
         piece.force_accuracy = piece.force_accuracy.value_or(force_accuracy_for(lattice().volume(), 0.02));
     }
+    return action;
+  }
+
+  /// Returns its score over the best before it.
+  double measure(const Ladder& ladder) {
+    MeasuredAction way{action_of(ladder, tuner_.cheap_forces), spectrum(ladder.form)};
+    const ActionEntry& action = way.action;
+    ActionEntry probed = action;
+    if (tuner_.cheap_forces) {
+      probed = with_rough_forces(action);
+      for (PieceEntry& piece : probed.pieces) piece.force_tolerance = piece.force_tolerance.value_or(1e-7);
+    }
     show(tuner_.options,
          fmt::format("kappa {}: measuring the split [{}]", action.quarks.kappa, fmt::join(action.split->values, ", ")));
-    way.pieces = tuner_.probe.profiles(tuner_.builder.terms(probed));
+    way.pieces = probe_->profiles(tuner_.builder.terms(probed));
     const double score = tuner_.score(way);
     const double ratio = score / least_;
     const bool is_best = measured_.empty() || ratio < 0.98;  // the simpler way wins a tie
@@ -120,9 +140,10 @@ class SplitSearch {
     return ratio;
   }
 
-  const SplitTuner& tuner_;
+  SplitTuner& tuner_;
   const ActionEntry& given_;
-  std::map<EvenOdd, SpectralRange> spectra_;
+  std::map<EvenOdd, SpectralRange>& spectra_;
+  Probe* probe_ = nullptr;
   std::vector<MeasuredAction> measured_;
   Ladder best_;
   double least_ = INFINITY;
@@ -130,8 +151,12 @@ class SplitSearch {
 
 }  // namespace
 
-std::vector<MeasuredAction> SplitTuner::search(const ActionEntry& given) const {
-  return SplitSearch(*this, given).run();
+ActionEntry SplitTuner::without_stiff_modes(const ActionEntry& given) {
+  return given.kind == ActionKind::gauge ? given : SplitSearch(*this, given).without_stiff_modes();
+}
+
+std::vector<MeasuredAction> SplitTuner::search(const ActionEntry& given, Probe& probe) {
+  return SplitSearch(*this, given).run(probe);
 }
 
 }  // namespace trefoil::detail

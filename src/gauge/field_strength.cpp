@@ -56,6 +56,10 @@ struct CloverTerm {
     }
     a.slab(x.parity, 0).store_reals(x.index(), 9 * k, (electric - magnetic).reals);
     a.slab(x.parity, 1).store_reals(x.index(), 9 * k, (-1 * electric - magnetic).reals);
+    if (k < 2) return;
+    const Array<Wide<Real>, 1> unit{};
+    a.slab(x.parity, 0).store_reals(x.index(), 27, unit);
+    a.slab(x.parity, 1).store_reals(x.index(), 27, unit);
   }
 };
 

@@ -55,7 +55,7 @@ Probe::Probe(GaugeField<double>& u, const std::vector<TermPtr>& action, Costs co
 
 // Leapfrog. Its points lie on the smooth path of a Hamiltonian nearby, so differences between them are derivatives.
 //
-// That Hamiltonian must be very near. With leapfrog for the gauge force, the plaquette would swing by 0.001 on any
+// That Hamiltonian must be very near. With leapfrog for the gauge force, the plaquette would swing as much on any
 // volume, and so would the mass of the quarks. Light quarks would then seem to have very rough forces. So the terms
 // that solve nothing get an integrator of the fourth order.
 bool Probe::run(const std::vector<TermPtr>& action) {

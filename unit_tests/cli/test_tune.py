@@ -51,7 +51,7 @@ class Tune(HmcTest):
         self.assertEqual(result["links"], "in equilibrium")
         self.assertGreaterEqual(result["acceptance"], 0.8)
         self.assertGreater(result["seconds"], 0)
-        self.assertIn("molecular dynamics", result["stderr"])  # later lines depend on the clock
+        self.assertIn("estimating the spectrum", result["stderr"])  # later lines depend on the clock
         for level in tuned["level"]:
             self.assertEqual(level.keys(), {"integrator", "steps"})
         for action in tuned["action"][1:]:
