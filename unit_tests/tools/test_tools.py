@@ -198,6 +198,13 @@ class TrajectoryChart(ToolTest):
         self.run_tool(self.summary(json.dumps({"terms": terms})), "--svg", svg, matplotlib=True)
         self.assertLessEqual({"gauge", "25%", "<my $x^$ term>", "75%"}, set(texts(svg)))
 
+    def test_it_takes_a_row_of_perf_tests(self):
+        timed = {"real_time": 40, "gauge_s": 4, "heavy_s": 36, "tuning_s": 400}
+        svg = self.folder / "time.svg"
+        self.run_tool(self.summary(json.dumps({"benchmarks": [timed]})), "--svg", svg, matplotlib=True)
+        self.assertLessEqual({"gauge", "10%", "heavy", "90%"}, set(texts(svg)))
+        self.assertNotIn("tuning", texts(svg))
+
     def test_bad_input(self):
         for text, summary in [("not the JSON summary", "plaquette 0.5"), ("no terms", '{"terms": []}'),
                               ("not the JSON summary", '{"terms": [{"name": "gauge", "time_share": null}]}')]:
