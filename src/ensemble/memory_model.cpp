@@ -58,6 +58,7 @@ class MemoryModel {
     const MultigridBytes bytes = multigrid_bytes(grid_, plan_levels(grid_, options).levels, options.smoothing_steps);
     kept_ += static_cast<double>(bytes.kept) +
              site_bytes(Item::link18, 4, Precision::f32) * sites(action.stout.steps > 0 ? 1 : 2);
+    messages_ = std::max(messages_, static_cast<double>(bytes.messages));
     set_up_ = std::max(set_up_, static_cast<double>(bytes.set_up));
   }
 
@@ -88,10 +89,10 @@ class MemoryModel {
   /// Whether that has not been counted yet.
   bool is_new(const std::string& what, const Smearing& of = {}) { return shared_.emplace(what, of).second; }
 
-  /// In double. GCR keeps its directions in single, and takes about three for a digit.
+  /// In double. GCR keeps its directions in single, and takes about 2.4 for a digit after a quick start.
   [[nodiscard]] double multigrid_vectors(const ActionEntry& action) const {
     const double tolerance = action.pieces.front().force_tolerance.value_or(FermionOptions().force_tolerance);
-    const double directions = std::min<double>(-3 * std::log10(tolerance), SolverOptions().restart);
+    const double directions = std::clamp<double>(-2.4 * std::log10(tolerance) - 3, 1, SolverOptions().restart);
     const double of_system = 4 + directions / 2 + (Device::is_host() ? 6.5 : 5);
     // A batch always has room for the most systems, and single solves keep a few vectors of their own.
     return multigrid_systems_ > 1 ? max_joint_systems * of_system + 5 : of_system;
@@ -171,7 +172,7 @@ class MemoryModel {
   double shifts_ = 0;     // the solutions of the largest multi-shift solve, which also takes as many vectors in single
   double solver_ = 0;     // the pool's vectors for the largest solve
   double set_up_ = 0;     // of multigrid
-  double messages_ = 0;   // of the links' halo
+  double messages_ = 0;   // the largest, but for those of a force
   double pairs_ = 0;      // of vectors in a force
   std::size_t multigrid_systems_ = 0;
   std::set<std::pair<std::string, Smearing>> shared_;

@@ -68,24 +68,28 @@ MultigridBytes detail::multigrid_bytes(const RankGrid& grid, const std::vector<M
   const std::size_t spinor = Format{Item::spinor, narrow}.bytes();
   const std::size_t set_up = padded_volume(grid) * (spinor * n + spinor * group * (smoothing_steps + 5) / 2);
   std::size_t bytes = 0;
+  std::size_t messages = 0;
+  std::size_t halos = 0;
   int rows = spinor_rows;
   Coordinates local = grid.local;
   for (const MultigridLevel& level : levels) {
     const bool first = &level == levels.data();
     const std::size_t basis = basis_shape(rows, level.vectors, Precision::f32).site_bytes();
     bytes += sites * (basis + (first && rounded ? basis_shape(rows, level.vectors, narrow).site_bytes() : 0));
-    for (int mu = 0; mu < 4; ++mu) {  // faces, out and in
-      const std::size_t face = grid.ranks[mu] > 1 ? sites / local[mu] : 0;
-      bytes += 2 * face * (basis + (first ? links_and_clover + 2 * spinor * group : 4 * basis));
+    std::size_t faces = 0;
+    for (int mu = 0; mu < 4; ++mu) {
+      faces += grid.ranks[mu] > 1 ? sites / local[mu] : 0;
       local[mu] /= level.block[mu];
     }
+    messages = std::max(messages, faces * (first ? std::max(basis, 2 * spinor * group) : 4 * basis));
+    if (first) halos = 2 * faces * links_and_clover;
     sites /= product(level.block);
     bytes += operator_shape(level.vectors, 3 + (rounded ? 2 : 1) * ways, Precision::f32).site_bytes() * sites;
     bytes += operator_shape(level.vectors, ways, narrow).site_bytes() * sites;
     bytes += vector_shape(level.vectors, 3 * level.vectors + 32 * group, Precision::f32).site_bytes() * sites;
     rows = padded(level.vectors);
   }
-  return {bytes, set_up};
+  return {bytes, set_up, messages, halos};
 }
 
 MultigridPlan detail::plan_levels(const RankGrid& grid, const MultigridOptions& options) {
@@ -115,9 +119,9 @@ MultigridPlan detail::plan_levels(const RankGrid& grid, const MultigridOptions& 
     entries = vectors;
   }
   if (plan.levels.size() > std::max<std::size_t>(options.mu_factors.size(), 1)) plan.levels.back().mu_factor = 4;
-  // It errs on the safe side, by allowing for a long smoother.
+  // It errs on the safe side, by allowing for a long smoother and for larger messages.
   const MultigridBytes bytes = multigrid_bytes(grid, plan.levels, max_span - 2);
-  plan.bytes = padded_volume(grid) * links_and_clover + bytes.kept + bytes.set_up;
+  plan.bytes = padded_volume(grid) * links_and_clover + bytes.halos + bytes.kept + bytes.set_up + 4 * bytes.messages;
   return plan;
 }
 
