@@ -54,8 +54,8 @@ void SolveQueue::run() {
   std::vector<Entry> entries = std::exchange(entries_, {});
   for (std::span<Entry> left = entries; !left.empty();) {
     const Entry first = left.front();
-    const auto others = std::ranges::stable_partition(left, [&](const Entry& entry) { return may_join(first, entry); });
-    const std::size_t related = left.size() - others.size();
+    const auto joins = [&](const Entry& entry) { return may_join(first, entry); };
+    const std::size_t related = std::stable_partition(left.begin(), left.end(), joins) - left.begin();
     const std::size_t batches = (related + max_joint_systems - 1) / max_joint_systems;
     const std::size_t size = (related + batches - 1) / batches;
     solve_batch(left.first(size));
