@@ -5,6 +5,7 @@
 #include <map>
 
 #include "ensemble/cheap_forces.hpp"
+#include "ensemble/measuring.hpp"
 #include "ensemble/run_file_text.hpp"
 #include "ensemble/tune_algorithm.hpp"
 #include "harness.hpp"
@@ -24,6 +25,13 @@ Algorithm production_action(const std::string& gauge = "", const std::string& li
                          "[[action]]\nkind = 'gauge'\nbeta = 2.7766057439\nc1 = -0.1586196683\n" + gauge);
 }
 
+RunSettings production_run() {
+  RunSettings run;
+  static_cast<Algorithm&>(run) = production_action();
+  run.length = production_length;
+  return run;
+}
+
 /// Reports the mean time of successive trajectories, and where it goes.
 void run_trajectories(const Row& row, GaugeField<double>& u, const Algorithm& algorithm, int count) {
   ForceRanges ranges;
@@ -32,9 +40,13 @@ void run_trajectories(const Row& row, GaugeField<double>& u, const Algorithm& al
   Hmc hmc(u, terms.levels(), {production_length, 1});
   std::map<std::string, double> means;
   double delta_h2 = 0;
+  double acceptance = 0;
   row.measure_once(count, [&] {
     for (int number = 1; number <= count; ++number) {
       const TrajectoryReport report = hmc.trajectory(number);
+      if (row.lattice().communicator().rank() == 0)
+        fmt::print(stderr, "trajectory {}: delta H {:+.3f} in {:.1f} s\n", number, report.delta_h, report.seconds);
+      acceptance += std::min(std::exp(-report.delta_h), 1.0) / count;
       delta_h2 += report.delta_h * report.delta_h / count;
       means["shared_force_s"] += report.shared_force_seconds / count;
       means["rest_s"] += (report.seconds - report.shared_force_seconds) / count;
@@ -46,13 +58,12 @@ void run_trajectories(const Row& row, GaugeField<double>& u, const Algorithm& al
   });
   for (const auto& [name, mean] : means) row.count(name, mean);
   row.count("rms_delta_h", std::sqrt(delta_h2));
+  row.count("acceptance", acceptance);
 }
 
 void tuned_trajectory(const Row& row) {
   auto u = row.links<double>(LinkFormat::reals18);
-  RunSettings run;
-  static_cast<Algorithm&>(run) = production_action();
-  run.length = production_length;
+  const RunSettings run = production_run();
   const double start = MPI_Wtime();
   const auto progress = [&](const std::string& text) {
     if (row.lattice().communicator().rank() == 0) fmt::print(stderr, "{:4.0f} s: {}\n", MPI_Wtime() - start, text);
@@ -115,9 +126,20 @@ void light_pion(const Row& row) {
                      [&] { return measure_mesons(m, {.solver = {.multigrid = &multigrid}}).solver.iterations; });
 }
 
-void strange_sign(const Row& row) {
-  const CloverDirac m = production_operator(row, 1);
-  row.measure_once(1, [&] { determinant_sign(m); });
+void default_measurements(const Row& row) {
+  const auto u = row.links<double>(LinkFormat::reals18);
+  RunSettings run = production_run();
+  run.extents = row.lattice().extents();
+  parse_measures(run, "[[measure]]\nevery = 10\n");
+  std::map<std::string, double> seconds;
+  row.measure_once(1, [&] {
+    for (const MeasureEntry& entry : run.measures) {
+      const double start = MPI_Wtime();
+      if (const Measurement found = measure_links(u, run, entry, 1); !found.error.empty()) throw Error(found.error);
+      seconds[entry.name + "_s"] = MPI_Wtime() - start;
+    }
+  });
+  for (const auto& [name, value] : seconds) row.count(name, value);
 }
 
 void flow_to_scales(const Row& row) {
@@ -137,8 +159,8 @@ void add_production_rows(const AddRow& add) {
   add("light/solve", [](const Row& row) { light_solve(row, 1); });
   add("light/solve/12", [](const Row& row) { light_solve(row, 12); });
   add("light/pion", light_pion);
-  add("strange/sign", strange_sign);
   add("flow/scales", flow_to_scales);
+  add("measurements/default", default_measurements);
 }
 
 }  // namespace trefoil::perf

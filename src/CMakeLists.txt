@@ -185,10 +185,12 @@ add_library(trefoil_host OBJECT
   hmc/trials.cpp
   hmc/tune.cpp
   hmc/two_flavours.cpp
+  measure/gaps.cpp
   measure/mesons.cpp
   measure/propagator.cpp
   measure/reweighting.cpp
-  measure/sign.cpp)
+  measure/sign.cpp
+  measure/spectrum.cpp)
 target_include_directories(trefoil_host SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
 target_link_libraries(trefoil_host PRIVATE trefoil_internal Eigen3::Eigen fmt::fmt ZLIB::ZLIB)
 compile_together(trefoil_host 25)

@@ -14,6 +14,7 @@ add_executable(unit_tests
   field/halo_test.cpp
   measure/mesons_test.cpp
   measure/propagator_test.cpp
+  measure/sign_test.cpp
   lattice/sweep_test.cpp
   solver/eigenpairs_test.cpp
   solver/every_slice_test.cpp
@@ -61,6 +62,7 @@ add_executable(unit_tests
   full_size/hmc_test.cpp
   full_size/memory_test.cpp
   full_size/multigrid_test.cpp
+  full_size/published_test.cpp
   full_size/solver_test.cpp
   full_size/state_test.cpp
   full_size/volume_test.cpp)
@@ -91,7 +93,7 @@ endforeach()
 foreach(grid 1,1,1,1 1,1,2,2 1,1,1,4)
   add_unit_tests(quenched ${grid} Quenched.Coarse*:Quenched.ThreeLevels*)
 endforeach()
-add_unit_tests(quenched 2,1,1,2 Quenched.AnyNumber*:Quenched.Aged*)
+add_unit_tests(quenched 2,1,1,2 Quenched.AnyNumber*:Quenched.Aged*:Quenched.TheSpectrum*)
 add_unit_tests(quenched 1,1,1,2 LargeQuenched.*)
 
 option(TREFOIL_SLOW_TESTS "Run the tests that CI leaves out; two take over four minutes each on two cores" ON)

@@ -42,6 +42,7 @@
 #include "trefoil/measure/mesons.hpp"
 #include "trefoil/measure/propagator.hpp"
 #include "trefoil/measure/reweighting.hpp"
+#include "trefoil/measure/spectrum.hpp"
 #include "trefoil/multigrid/multigrid.hpp"
 #include "trefoil/solver/eigenpairs.hpp"
 #include "trefoil/solver/history.hpp"

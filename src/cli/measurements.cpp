@@ -91,7 +91,7 @@ Report run_spectrum(const Communicator& comm, const Arguments& arguments) {
     progress.show(
         fmt::format("{} of {} eigenvalues, after {} applications", converged, arguments.spectrum.count, applications));
   };
-  const Eigenpairs pairs = lowest_eigenpairs(m, SpinorField<double>(m.links().lattice(), m.spinors()), options);
+  const Eigenpairs pairs = measure_spectrum(m, options);
   return {{"applications", pairs.applications},
           {"", Columns{{"eigenvalues", pairs.values}, {"residuals", pairs.residuals}}}};
 }

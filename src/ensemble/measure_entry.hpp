@@ -8,7 +8,7 @@
 #include "trefoil/gauge/flow.hpp"
 #include "trefoil/measure/mesons.hpp"
 #include "trefoil/measure/reweighting.hpp"
-#include "trefoil/solver/eigenpairs.hpp"
+#include "trefoil/measure/spectrum.hpp"
 
 namespace trefoil::detail {
 

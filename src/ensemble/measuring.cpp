@@ -77,7 +77,7 @@ class Measurer {
 
   MeasuredColumns operator()(const SpectrumEntry& entry) const {
     const CloverDirac m(SmearedLinks(u_, entry.stout).smeared(), entry.quarks);
-    const Eigenpairs pairs = lowest_eigenpairs(m, SpinorField<double>(u_.lattice(), m.spinors()), entry.options);
+    const Eigenpairs pairs = measure_spectrum(m, entry.options);
     return {{"number", counting(pairs.values.size())}, {"eigenvalue", pairs.values}, {"residual", pairs.residuals}};
   }
 

@@ -217,6 +217,11 @@ Algorithm parse_algorithm(const std::string& text) {
   return algorithm;
 }
 
+void parse_measures(RunSettings& run, const std::string& text) {
+  const toml::table root = parse_toml(text);
+  read_measures(run, TomlTable({"the measurements", root}, {"measure"}).find("measure"));
+}
+
 }  // namespace trefoil::detail
 
 namespace trefoil {

@@ -140,5 +140,7 @@ struct RunSettings : Algorithm {
 
 /// From a text that has only those two kinds of table.
 Algorithm parse_algorithm(const std::string& text);
+/// Adds the tables `measure` of a text to a run that has its actions.
+void parse_measures(RunSettings& run, const std::string& text);
 
 }  // namespace trefoil::detail

@@ -94,9 +94,12 @@ class AlgorithmTuner {
   void measure() {
     const Hmc checked(u_,
                       {{.terms = builder_.terms(run_.actions)}});  // refuses links as a chain would, and projects them
-    SplitTuner splits{.builder = builder_, .options = options_};
-    std::vector<ActionEntry> smooth;
-    for (const ActionEntry& action : run_.actions) smooth.push_back(splits.without_stiff_modes(action));
+    std::map<std::size_t, SplitTuner> splits;
+    std::vector<ActionEntry> smooth = run_.actions;
+    for (std::size_t i = 0; i < smooth.size(); ++i) {
+      if (smooth[i].kind == ActionKind::gauge) continue;
+      smooth[i] = splits.try_emplace(i, builder_, run_.actions[i], options_).first->second.without_stiff_modes();
+    }
     show(options_, "following the molecular dynamics for a moment");
     Probe probe(u_, builder_.terms(smooth), options_.costs);
     in_equilibrium_ = in_equilibrium_ && probe.in_equilibrium();
@@ -115,7 +118,7 @@ class AlgorithmTuner {
   }
 
   /// Each quark action is searched beside the gauge action alone, and then chosen beside all the others.
-  void choose_splits(SplitTuner& tuner, Probe& probe) {
+  void choose_splits(std::map<std::size_t, SplitTuner>& splits, Probe& probe) {
     Actions gauge;
     for (const ActionEntry& action : run_.actions) {
       actions_.push_back({action});
@@ -123,16 +126,14 @@ class AlgorithmTuner {
       actions_.back().pieces = probe.profiles(builder_.terms(action));
       gauge.push_back(actions_.back());
     }
-    tuner.score = [&](const MeasuredAction& quarks) {
+    const auto beside_gauge = [&](const MeasuredAction& quarks) {
       Actions both = gauge;
       both.push_back(quarks);
       return score(both);
     };
-    tuner.cheap_forces = care_ == Care::full;
     std::vector<Actions> ways(actions_.size());
-    for (std::size_t i = 0; i < ways.size(); ++i) {
-      if (run_.actions[i].kind == ActionKind::gauge) continue;
-      ways[i] = tuner.search(run_.actions[i], probe);
+    for (auto& [i, tuner] : splits) {
+      ways[i] = tuner.search({probe, beside_gauge, care_ == Care::full});
       actions_[i] = ways[i].front();
     }
     double least = score(actions_);

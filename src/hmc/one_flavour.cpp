@@ -175,8 +175,9 @@ SpectralRange estimate_spectrum(const CloverDirac<double>& m, int max_iterations
   const Shape shape{
       .format = {Item::spinor, Precision::f64}, .parts = flavours, .parity = m.domain(), .flavours = flavours};
   const Field r(make_storage(m.state().source.lattice(), shape, Lifetime::scratch));
-  const auto [least, largest] = spectrum_ends(*operator_of(m, r), r, max_iterations);
-  return {least, largest};
+  const auto ends = spectrum_ends(*operator_of(m, r), r, max_iterations);
+  if (!ends) fail("the estimate of the spectrum did not converge in {} iterations", max_iterations);
+  return {(*ends)[0], (*ends)[1]};
 }
 
 TermPtr one_flavour_term(const SmearedLinks& links, const DiracParameters& quarks, const FermionOptions& options,

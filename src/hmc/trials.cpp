@@ -22,7 +22,7 @@ double wanted_acceptance(const TuneOptions& options, bool in_equilibrium) {
 }
 
 int default_trajectories(const Lattice& lattice) {
-  return static_cast<int>(std::clamp(std::sqrt(1e8 / static_cast<double>(lattice.volume())), 6.0, 40.0));
+  return static_cast<int>(std::clamp(std::sqrt(4e7 / static_cast<double>(lattice.volume())), 4.0, 40.0));
 }
 
 class Trials {
@@ -83,6 +83,13 @@ class Trials {
     return std::abs(drift) > 0.005 + 4 * fluctuation;
   }
 
+  /// A new plan gets a whole batch, and one that stays no more than is left of the budget.
+  [[nodiscard]] int batch_size(const LevelPlan& plan) const {
+    const int whole = std::max(budget_ / 4, std::min(budget_, 3));
+    if (trials_.empty() || !trials_.back().plan.is_same_as(plan)) return whole;
+    return std::clamp(budget_ - static_cast<int>(trials_.size()), 1, whole);
+  }
+
   /// Returns what showed the plan to be unstable, if anything did.
   std::string run_batch(const LevelPlan& plan) {
     const double spread =
@@ -91,7 +98,7 @@ class Trials {
     std::vector<int> steps(plan.levels.size());
     std::ranges::transform(plan.levels, steps.begin(), [](const LevelChoice& level) { return *level.steps; });
     Hmc hmc(u_, plan.with_terms(terms_), {fixed_.length, tuning_seed});
-    for (int n = 0; n < std::max(budget_ / 4, std::min(budget_, 3)); ++n) {
+    for (int left = batch_size(plan); left > 0; --left) {
       TrajectoryReport report;
       try {
         report = hmc.trajectory(++number_, in_equilibrium_ ? Metropolis::yes : Metropolis::no);
@@ -120,6 +127,11 @@ class Trials {
   /// a single large value.
   [[nodiscard]] double fitted_calibration(const LevelPlan& plan) const {
     if (trials_.empty()) return goal_.calibration;
+    // Of other plans, those count whose error is near this one's.
+    const auto weight_of = [&](const Trial& trial) {
+      const double ratio = (trial.plan.variance + 1e-300) / (plan.variance + 1e-300);
+      return trial.plan.is_same_as(plan) ? 1 : 0.5 * std::min(ratio, 1 / ratio);
+    };
     // An error of the steps that is far below the floor cannot be seen.
     double low = std::clamp(goal_.floor / (4 * plan.variance + 1e-300), 1e-3, 1.0);
     double high = 1e30;
@@ -128,14 +140,14 @@ class Trials {
       double excess = 0;
       for (const Trial& trial : trials_) {
         const double seen = std::max(2 / (1 + std::exp(std::abs(trial.delta_h))), 0.02);
-        // Of other plans, those count whose error is near this one's.
-        const double ratio = (trial.plan.variance + 1e-300) / (plan.variance + 1e-300);
-        const double weight = trial.plan.is_same_as(plan) ? 1 : 0.5 * std::min(ratio, 1 / ratio);
-        excess += weight * (acceptance_at(goal_.floor + middle * trial.plan.variance) - seen);
+        excess += weight_of(trial) * (acceptance_at(goal_.floor + middle * trial.plan.variance) - seen);
       }
       (excess > 0 ? low : high) = middle;
     }
-    return low;
+    // The logarithm of a fit to n trials has the variance 2.3 / n, which for a few is more than the model's own
+    // error. So the fit moves towards 1, as it would under a prior of exp(-|log c| / 0.75).
+    const double noise = std::exp(3.0 / static_cast<double>(trials_.size()));
+    return std::clamp(1.0, low / noise, low * noise);
   }
 
   [[nodiscard]] Forecast forecast(const LevelPlan& plan) const {

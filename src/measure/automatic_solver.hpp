@@ -40,6 +40,20 @@ class AutomaticSolver {
     return solve(options_);
   }
 
+  /// For work that needs the multigrid itself. Null if the trial `solve(options)` is quick without one.
+  template <class Solve>
+  Multigrid* multigrid_if_slow(const Solve& solve) {
+    if (!patience_) return nullptr;
+    SolverOptions tried = options_;
+    tried.max_iterations = *patience_;
+    try {
+      solve(tried);
+    } catch (const Error&) {  // any cause but a slow solver comes up again
+      make_multigrid();
+    }
+    return multigrid_ ? &*multigrid_ : nullptr;
+  }
+
  private:
   void make_multigrid() {
     try {

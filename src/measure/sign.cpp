@@ -8,28 +8,16 @@
 #include "core/fail.hpp"
 #include "dirac/dirac.hpp"
 #include "field/vectors.hpp"
+#include "measure/gaps.hpp"
 #include "measure/kernels.hpp"
+#include "measure/shifted.hpp"
+#include "solver/eigenpairs.hpp"
 #include "trefoil/measure/reweighting.hpp"
-#include "trefoil/solver/eigenpairs.hpp"
 
 namespace trefoil {
 namespace {
 
 using namespace detail;
-
-class MassShifted : public LinearOperator<double> {
- public:
-  MassShifted(const CloverDirac<double>& m, double shift) : m_(m), shift_(shift) {}
-
-  void apply(SpinorField<double>& out, const SpinorField<double>& in, Adjoint adjoint) const override {
-    m_.apply(out, in, adjoint);
-    if (shift_ != 0) combine(out, {{1, out}, {shift_, in}});
-  }
-
- private:
-  const CloverDirac<double>& m_;
-  double shift_;
-};
 
 /// The spectrum of Q(s) near zero.
 struct LowModes {
@@ -75,8 +63,8 @@ class SpectralFlow {
 
  private:
   [[nodiscard]] LowModes low_modes(double shift, int count) const {
-    const MassShifted shifted(m_, shift);
-    const Eigenpairs pairs = lowest_eigenpairs(shifted, like_, {.count = count, .tolerance = count == 1 ? 0.03 : 1e-4});
+    const auto shifted = std::make_shared<Shifted>(operator_of(m_, like_), shift);
+    const Eigenpairs pairs = eigenpairs_of(shifted, like_, {.count = count, .tolerance = count == 1 ? 0.03 : 1e-4});
     LowModes low{shift,
                  count,
                  std::sqrt(std::max(pairs.values.back() - 4 * pairs.residuals.back(), 0.0)),
@@ -88,7 +76,7 @@ class SpectralFlow {
     SpinorField<double> mv = like_;
     SpinorField<double> qv = like_;
     for (int j = 0; j < count; ++j) {
-      shifted.apply(mv, pairs.vectors.member(j), Adjoint::no);
+      shifted->apply(mv, pairs.vectors.member(j), Adjoint::no);
       apply_gamma5_tau1(qv, mv);
       for (int i = j; i < count; ++i) q(i, j) = products(pairs.vectors.member(i), qv).inner;
     }
@@ -153,6 +141,7 @@ int determinant_sign(const CloverDirac<double>& m) {
   if (full.epsilon && std::abs(*full.epsilon) < std::abs(full.mu)) return 1;  // no eigenvalue of Q is ever zero
   full.even_odd = EvenOdd::none;
   const Call call(m.links().lattice());
+  if (gaps_show_positive_determinant(m)) return 1;
   return SpectralFlow(CloverDirac<double>(std::make_shared<Dirac>(m.state().source, Precision::f64, full))).sign();
 }
 

@@ -78,12 +78,22 @@ SolverReport watched_solve(SolverOptions options, Spinors& x, const Argument&...
   return solver(x, arguments..., options);
 }
 
-Eigenpairs watched_eigenpairs(EigenOptions options, const LinearOperator<double>& m, const Spinors& like) {
-  LongCall call(like, "eigenpairs");
+void watch_pairs(EigenOptions& options, LongCall& call) {
   watch(options.progress, call, [count = options.count](int applications, int converged) {
     return std::pair(fmt::format("{} applications", applications), 1.0 * converged / count);
   });
+}
+
+Eigenpairs watched_eigenpairs(EigenOptions options, const LinearOperator<double>& m, const Spinors& like) {
+  LongCall call(like, "eigenpairs");
+  watch_pairs(options, call);
   return lowest_eigenpairs(m, like, options);
+}
+
+Eigenpairs watched_spectrum(EigenOptions options, const Dirac& m) {
+  LongCall call(m.links(), "eigenpairs");
+  watch_pairs(options, call);
+  return measure_spectrum(m, options);
 }
 
 }  // namespace
@@ -116,6 +126,8 @@ void bind_solvers(nb::module_& module) {
       .def_ro("vectors", &Eigenpairs::vectors, "An orthonormal batch.");
   def_with_options(module, "lowest_eigenpairs", watched_eigenpairs,
                    "By Lanczos. `like` is any field that `m` acts on, and is only looked at.", "m"_a, "like"_a);
+  def_with_options(module, "measure_spectrum", watched_spectrum,
+                   "The same for a Dirac operator. For a few pairs of light quarks, it uses multigrid.", "m"_a);
 }
 
 }  // namespace trefoil::python

@@ -1,6 +1,6 @@
-// Lanczos finds one vector of each eigenvalue. So after the first round, further ones start from new random vectors,
-// beside those that are found, until a round shows that none is missing.
-#include "trefoil/solver/eigenpairs.hpp"
+// A Krylov space holds one vector of each eigenvalue. So after the first round, further ones start from new random
+// vectors, beside those that are found, until a round shows that none is missing.
+#include "solver/eigenpairs.hpp"
 
 #include <Eigen/Eigenvalues>
 #include <deque>
@@ -9,6 +9,7 @@
 #include "core/collective.hpp"
 #include "core/fail.hpp"
 #include "solver/chebyshev.hpp"
+#include "solver/system.hpp"
 
 #include "algebra/random.hpp"
 
@@ -47,14 +48,29 @@ Eigen::VectorXcd project_out(Field& w, const Vectors& v, int count) {
   return parts;
 }
 
+Field combination(const Vectors& v, const Eigen::VectorXcd& coefficients) {
+  Field sum = scratch_like(v[0]);
+  set_zero(sum);
+  for_spans(v, static_cast<int>(coefficients.size()), [&](int first, Span span) {
+    PerMember factors{{coefficients.begin() + first, coefficients.begin() + first + std::ssize(span)}};
+    span.push_back(&sum);
+    factors[0].emplace_back(1);
+    superpose(sum, span, factors);
+  });
+  return sum;
+}
+
 struct RitzPair {
   double value;
   double residual;
 };
 
+using GivesUp = std::function<bool(const RitzPair&)>;
+
 class EigenSolver {
  public:
-  EigenSolver(Operator& m, const Field& like, const EigenOptions& options) : m_(m), like_(like), options_(options) {}
+  EigenSolver(OperatorPtr m, const Field& like, const EigenOptions& options, Multigrid* multigrid)
+      : m_(std::move(m)), like_(like), options_(options), multigrid_(multigrid) {}
 
   Eigenpairs run() {
     const auto count = static_cast<std::size_t>(options_.count);
@@ -88,16 +104,33 @@ class EigenSolver {
     fail("the eigenvalues did not converge in {} applications of the operator", options_.max_applications);
   }
 
-  /// Of a unit vector. Its residual leaves out the parts along the first `beside` vectors that were found.
-  RitzPair measure(const Field& v, int beside) {
+  /// Sets av = M^dagger M v, and returns v^dagger av.
+  double apply(Field& av, const Field& v) {
     count_applications(1);
-    Field av = scratch_like(v);
     Field mv = scratch_like(v);
-    m_.apply_normal(av, mv, v);
-    const double value = squared_norm(mv);
-    combine(av, {{1, av}, {-value, v}});
-    project_out(av, found_, beside);
-    return {value, std::sqrt(squared_norm(av))};
+    m_->apply_normal(av, mv, v);
+    return squared_norm(mv);
+  }
+
+  /// Of a unit vector. Its residual r leaves out the parts along the first `beside` vectors that were found.
+  RitzPair measure(Field& r, const Field& v, std::size_t beside) {
+    const double value = apply(r, v);
+    combine(r, {{1, r}, {-value, v}});
+    project_out(r, found_, static_cast<int>(beside));
+    return {value, std::sqrt(squared_norm(r))};
+  }
+
+  [[nodiscard]] bool has_converged(const RitzPair& pair) const { return pair.residual <= allowed(pair.value) / 4; }
+
+  void keep(const Field& v, double value) {
+    copy(found_.emplace_back(scratch_like(like_)), v);
+    values_.push_back(value);
+  }
+
+  /// `more` have converged beside those that are found.
+  void show_progress(std::size_t more = 0) const {
+    if (options_.progress)
+      options_.progress(applications_, std::min(static_cast<int>(found_.size() + more), options_.count));
   }
 
   /// Makes vector j of the basis a unit vector beside those before it, and returns its parts along them.
@@ -126,16 +159,7 @@ class EigenSolver {
   /// Replaces the first vectors of the basis by the combinations in the columns.
   void rotate(const Eigen::MatrixXcd& columns) {
     Vectors rotated;
-    for (const auto& column : columns.colwise()) {
-      Field& sum = rotated.emplace_back(scratch_like(like_));
-      set_zero(sum);
-      for_spans(basis_, static_cast<int>(column.size()), [&](int first, Span span) {
-        PerMember factors{{column.begin() + first, column.begin() + first + std::ssize(span)}};
-        span.push_back(&sum);
-        factors[0].emplace_back(1);
-        superpose(sum, span, factors);
-      });
-    }
+    for (const auto& column : columns.colwise()) rotated.push_back(combination(basis_, column));
     for (std::size_t i = 0; i < rotated.size(); ++i) copy(basis_[i], rotated[i]);
   }
 
@@ -151,37 +175,41 @@ class EigenSolver {
 
   /// Adds the lowest pairs beside those that are found. Returns false, and adds none, once `gives_up` holds for the
   /// first.
-  template <class GivesUp>
   bool find(int wanted, const GivesUp& gives_up) {
     const auto size =
         static_cast<int>(std::min<std::int64_t>(2 * wanted + 20, dimension_of(like_) - std::ssize(found_) - 1));
-    const int kept = (wanted + size) / 2;
     while (std::ssize(basis_) <= size) basis_.push_back(scratch_like(like_));
-    Eigen::MatrixXcd h = Eigen::MatrixXcd::Zero(size, size);  // its lower half
     draw(0);
+    const bool needs_top = top_ == 0;
+    return multigrid_ != nullptr && !needs_top ? by_davidson(wanted, size, gives_up)
+                                               : by_lanczos(wanted, size, gives_up);
+  }
+
+  bool by_lanczos(int wanted, int size, const GivesUp& gives_up) {
+    const int kept = (wanted + size) / 2;
+    Eigen::MatrixXcd h = Eigen::MatrixXcd::Zero(size, size);  // its lower half
     for (int first = 0;;) {
       for (int j = first; j < size; ++j) {
         count_applications(filter_.degree());
-        filter_.apply(basis_[j + 1], m_, basis_[j]);
+        filter_.apply(basis_[j + 1], *m_, basis_[j]);
         h.row(j).head(j + 1) = orthonormalise(j + 1).adjoint();
       }
       const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXcd> small(h);
       const Eigen::VectorXd ritz = small.eigenvalues().reverse();
       rotate(small.eigenvectors().rowwise().reverse().leftCols(kept));
       const bool changed = improve_filter(ritz, wanted);
+      if (multigrid_ != nullptr) return by_davidson(wanted, size, gives_up);
 
       std::vector<double> values;
-      while (std::ssize(values) < wanted) {
-        const RitzPair pair = measure(basis_[values.size()], static_cast<int>(found_.size()));
+      for (Field r = scratch_like(like_); std::ssize(values) < wanted;) {
+        const RitzPair pair = measure(r, basis_[values.size()], found_.size());
         if (values.empty() && gives_up(pair)) return false;
-        if (pair.residual > allowed(pair.value) / 4) break;
+        if (!has_converged(pair)) break;
         values.push_back(pair.value);
       }
-      if (options_.progress)
-        options_.progress(applications_, std::min(static_cast<int>(found_.size() + values.size()), options_.count));
+      show_progress(values.size());
       if (std::ssize(values) == wanted) {
-        for (int i = 0; i < wanted; ++i) copy(found_.emplace_back(scratch_like(like_)), basis_[i]);
-        values_.insert(values_.end(), values.begin(), values.end());
+        for (int i = 0; i < wanted; ++i) keep(basis_[i], values[i]);
         return true;
       }
 
@@ -197,23 +225,63 @@ class EigenSolver {
     }
   }
 
+  /// Each new vector is the inverse of M^dagger M on the residual of the lowest Ritz pair. That inverse may be rough,
+  /// since the Ritz pairs are those of the operator itself.
+  bool by_davidson(int wanted, int size, const GivesUp& gives_up) {
+    Eigen::MatrixXcd h = Eigen::MatrixXcd::Zero(size, size);  // its lower half
+    Field r = scratch_like(like_);
+    for (int j = 0;;) {
+      apply(r, basis_[j]);
+      h.row(j).head(j + 1) = project_out(r, basis_, j + 1).adjoint();
+      ++j;
+      const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXcd> small(h.topLeftCorner(j, j));
+      const auto restart = [&](int first, int count) {
+        rotate(small.eigenvectors().middleCols(first, count));
+        h.setZero();
+        h.diagonal().head(j = count) = small.eigenvalues().segment(first, count);
+      };
+      const Field lowest = combination(basis_, small.eigenvectors().col(0));
+      const RitzPair pair = measure(r, lowest, found_.size());
+      if (gives_up(pair)) return false;
+      if (has_converged(pair)) {
+        restart(1, j - 1);
+        keep(lowest, pair.value);
+        --wanted;
+      } else if (j == size) {
+        restart(0, size / 2);
+      }
+      show_progress();
+      if (wanted == 0) return true;
+      if (has_converged(pair)) {
+        draw(j);
+        continue;
+      }
+      const SolverOptions rough{.tolerance = 0.05, .multigrid = multigrid_, .stop = Stop::whole_lattice};
+      solve_system(r, {m_, Equation::adjoint}, r, rough);
+      solve_system(basis_[j], {m_, Equation::linear}, r, rough);
+      orthonormalise(j);
+    }
+  }
+
   Eigenpairs result(const std::vector<int>& order) {
     basis_.clear();
     const SpinorOptions spinors{.parity = like_.parity(), .batch = options_.count, .flavours = flavours_of(like_)};
     Eigenpairs pairs{{}, {}, SpinorField<double>(like_.lattice(), spinors), top_, 0};
+    Field r = scratch_like(like_);
     for (int i = 0; i < options_.count; ++i) {
       Field member = members_of(pairs.vectors, i);
       copy(member, found_[order[i]]);
       pairs.values.push_back(values_[order[i]]);
-      pairs.residuals.push_back(measure(member, 0).residual);
+      pairs.residuals.push_back(measure(r, member, 0).residual);
     }
     pairs.applications = applications_;
     return pairs;
   }
 
-  Operator& m_;
+  OperatorPtr m_;
   const Field& like_;
   const EigenOptions& options_;
+  Multigrid* multigrid_;
   ChebyshevFilter filter_;
   double top_ = 0;
   Vectors basis_;
@@ -225,8 +293,8 @@ class EigenSolver {
 
 }  // namespace
 
-Eigenpairs lowest_eigenpairs(const LinearOperator<double>& m, const SpinorField<double>& like,
-                             const EigenOptions& options) {
+Eigenpairs detail::eigenpairs_of(const OperatorPtr& m, const Field& like, const EigenOptions& options,
+                                 Multigrid* multigrid) {
   const Lattice& lattice = like.lattice();
   agree(lattice.communicator(), [&] {
     const std::int64_t most = std::min<std::int64_t>(256, dimension_of(like) / 4);
@@ -236,9 +304,14 @@ Eigenpairs lowest_eigenpairs(const LinearOperator<double>& m, const SpinorField<
       fail("tolerance {} is not between 0 and 1", options.tolerance);
   });
   const Call call(lattice);
-  Eigenpairs pairs = EigenSolver(*operator_of(m, like), members_of(like, 0), options).run();
+  Eigenpairs pairs = EigenSolver(m, members_of(like, 0), options, multigrid).run();
   lattice.release_scratch();  // or the pool would keep the whole basis
   return pairs;
+}
+
+Eigenpairs lowest_eigenpairs(const LinearOperator<double>& m, const SpinorField<double>& like,
+                             const EigenOptions& options) {
+  return eigenpairs_of(operator_of(m, like), like, options);
 }
 
 }  // namespace trefoil

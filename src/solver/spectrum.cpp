@@ -45,18 +45,16 @@ std::optional<std::array<double, 2>> lanczos_ends(Operator& m, const Field& like
 
 }  // namespace
 
-std::array<double, 2> spectrum_ends(Operator& m, const Field& like, int max_iterations) {
+std::optional<std::array<double, 2>> spectrum_ends(Operator& m, const Field& like, int max_iterations) {
   const Call call(like.lattice());
   // Less precision serves while its rounding errors are small beside the least eigenvalue.
   for (const auto& [precision, least, most_iterations] :
        {std::tuple(Precision::fixed16, 1e-5, 2000), std::tuple(Precision::f32, 1e-8, max_iterations)}) {
     const OperatorPtr narrow = precision == Precision::fixed16 && Device::is_host() ? nullptr : m.lowered(precision);
     const auto ends = narrow ? lanczos_ends(*narrow, like, std::min(most_iterations, max_iterations)) : std::nullopt;
-    if (ends && (*ends)[0] > least * (*ends)[1]) return *ends;
+    if (ends && (*ends)[0] > least * (*ends)[1]) return ends;
   }
-  const auto ends = lanczos_ends(m, like, max_iterations);
-  if (!ends) fail("the estimate of the spectrum did not converge in {} iterations", max_iterations);
-  return *ends;
+  return lanczos_ends(m, like, max_iterations);
 }
 
 }  // namespace trefoil::detail

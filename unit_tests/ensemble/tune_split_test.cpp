@@ -11,8 +11,8 @@ std::vector<double> twists_for_the_probe(const std::string& keys) {
   const detail::Algorithm algorithm = detail::parse_algorithm("[[action]]\ntheta = [0, 0, 0, 0]\n" + keys);
   detail::TermBuilder builder(u, algorithm.actions);
   const TuneOptions options;
-  detail::SplitTuner tuner{.builder = builder, .options = options};
-  return tuner.without_stiff_modes(algorithm.actions[0]).split.value().values;
+  detail::SplitTuner tuner(builder, algorithm.actions[0], options);
+  return tuner.without_stiff_modes().split.value().values;
 }
 
 TEST(SplitTuner, ProbesLightQuarksOnThePathOfASplit) {

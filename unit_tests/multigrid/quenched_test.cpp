@@ -37,6 +37,14 @@ void expect_any_count(const CloverDirac<double>& m, const Coordinates& block, in
 
 TEST(Quenched, AnyNumberOfVectorsSolves) { expect_any_count(CloverDirac(quenched(), light), {4, 4, 4, 4}, 1); }
 
+TEST(Quenched, TheSpectrumOfLightQuarksTakesMultigrid) {
+  const CloverDirac m(quenched(), {.kappa = 0.1345, .csw = light.csw, .even_odd = EvenOdd::asymmetric});
+  const Eigenpairs pairs = measure_spectrum(m, {.tolerance = 1e-3});
+  EXPECT_NEAR(pairs.values[0], estimate_spectrum(m).least, 1e-3 * pairs.values[0]);
+  EXPECT_LT(pairs.residuals[0], 1e-3 * pairs.values[0]);
+  EXPECT_LT(pairs.applications, 150);  // Lanczos takes thousands
+}
+
 TEST(Quenched, AgedVectorsAreRefreshedAtTheLightMass) {
   auto u = quenched();
   const CloverDirac m(u, light);

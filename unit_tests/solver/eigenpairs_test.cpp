@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "lattice/rank_grid.hpp"
+#include "solver/eigenpairs.hpp"
 #include "support/support.hpp"
 
 namespace trefoil::test {
@@ -28,6 +29,15 @@ TEST(Eigenpairs, OfFreeQuarksComeWithTheirMultiplicity) {
   const Eigenpairs pairs = lowest_eigenpairs(m, SpinorField<double>(lattice), {.count = 14});
   for (int i = 0; i < 14; ++i) EXPECT_NEAR(pairs.values[i], expected[i], 1e-12) << i;
   EXPECT_GT(pairs.upper_bound, expected.back());
+
+  Multigrid multigrid(m, {.blocks = {{2, 2, 2, 2}}, .vectors = {4}, .setup_rounds = 1});
+  const Eigenpairs davidson =
+      detail::eigenpairs_of(m.builtin(), SpinorField<double>(lattice), {.count = 4}, &multigrid);
+  for (int i = 0; i < 4; ++i) {
+    EXPECT_NEAR(davidson.values[i], expected[i], 1e-12) << i;
+    EXPECT_LT(davidson.residuals[i], 1e-8 * expected[i]) << i;
+    EXPECT_NEAR(std::abs(inner_product(davidson.vectors.member(0), davidson.vectors.member(i))), i == 0 ? 1 : 0, 1e-12);
+  }
 }
 
 TEST(Eigenpairs, AreOrthonormalAndHaveTheirTrueResiduals) {
