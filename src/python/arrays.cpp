@@ -47,6 +47,13 @@ Residence residence_of(const Given& array) {
           .c_str());
 }
 
+/// The owner lets the GPU's default stream wait for its own work on the array, and Kokkos' streams wait for that one.
+nb::object dlpack_capsule(nb::handle object) {
+  const int type = nb::cast<int>(object.attr("__dlpack_device__")()[0]);
+  if (type != nb::device::cuda::value && type != nb::device::rocm::value) return object.attr("__dlpack__")();
+  return object.attr("__dlpack__")("stream"_a = type == nb::device::cuda::value ? 1 : 0);
+}
+
 /// Checks the array, and calls `move(pointer, reals, layout, residence)`. `Given` is read-only or not.
 template <class Given, class Move>
 void with_array(const Field& field, nb::handle object, const Move& move) {
@@ -55,7 +62,7 @@ void with_array(const Field& field, nb::handle object, const Move& move) {
   on_all_ranks(field.lattice().communicator(), [&] {
     // NumPy before 2.1 cannot give a read-only array through DLPack, so it gives its buffer.
     const bool has_buffer = PyObject_CheckBuffer(object.ptr()) != 0 || !nb::hasattr(object, "__dlpack__");
-    const nb::object source = has_buffer ? nb::borrow(object) : object.attr("__dlpack__")();
+    const nb::object source = has_buffer ? nb::borrow(object) : dlpack_capsule(object);
     if (!nb::try_cast(source, array, /*convert=*/false) ||
         (array.dtype() != nb::dtype<std::complex<double>>() && array.dtype() != nb::dtype<std::complex<float>>())) {
       throw nb::type_error(Given::ReadOnly ? "this needs an array of complex128 or complex64"

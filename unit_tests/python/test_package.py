@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import importlib.util
 import itertools
 import os
 import signal
@@ -40,6 +41,7 @@ class Arrays(PackageTest):
         class Foreign:
             def __init__(self, array):
                 self.__dlpack__ = array.__dlpack__
+                self.__dlpack_device__ = array.__dlpack_device__
 
         x = gaussian(tf.SpinorField(self.lattice, batch=3, flavours=2))
         expected = x.download()
@@ -76,6 +78,42 @@ class Arrays(PackageTest):
             tf.read_gauge(self.u, self.folder / "cfg")
 
 
+@unittest.skipIf(tf.gpu_index() < 0, "needs a GPU build")
+class GpuArrays(PackageTest):
+    def module(self, name):
+        if not importlib.util.find_spec(name):
+            self.skipTest(f"needs {name}")
+        return importlib.import_module(name)
+
+    def test_cupy_arrays_stay_on_the_device(self):
+        cupy = self.module("cupy")
+        x, y = gaussian(tf.SpinorField(self.lattice, batch=3)), tf.SpinorField(self.lattice, batch=3)
+        with cupy.cuda.Device(tf.gpu_index()):
+            for dtype in (np.complex128, np.complex64):
+                array = cupy.zeros(x.download().shape, dtype)
+                tf.export_array(array, x)
+                np.testing.assert_array_equal(array.get(), x.download().astype(dtype))
+                tf.import_array(y, 2 * array)
+                np.testing.assert_array_equal(y.download(), 2 * x.download().astype(dtype))
+            with self.assertRaisesRegex((ValueError, tf.Error), "contiguous"):
+                tf.import_array(y, cupy.asfortranarray(array))
+
+    def test_pytorch_finishes_its_work_on_a_tensor_first(self):
+        torch = self.module("torch")
+        torch.cuda.set_device(tf.gpu_index())
+        x, y = gaussian(tf.SpinorField(self.lattice)), tf.SpinorField(self.lattice)
+        tensor = torch.zeros(x.download().shape, dtype=torch.complex128, device="cuda")
+        tf.export_array(tensor, x)
+        with torch.cuda.stream(torch.cuda.Stream()):
+            for factor in (2, 4):  # the first round loads kernels, which waits for the whole GPU
+                torch.cuda._sleep(200_000_000)
+                tensor *= 2
+                tf.import_array(y, tensor)
+                np.testing.assert_array_equal(y.download(), factor * x.download())
+        with self.assertRaisesRegex((BufferError, RuntimeError, tf.Error), "conjugate"):
+            tf.import_array(y, tensor.conj())
+
+
 class Solvers(PackageTest):
     def test_a_solution_is_that_of_the_dense_matrix(self):
         if tf.world().size > 1:
@@ -88,7 +126,8 @@ class Solvers(PackageTest):
         for solve, a in [(tf.solve, matrix), (tf.solve_adjoint, matrix.conj().T), (tf.solve_normal, normal)]:
             self.assertLess(solve(x, m, b, tolerance=1e-12).residual, 1e-12)
             np.testing.assert_allclose(a @ x.download().ravel(), b.download().ravel(), atol=1e-10)
-        np.testing.assert_allclose(tf.lowest_eigenpairs(m, b, count=3).values, np.linalg.eigvalsh(normal)[:3], 1e-8)
+        for pairs in (tf.lowest_eigenpairs(m, b, count=3), tf.measure_spectrum(m, count=3)):
+            np.testing.assert_allclose(pairs.values, np.linalg.eigvalsh(normal)[:3], 1e-8)
 
     def test_an_operator_can_be_written_in_python(self):
         m = tf.CloverDirac(self.u, kappa=0.11, csw=1.2)
