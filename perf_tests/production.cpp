@@ -68,11 +68,16 @@ void tuned_trajectory(const Row& row) {
   const auto progress = [&](const std::string& text) {
     if (row.lattice().communicator().rank() == 0) fmt::print(stderr, "{:4.0f} s: {}\n", MPI_Wtime() - start, text);
   };
+  row.lattice().reset_peak_memory();
   const TunedAlgorithm tuned = tune_algorithm(u, run, {.progress = progress}, Care::full);
-  progress(algorithm_text(tuned.algorithm, tuned.notes));
+  progress(fmt::format("it forecasts {:.1f} s and an acceptance of {:.2f} for\n{}", tuned.forecast.seconds,
+                       tuned.forecast.acceptance, algorithm_text(tuned.algorithm, tuned.notes)));
   const double tuning = MPI_Wtime() - start;
+  const auto tuning_peak = static_cast<double>(row.lattice().memory_use().peak_bytes);
   run_trajectories(row, u, tuned.algorithm, 10);
   row.count("tuning_s", tuning);
+  row.count("tuning_peak_MB", tuning_peak / 1e6);
+  if (tuned.irreversibility) row.count("reversed_links", tuned.irreversibility->links);
   row.count("forecast_s", tuned.forecast.seconds);
   row.count("forecast_acceptance", tuned.forecast.acceptance);
 }

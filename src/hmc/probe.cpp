@@ -152,20 +152,22 @@ std::vector<TermProfile> Probe::profiles(const std::vector<TermPtr>& terms) {
   constexpr std::array<double, points> third_difference{-1, 3, -3, 1};
   std::vector<TermProfile> found(terms.size());
   std::vector<TermProfile> warming_up = found;  // the first force allocates, and finds all that depends on links ready
-  std::vector<MomentumField<double>> slopes;
-  std::vector<MomentumField<double>> thirds;
+  // Two fields for each term would take a fifth of a trajectory's memory in double precision.
+  std::vector<MomentumField<float>> slopes;
+  std::vector<MomentumField<float>> thirds;
+  MomentumField<float> f(u_.lattice());
   copy(u_, path_[0]);
   for (std::size_t i = 0; i < terms.size(); ++i) {
     found[i].trajectory_cost = begin_trajectory(*terms[i], i);
-    slopes.push_back(zero_momentum(u_.lattice()));
-    thirds.push_back(zero_momentum(u_.lattice()));
+    slopes.emplace_back(u_.lattice());
+    thirds.emplace_back(u_.lattice());
   }
   for (int n = 0; n < points; ++n) {
     if (n > 0) copy(u_, path_[n]);
     std::vector<TermProfile>& spent = n == 0 ? warming_up : found;
     solve_together(terms, spent);
     for (std::size_t i = 0; i < terms.size(); ++i) {
-      const MomentumField<double> f = force_of(*terms[i], spent[i]);
+      copy(f, force_of(*terms[i], spent[i]));
       found[i].force2 += norm2(f) / points;
       axpby(slopes[i], first_difference[n] / step_, f, 1);
       axpby(thirds[i], third_difference[n] / std::pow(step_, 3), f, 1);

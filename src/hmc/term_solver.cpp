@@ -135,23 +135,31 @@ void TermSolver::by_multigrid(NormalSystem& system, Multigrid*& multigrid) {
   }
 }
 
-// Without a spectrum, the method may try the first digits for as long as multigrid would take.
+// Without a spectrum, the method may try some digits for as long as multigrid would take. The first four can come from
+// the high modes alone, since the source of a ratio has little of the low ones. So three more are judged by themselves.
 bool TermSolver::is_slow_without_multigrid(TermSystems& systems) {
   const DiracParameters& quarks = systems.m->parameters;
   const double affordable = work_table().multigrid_per_digit();
   if (systems.spectrum) {
     return shifts_by_twist(quarks) && cg_per_digit(systems.shifts.front().value, *systems.spectrum) > affordable;
   }
-  SolverOptions trial = with_tolerance(std::max(systems.shifts.front().tolerance, 1e-4));
-  trial.max_iterations = static_cast<int>(std::ceil(affordable * digits_of(trial.tolerance)));
-  if (quarks.epsilon || trial.max_iterations >= options_.max_iterations) return false;
+  if (quarks.epsilon) return false;
   Field x = scratch_like(systems.b);
-  try {
-    by_method(x, {systems.m, Equation::normal}, systems.b, trial);
-  } catch (const Error&) {  // any cause but the limit comes up again
-    iterations_ += trial.max_iterations;
-    work_ += trial.max_iterations;
-    return true;
+  double reached = 1;
+  for (const double stage : {1e-4, 1e-7}) {
+    if (reached < 10 * systems.shifts.front().tolerance && reached < 1) break;
+    SolverOptions trial =
+        with_tolerance(std::max(systems.shifts.front().tolerance, stage), reached < 1 ? Start::guess : Start::zero);
+    trial.max_iterations = static_cast<int>(std::ceil(affordable * digits_of(trial.tolerance / reached)));
+    if (trial.max_iterations >= options_.max_iterations) return false;
+    try {
+      by_method(x, {systems.m, Equation::normal}, systems.b, trial);
+    } catch (const Error&) {  // any cause but the limit comes up again
+      iterations_ += trial.max_iterations;
+      work_ += trial.max_iterations;
+      return true;
+    }
+    reached = trial.tolerance;
   }
   if (systems.x.empty()) systems.x.push_back(std::move(x));
   return false;

@@ -194,6 +194,21 @@ TEST(MultigridOnDemand, TakesTheSmallShiftsOfALightFlavour) {
   EXPECT_EQ(offered[1]->iterations(), by_cg[1]->iterations());
 }
 
+// The source of this heatbath has so little of the low modes that CG gains its first digits quickly.
+TEST(MultigridOnDemand, IsAskedForByTheHeatbathOfALightRatio) {
+  if (world().size() > 1) GTEST_SKIP() << "thousands of iterations are slow on more ranks than cores";
+  GaugeField<double> u(make_lattice({4, 4, 4, 4}));
+  draw_links(u, {.width = 2, .seed = 1});
+  const DiracParameters light_quarks{.kappa = 0.243, .even_odd = EvenOdd::asymmetric};
+  DiracParameters heavier = light_quarks;
+  heavier.schur_mu = 0.01;
+  int calls = 0;
+  FermionOptions options;
+  options.multigrid_on_demand = [&]() -> Multigrid* { return ++calls, nullptr; };
+  ratio_term(u, light_quarks, heavier, options)->refresh(1);
+  EXPECT_EQ(calls, 1);
+}
+
 // Beyond the critical kappa CG is slow, and multigrid does not converge at all.
 TEST(MultigridOnDemand, IsAskedForAfterASlowSolveAndDroppedIfItFails) {
   if (world().size() > 1) GTEST_SKIP() << "thousands of iterations are slow on more ranks than cores";
