@@ -48,6 +48,7 @@ class AlgorithmTuner {
 
   TunedAlgorithm run() {
     keeping_links(u_, [&] { measure(); });
+    show_choices();
     const std::optional<TestedPlan> tested = test_plans(u_, builder_.terms(entries_of(actions_)), profiles_of(actions_),
                                                         fixed(actions_), options_, in_equilibrium_, floor());
     if (!tested) {
@@ -89,6 +90,14 @@ class AlgorithmTuner {
     const LevelPlan best = plan(actions);
     const double excess = std::max(best.variance / goal().variance, 1.0);
     return best.cost * std::sqrt(excess) / acceptance_at(best.variance / excess);
+  }
+
+  void show_choices() const {
+    for (const MeasuredAction& a : actions_) {
+      if (a.action.kind == ActionKind::gauge) continue;
+      show(options_, fmt::format("kappa {}: the split is [{}]. {}", a.action.quarks.kappa,
+                                 fmt::join(a.action.split->values, ", "), note_on(a)));
+    }
   }
 
   void measure() {
@@ -166,20 +175,24 @@ class AlgorithmTuner {
 
   /// Tightens the tolerances that it has chosen until a trajectory and its reverse leave little enough.
   void make_reversible(TunedAlgorithm& tuned) {
-    const double volume = static_cast<double>(u_.lattice().volume());
-    // Well below 1e-6 and 1e-4, since other trajectories leave more. H is a sum over the sites.
-    const Irreversibility allowed{6e-7, 6e-5 * std::max(std::sqrt(volume / (16 * 16 * 16 * 32)), 1.0)};
+    // On 16^3 x 32 sites, well below 1e-6 and 1e-4, since other trajectories leave more. At the same tolerances both
+    // grow with the volume: the error of H is a sum over the sites, and that of the links is the worst of them all.
+    const double volumes = std::max(static_cast<double>(u_.lattice().volume()) / (16 * 16 * 16 * 32), 1.0);
+    const Irreversibility allowed{6e-7 * std::pow(volumes, 0.25), 6e-5 * std::sqrt(volumes)};
+    double last_seconds = 0;
     for (int round = 0;; ++round) {
       show(options_, "running a trajectory there and back");
       Hmc hmc(u_, builder_.levels(tuned.algorithm), {run_.length, tuning_seed});
+      const double begun = MPI_Wtime();
       const Irreversibility left = tuned.irreversibility.emplace(hmc.check_reversibility(1));
-      const double excess = std::max(left.links / allowed.links, std::abs(left.delta_h) / allowed.delta_h);
-      if (excess > 1 && round < 3 && tighten(tuned.algorithm, 2 * excess)) continue;
-      if (round == 0) return;
-      std::array seconds{hmc.trajectory(1).seconds};
+      std::array seconds{MPI_Wtime() - begun};
       max_over_ranks(u_.lattice().communicator(), seconds);
-      tuned.forecast.seconds = seconds[0];
-      return;
+      if (round > 0) tuned.forecast.seconds *= seconds[0] / last_seconds;
+      last_seconds = seconds[0];
+      show(options_,
+           fmt::format("it restored the links to {:.1e}, and H to {:.1e}", left.links, std::abs(left.delta_h)));
+      const double excess = std::max(left.links / allowed.links, std::abs(left.delta_h) / allowed.delta_h);
+      if (excess <= 1 || round == 3 || !tighten(tuned.algorithm, 2 * excess)) return;
     }
   }
 
@@ -201,7 +214,10 @@ class AlgorithmTuner {
     std::ranges::transform(a.pieces, norms.begin(), [&](const TermProfile& piece) {
       return std::sqrt(piece.force2 / (4 * static_cast<double>(u_.lattice().volume())));
     });
-    std::string note = fmt::format("Norm of the force: {:.2g}.", fmt::join(norms, ", "));
+    std::vector<double> frequencies(a.pieces.size());
+    std::ranges::transform(a.pieces, frequencies.begin(), &TermProfile::own_frequency);
+    std::string note = fmt::format("Norm of the force: {:.2g}. Highest frequency: {:.2g}.", fmt::join(norms, ", "),
+                                   fmt::join(frequencies, ", "));
     if (a.action.kind == ActionKind::gauge) return note;
     return note + fmt::format(" Spectrum: from about {:.2g} to {:.2g}.", a.spectrum.least, a.spectrum.largest);
   }

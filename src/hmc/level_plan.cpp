@@ -5,6 +5,9 @@
 // to the variance of delta H. The first factors are exact for a harmonic force. The last stands for the higher orders,
 // with omega^4 = |d^3 F / dt^3|^2 / |dF / dt|^2. Terms count as independent, as pseudofermions are. c and the knee are
 // fitted to chains with Wilson's and Iwasaki's action, two flavours and a ratio, and hold there to a factor of 3.
+//
+// No variance shows how near a few stiff modes are to the limit of stability. They come from the lowest eigenvalues of
+// the quarks, which are much lower on some links of a chain. So every term also keeps a distance from that limit.
 #include "hmc/level_plan.hpp"
 
 #include <algorithm>
@@ -24,12 +27,15 @@ struct Scheme {
   double forces;       ///< in a step; the two solves of a force gradient are shorter than others
   double coefficient;  ///< c
   double knee;
+  double stability;  ///< the e omega from which a harmonic mode grows
 };
 
-constexpr std::array<Scheme, 4> schemes{{{Integrator::leapfrog, 2, 1, 0.065, 1.8},
-                                         {Integrator::omelyan, 2, 2, 3.3e-4, 1.8},
-                                         {Integrator::omelyan4, 4, 5, 2e-9, 0.72},
-                                         {Integrator::force_gradient, 4, 2.4, 4e-6, 1.3}}};
+constexpr double share_of_stability = 0.45;
+
+constexpr std::array<Scheme, 4> schemes{{{Integrator::leapfrog, 2, 1, 0.065, 1.8, 2},
+                                         {Integrator::omelyan, 2, 2, 3.3e-4, 1.8, 2.55},
+                                         {Integrator::omelyan4, 4, 5, 2e-9, 0.72, 3.14},
+                                         {Integrator::force_gradient, 4, 2.4, 4e-6, 1.3, 3.46}}};
 
 const Scheme& scheme_of(Integrator integrator) { return *std::ranges::find(schemes, integrator, &Scheme::integrator); }
 
@@ -145,6 +151,16 @@ class Search {
     return sum;
   }
 
+  /// The fewest outer steps that are safe for the stiffest modes.
+  [[nodiscard]] int stable_steps() const {
+    double steps = 1;
+    for (std::size_t i = 0; i < terms_.size(); ++i) {
+      const Scale& scale = scales_[plan_.term_levels[i]];
+      steps = std::max(steps, scale.longest * terms_[i].own_frequency / (share_of_stability * scale.scheme->stability));
+    }
+    return static_cast<int>(std::min(std::ceil(steps), 1.0 * max_steps));
+  }
+
   /// For each step of the outermost level, and for the rest.
   [[nodiscard]] std::pair<double, double> costs() const {
     std::array<double, max_tuned_levels> shared{};
@@ -162,11 +178,12 @@ class Search {
 
   void choose_outer_steps() {
     const auto [per_step, rest] = costs();
-    int least = given_[0].steps.value_or(1);
+    const int stable = stable_steps();
+    int least = given_[0].steps.value_or(stable);
     int most = given_[0].steps.value_or(max_steps);
     if (is_met_ && !given_[0].steps) {  // more steps than these cost more than the best so far
       most = static_cast<int>(std::clamp((score_ - rest) / (per_step + 1e-300), 1.0, 1.0 * max_steps));
-      if (variance(most) > limit_) return;
+      if (most < least || variance(most) > limit_) return;
     }
     while (least < most) {
       const int middle = (least + most) / 2;
@@ -175,7 +192,7 @@ class Search {
     plan_.levels[0].steps = most;
     plan_.cost = most * per_step + rest;
     plan_.variance = variance(most);
-    const bool is_met = plan_.variance <= limit_;
+    const bool is_met = plan_.variance <= limit_ && most >= stable;
     const double score = is_met ? goal_.cost_per_accepted(plan_) : plan_.variance * std::pow(plan_.cost, 2);
     if (!best_.levels.empty() && (is_met == is_met_ ? !(score < score_ * (1 - 1e-9)) : is_met_)) return;
     best_ = plan_;

@@ -147,6 +147,23 @@ MomentumField<double> Probe::force_of(ActionTerm& term, TermProfile& spent) cons
   return f;
 }
 
+// dF/dt is the Hessian of the term times the momentum, so it lies mostly in the stiffest modes. One more product with
+// the Hessian gives the square of their frequency.
+double Probe::own_frequency(ActionTerm& term, const MomentumField<float>& slope, const MomentumField<float>& force) {
+  constexpr double distance = 0.1;
+  const double slope2 = norm2(slope);
+  if (!(slope2 > 0)) return 0;
+  MomentumField<double> other = zero_momentum(u_.lattice());
+  copy(other, slope);
+  copy(u_, path_.back());
+  update_links(u_, distance / std::sqrt(slope2), other);
+  TermProfile ignored;
+  MomentumField<double> change = force_of(term, ignored);
+  copy(other, force);
+  axpby(change, -1, other, 1);
+  return std::sqrt(std::sqrt(norm2(change)) / distance);
+}
+
 std::vector<TermProfile> Probe::profiles(const std::vector<TermPtr>& terms) {
   constexpr std::array<double, points> first_difference{0, -1, 1, 0};
   constexpr std::array<double, points> third_difference{-1, 3, -3, 1};
@@ -171,14 +188,19 @@ std::vector<TermProfile> Probe::profiles(const std::vector<TermPtr>& terms) {
       found[i].force2 += norm2(f) / points;
       axpby(slopes[i], first_difference[n] / step_, f, 1);
       axpby(thirds[i], third_difference[n] / std::pow(step_, 3), f, 1);
+      if (n + 1 < points) continue;
+      found[i].third2 = norm2(thirds[i]);
+      copy(thirds[i], f);  // from here on, the last force
     }
   }
   for (std::size_t i = 0; i < terms.size(); ++i) {
     found[i].force_cost /= points - 1;
     found[i].shared_cost /= points - 1;
     found[i].slope2 = norm2(slopes[i]);
-    found[i].third2 = norm2(thirds[i]);
     if (!std::isfinite(found[i].third2)) fail("the force of the term {} is not finite", terms[i]->name());
+    found[i].own_frequency = own_frequency(*terms[i], slopes[i], thirds[i]);
+    // The path may be that of other terms, on which this one's modes do not swing.
+    found[i].third2 = std::max(found[i].third2, std::pow(found[i].own_frequency, 4) * found[i].slope2);
   }
   return found;
 }

@@ -15,6 +15,7 @@ struct TermProfile {
   double force2 = 0;           ///< |F|^2
   double slope2 = 0;           ///< |dF/dt|^2
   double third2 = 0;           ///< |d^3F/dt^3|^2
+  double own_frequency = 0;    ///< at which the links would swing under this force alone, in its stiffest modes
 };
 
 /// Four successive links of a short run of molecular dynamics, on which any terms can be measured. Each measure is a
@@ -50,6 +51,8 @@ class Probe {
   /// Lets the terms share their batches of multigrid, as those of a kick do.
   void solve_together(const std::vector<TermPtr>& terms, std::vector<TermProfile>& spent) const;
   MomentumField<double> force_of(ActionTerm& term, TermProfile& spent) const;
+  /// From the term's dF/dt, and its force at the end of the path.
+  double own_frequency(ActionTerm& term, const MomentumField<float>& slope, const MomentumField<float>& force);
 
   GaugeField<double> u_;
   Costs costs_;

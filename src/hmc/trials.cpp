@@ -97,6 +97,9 @@ class Trials {
     const double spike = 2 + 4 * spread + spread * spread / 2;
     std::vector<int> steps(plan.levels.size());
     std::ranges::transform(plan.levels, steps.begin(), [](const LevelChoice& level) { return *level.steps; });
+    if (trials_.empty() || !trials_.back().plan.is_same_as(plan))
+      show(options_, fmt::format("trying the steps {}, with the terms on the levels {}", fmt::join(steps, ","),
+                                 fmt::join(plan.term_levels, ",")));
     Hmc hmc(u_, plan.with_terms(terms_), {fixed_.length, tuning_seed});
     for (int left = batch_size(plan); left > 0; --left) {
       TrajectoryReport report;
@@ -183,7 +186,9 @@ void check_tune_options(const Communicator& comm, const TuneOptions& options, do
 }
 
 PlanGoal first_goal(const TuneOptions& options, bool in_equilibrium) {
-  constexpr double margin = 0.75;  // or every second batch of trials would call for another plan
+  // The cost of an accepted trajectory is flat near 80%, and without a margin every second batch of trials would call
+  // for another plan.
+  constexpr double margin = 0.6;
   return {margin * variance_at(wanted_acceptance(options, in_equilibrium))};
 }
 

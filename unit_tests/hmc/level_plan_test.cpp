@@ -32,6 +32,14 @@ TEST(LevelPlan, LeavesRoomForTheErrorOfCheapForces) {
   EXPECT_EQ((detail::PlanGoal{.variance = 0.2, .floor = 5}).limit(), 0.1);
 }
 
+TEST(LevelPlan, KeepsAStiffModeFarFromItsInstability) {
+  const std::vector<TermProfile> stiff{{.force_cost = 1, .slope2 = 1, .third2 = 1, .own_frequency = 20}};
+  const FixedLevels leapfrog{1, {{Integrator::leapfrog}}};
+  EXPECT_EQ(plan_levels(stiff, leapfrog, {.variance = 0.2}).levels[0].steps, 23);  // it is unstable below 10
+  const LevelPlan plan = plan_levels(stiff, {}, {.variance = 0.2, .calibration = 1e-3});
+  EXPECT_GT(plan.forces(plan.term_levels[0]), 20);
+}
+
 TEST(LevelPlan, KeepsWhatIsFixedEvenIfThatMissesTheGoal) {
   const FixedLevels fixed{1, {{Integrator::leapfrog, 2}, {.steps = 5}}, {std::nullopt, 0}};
   const LevelPlan plan = plan_levels(dear_and_cheap(), fixed, {.variance = 0.2});

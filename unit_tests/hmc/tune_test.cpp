@@ -1,6 +1,9 @@
 // tune_levels. The command's tests have the choices of splits and solvers.
 #include <algorithm>
+#include <numbers>
 
+#include "hmc/probe.hpp"
+#include "lattice/rank_grid.hpp"
 #include "support/support.hpp"
 
 namespace trefoil::test {
@@ -52,6 +55,25 @@ TEST(Tuning, PlacesAUsersTermAndForecastsTheAcceptance) {
   double acceptance = 0;
   for (int n = 1; n <= count; ++n) acceptance += std::min(1.0, std::exp(-hmc.trajectory(n).delta_h)) / count;
   EXPECT_NEAR(acceptance, tuned.forecast.acceptance, 0.1);
+}
+
+// At a weak coupling, the gluons swing with omega^2 = beta / 6 sum 4 sin^2(k / 2).
+TEST(Tuning, FindsTheFrequencyOfTheStiffestModes) {
+  constexpr double beta = 600;
+  auto u = heated(beta);
+  double fourth_powers = 0;
+  double eighth_powers = 0;
+  for (std::int64_t site = 0; site < u.lattice().volume(); ++site) {
+    const Coordinates n = detail::coordinates_of(site, u.lattice().extents());
+    double omega2 = 0;
+    for (int mu = 0; mu < 4; ++mu)
+      omega2 += beta / 6 * std::pow(2 * std::sin(std::numbers::pi * n[mu] / u.lattice().extents()[mu]), 2);
+    fourth_powers += std::pow(omega2, 2);
+    eighth_powers += std::pow(omega2, 4);
+  }
+  const std::vector<TermPtr> terms{gauge_term(u, beta)};
+  const double found = detail::Probe(u, terms, Costs::counted).profiles(terms)[0].own_frequency;
+  EXPECT_NEAR(found / std::pow(eighth_powers / fourth_powers, 0.25), 1, 0.03);
 }
 
 TEST(Tuning, IsSafeFarFromEquilibrium) {
