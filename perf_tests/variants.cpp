@@ -1,5 +1,7 @@
 // The Schur operator, the force and multigrid for the other actions. The rows of the same names without a variant do
 // that work for standard clover quarks on a periodic lattice.
+#include <cmath>
+
 #include "harness.hpp"
 
 namespace trefoil::perf {
@@ -47,12 +49,43 @@ void variant_force(const Row& row, const ActionVariant& variant) {
   row.measure({}, [&] { two_flavour_force_from_solution(p, m, x); });
 }
 
+/// On these links alone: that of the cosh through a quarter and a half of the time extent.
+double pion_mass(const CloverDirac<double>& m) {
+  const std::vector<double> pp = measure_mesons(m, {.source = MesonSource::stochastic}).pp;
+  const std::size_t quarter = pp.size() / 4;
+  const std::size_t half = pp.size() / 2;
+  return std::acosh((pp[half - quarter] + pp[half + quarter]) / (2 * pp[half])) / static_cast<double>(quarter);
+}
+
+/// `m` at the kappa that gives this pion mass, by the secant method. The square of the mass is nearly linear in kappa.
+CloverDirac<double> with_pion_mass(const CloverDirac<double>& m, double mass) {
+  DiracParameters quarks = m.parameters();
+  const auto excess = [&] { return std::pow(pion_mass({m.links(), quarks}) / mass, 2) - 1; };
+  double last = excess();
+  double step = -0.002 * quarks.kappa;
+  for (int round = 0; round < 8 && std::abs(last) > 0.04; ++round) {
+    quarks.kappa += step;
+    const double next = excess();
+    if (std::abs(next) > 0.04) step *= 0.95 * next / (last - next);  // a little short, since lighter quarks may fail
+    last = next;
+  }
+  return {m.links(), quarks};
+}
+
+// A boundary leaves the mass as it is, but the exponential term moves the critical kappa.
 void variant_solve(const Row& row, const ActionVariant& variant) {
-  const CloverDirac m = variant_operator(row, variant, LinkFormat::reals12, EvenOdd::symmetric);
+  CloverDirac m = variant_operator(row, variant, LinkFormat::reals12, EvenOdd::symmetric);
+  const bool is_exponential = m.parameters().clover == CloverKind::exponential;
+  const double standard_mass = is_exponential ? pion_mass(row.symmetric_form()) : 0;
+  if (is_exponential) m = with_pion_mass(m, standard_mass);
   Multigrid multigrid(m);
   const auto b = gaussian_spinor(m, {});
   auto x = b;
   row.measure_solver({}, Per::call, [&] { return solve_dirac(x, m, b, {.multigrid = &multigrid}).iterations; });
+  if (!is_exponential) return;
+  row.count("kappa", m.parameters().kappa);
+  row.count("pion_mass", pion_mass(m));
+  row.count("standard_pion_mass", standard_mass);
 }
 
 }  // namespace
