@@ -192,8 +192,9 @@ class Search {
     plan_.levels[0].steps = most;
     plan_.cost = most * per_step + rest;
     plan_.variance = variance(most);
-    const bool is_met = plan_.variance <= limit_ && most >= stable;
-    const double score = is_met ? goal_.cost_per_accepted(plan_) : plan_.variance * std::pow(plan_.cost, 2);
+    const bool is_met = plan_.variance <= limit_;
+    const double danger = std::pow(std::max(1.0 * stable / most, 1.0), 4);  // above 1 only with fixed steps
+    const double score = danger * (is_met ? goal_.cost_per_accepted(plan_) : plan_.variance * std::pow(plan_.cost, 2));
     if (!best_.levels.empty() && (is_met == is_met_ ? !(score < score_ * (1 - 1e-9)) : is_met_)) return;
     best_ = plan_;
     is_met_ = is_met;

@@ -152,7 +152,7 @@ MomentumField<double> Probe::force_of(ActionTerm& term, TermProfile& spent) cons
 double Probe::own_frequency(ActionTerm& term, const MomentumField<float>& slope, const MomentumField<float>& force) {
   constexpr double distance = 0.1;
   const double slope2 = norm2(slope);
-  if (!(slope2 > 0)) return 0;
+  if (!std::isnormal(slope2)) return slope2;
   MomentumField<double> other = zero_momentum(u_.lattice());
   copy(other, slope);
   copy(u_, path_.back());
@@ -197,8 +197,9 @@ std::vector<TermProfile> Probe::profiles(const std::vector<TermPtr>& terms) {
     found[i].force_cost /= points - 1;
     found[i].shared_cost /= points - 1;
     found[i].slope2 = norm2(slopes[i]);
-    if (!std::isfinite(found[i].third2)) fail("the force of the term {} is not finite", terms[i]->name());
     found[i].own_frequency = own_frequency(*terms[i], slopes[i], thirds[i]);
+    if (!std::isfinite(found[i].third2 + found[i].own_frequency))
+      fail("the force of the term {} is not finite", terms[i]->name());
     // The path may be that of other terms, on which this one's modes do not swing.
     found[i].third2 = std::max(found[i].third2, std::pow(found[i].own_frequency, 4) * found[i].slope2);
   }

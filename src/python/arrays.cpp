@@ -47,11 +47,15 @@ Residence residence_of(const Given& array) {
           .c_str());
 }
 
-/// The owner lets the GPU's default stream wait for its own work on the array, and Kokkos' streams wait for that one.
-nb::object dlpack_capsule(nb::handle object) {
+/// What nanobind is to read: the array's DLPack capsule, or else the object itself.
+nb::object source_of(nb::handle object) {
+  if (!nb::hasattr(object, "__dlpack_device__")) return nb::borrow(object);
   const int type = nb::cast<int>(object.attr("__dlpack_device__")()[0]);
-  if (type != nb::device::cuda::value && type != nb::device::rocm::value) return object.attr("__dlpack__")();
-  return object.attr("__dlpack__")("stream"_a = type == nb::device::cuda::value ? 1 : 0);
+  // The owner lets the GPU's default stream wait for its own work, and Kokkos' streams wait for that one.
+  if (type == nb::device::cuda::value) return object.attr("__dlpack__")("stream"_a = 1);
+  if (type == nb::device::rocm::value) return object.attr("__dlpack__")("stream"_a = 0);
+  // NumPy before 2.1 cannot give a read-only array through DLPack, so it gives its buffer.
+  return PyObject_CheckBuffer(object.ptr()) != 0 ? nb::borrow(object) : object.attr("__dlpack__")();
 }
 
 /// Checks the array, and calls `move(pointer, reals, layout, residence)`. `Given` is read-only or not.
@@ -60,10 +64,7 @@ void with_array(const Field& field, nb::handle object, const Move& move) {
   Given array;
   Residence residence{};
   on_all_ranks(field.lattice().communicator(), [&] {
-    // NumPy before 2.1 cannot give a read-only array through DLPack, so it gives its buffer.
-    const bool has_buffer = PyObject_CheckBuffer(object.ptr()) != 0 || !nb::hasattr(object, "__dlpack__");
-    const nb::object source = has_buffer ? nb::borrow(object) : dlpack_capsule(object);
-    if (!nb::try_cast(source, array, /*convert=*/false) ||
+    if (!nb::try_cast(source_of(object), array, /*convert=*/false) ||
         (array.dtype() != nb::dtype<std::complex<double>>() && array.dtype() != nb::dtype<std::complex<float>>())) {
       throw nb::type_error(Given::ReadOnly ? "this needs an array of complex128 or complex64"
                                            : "this needs a writable array of complex128 or complex64");

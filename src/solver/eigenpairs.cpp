@@ -225,12 +225,26 @@ class EigenSolver {
     }
   }
 
+  /// x = (M^dagger M)^-1 b, unless multigrid fails. It overwrites b.
+  bool invert_roughly(Field& x, Field& b) const {
+    const SolverOptions rough{
+        .tolerance = 0.05, .max_iterations = 50, .multigrid = multigrid_, .stop = Stop::whole_lattice};
+    try {
+      solve_system(b, {m_, Equation::adjoint}, b, rough);
+      solve_system(x, {m_, Equation::linear}, b, rough);
+    } catch (const Error&) {
+      return false;
+    }
+    return true;
+  }
+
   /// Each new vector is the inverse of M^dagger M on the residual of the lowest Ritz pair. That inverse may be rough,
-  /// since the Ritz pairs are those of the operator itself.
+  /// since the Ritz pairs are those of the operator itself. If multigrid fails, or helps little, Lanczos takes over.
   bool by_davidson(int wanted, int size, const GivesUp& gives_up) {
     Eigen::MatrixXcd h = Eigen::MatrixXcd::Zero(size, size);  // its lower half
     Field r = scratch_like(like_);
-    for (int j = 0;;) {
+    const int most_steps = 300 * wanted;
+    for (int j = 0, steps = 0;;) {
       apply(r, basis_[j]);
       h.row(j).head(j + 1) = project_out(r, basis_, j + 1).adjoint();
       ++j;
@@ -256,9 +270,10 @@ class EigenSolver {
         draw(j);
         continue;
       }
-      const SolverOptions rough{.tolerance = 0.05, .multigrid = multigrid_, .stop = Stop::whole_lattice};
-      solve_system(r, {m_, Equation::adjoint}, r, rough);
-      solve_system(basis_[j], {m_, Equation::linear}, r, rough);
+      if (++steps > most_steps || !invert_roughly(basis_[j], r)) {
+        multigrid_ = nullptr;
+        return find(wanted, gives_up);
+      }
       orthonormalise(j);
     }
   }
@@ -293,16 +308,20 @@ class EigenSolver {
 
 }  // namespace
 
-Eigenpairs detail::eigenpairs_of(const OperatorPtr& m, const Field& like, const EigenOptions& options,
-                                 Multigrid* multigrid) {
-  const Lattice& lattice = like.lattice();
-  agree(lattice.communicator(), [&] {
+void detail::check_eigen_options(const Field& like, const EigenOptions& options) {
+  agree(like.lattice().communicator(), [&] {
     const std::int64_t most = std::min<std::int64_t>(256, dimension_of(like) / 4);
     if (options.count < 1 || options.count > most)
       fail("the number of eigenvalues is {}, and must be from 1 to {}", options.count, most);
     if (!(options.tolerance > 0 && options.tolerance < 1))
       fail("tolerance {} is not between 0 and 1", options.tolerance);
   });
+}
+
+Eigenpairs detail::eigenpairs_of(const OperatorPtr& m, const Field& like, const EigenOptions& options,
+                                 Multigrid* multigrid) {
+  const Lattice& lattice = like.lattice();
+  check_eigen_options(like, options);
   const Call call(lattice);
   Eigenpairs pairs = EigenSolver(m, members_of(like, 0), options, multigrid).run();
   lattice.release_scratch();  // or the pool would keep the whole basis

@@ -40,6 +40,16 @@ TEST(LevelPlan, KeepsAStiffModeFarFromItsInstability) {
   EXPECT_GT(plan.forces(plan.term_levels[0]), 20);
 }
 
+TEST(LevelPlan, FollowsItsGoalBesideFixedStepsThatAreLessSafe) {
+  std::vector<TermProfile> terms = dear_and_cheap();
+  terms[0].own_frequency = 50;
+  const FixedLevels fixed{1, {{Integrator::force_gradient, 20}, {}}, {0, 1}};
+  const LevelPlan fine = plan_levels(terms, fixed, {.variance = 1e-8});
+  const LevelPlan coarse = plan_levels(terms, fixed, {.variance = 0.2});
+  EXPECT_LE(fine.variance, 1e-8);
+  EXPECT_LT(coarse.cost, fine.cost);
+}
+
 TEST(LevelPlan, KeepsWhatIsFixedEvenIfThatMissesTheGoal) {
   const FixedLevels fixed{1, {{Integrator::leapfrog, 2}, {.steps = 5}}, {std::nullopt, 0}};
   const LevelPlan plan = plan_levels(dear_and_cheap(), fixed, {.variance = 0.2});

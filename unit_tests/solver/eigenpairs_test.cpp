@@ -40,6 +40,18 @@ TEST(Eigenpairs, OfFreeQuarksComeWithTheirMultiplicity) {
   }
 }
 
+TEST(Eigenpairs, AreFoundByLanczosWhereMultigridFails) {
+  if (world().size() > 1) GTEST_SKIP() << "thousands of iterations are slow on more ranks than cores";
+  GaugeField<double> u(make_lattice({4, 4, 4, 4}));
+  draw_links(u, {.width = 2, .seed = 1});
+  const CloverDirac beyond_critical(u, {.kappa = 0.35, .mu = 0.01, .even_odd = EvenOdd::asymmetric});
+  Multigrid multigrid(beyond_critical, {.blocks = {{2, 2, 2, 2}}, .vectors = {2}, .setup_rounds = 1});
+  const auto like = noise_spinor(beyond_critical);
+  const Eigenpairs pairs = detail::eigenpairs_of(beyond_critical.builtin(), like, {.tolerance = 1e-3}, &multigrid);
+  EXPECT_GT(multigrid.counts().setups, 1);
+  EXPECT_NEAR(pairs.values[0], estimate_spectrum(beyond_critical).least, 1e-2 * pairs.values[0]);
+}
+
 TEST(Eigenpairs, AreOrthonormalAndHaveTheirTrueResiduals) {
   const auto u = noise_links(small_lattice({BoundaryKind::open}));
   const CloverDirac m(u, {.kappa = 0.14, .csw = 1, .mu = 0.1, .even_odd = EvenOdd::symmetric, .epsilon = 0.2});

@@ -20,7 +20,7 @@ enum class Costs {
 /// What a tuner aims at, and how hard it tries.
 struct TuneOptions {
   double acceptance = 0.8;  ///< the least that the forecast may be; from 0.1 to 0.99
-  /// About how many real trajectories check the forecast. By default 40, and down to 6 on a large lattice.
+  /// About how many real trajectories check the forecast. By default 40, and down to 4 on a large lattice.
   std::optional<int> trajectories{};
   Costs costs = Costs::timed;  ///< of the terms
   /// Called on all ranks with each step of the work. It must throw on all or on none.
