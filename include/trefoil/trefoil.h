@@ -108,7 +108,7 @@ typedef struct {
   int theta_is_given;
   int any_links;      /**< takes links that are far from SU(3), such as fat links that are not projected */
   double schur_mu;    /**< a twist of the asymmetric Schur form alone */
-  int exponential;    /**< exp(K) as the clover term, in place of 1 + K */
+  int exponential;    /**< exp(C) as the clover term, in place of 1 + C */
   int doublet;        /**< a non-degenerate doublet, whose spinors have two flavours */
   double epsilon;     /**< its splitting */
   double space_hop;   /**< multiplies the hops in space; 0 stands for 1 */

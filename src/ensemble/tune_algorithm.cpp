@@ -173,7 +173,8 @@ class AlgorithmTuner {
     }
   }
 
-  /// Tightens the tolerances that it has chosen until a trajectory and its reverse leave little enough.
+  /// Tightens the tolerances that it has chosen until a trajectory and its reverse leave little enough, or loosens them
+  /// once if those leave next to nothing.
   void make_reversible(TunedAlgorithm& tuned) {
     // On 16^3 x 32 sites, well below 1e-6 and 1e-4, since other trajectories leave more. At the same tolerances both
     // grow with the volume: the error of H is a sum over the sites, and that of the links is the worst of them all.
@@ -192,6 +193,7 @@ class AlgorithmTuner {
       show(options_,
            fmt::format("it restored the links to {:.1e}, and H to {:.1e}", left.links, std::abs(left.delta_h)));
       const double excess = std::max(left.links / allowed.links, std::abs(left.delta_h) / allowed.delta_h);
+      if (round == 0 && excess < 0.03 && tighten(tuned.algorithm, 0.1)) continue;  // CG often repeats its own errors
       if (excess <= 1 || round == 3 || !tighten(tuned.algorithm, 2 * excess)) return;
     }
   }
@@ -202,7 +204,7 @@ class AlgorithmTuner {
     for (std::size_t i = 0; i < algorithm.actions.size(); ++i) {
       if (run_.actions[i].kind == ActionKind::gauge || run_.actions[i].pieces.front().force_tolerance) continue;
       for (PieceEntry& piece : algorithm.actions[i].pieces) {
-        const double tighter = to_digits(std::max(*piece.force_tolerance / factor, 1e-12), 1);
+        const double tighter = to_digits(std::clamp(*piece.force_tolerance / factor, 1e-12, 1e-5), 1);
         changed = std::exchange(*piece.force_tolerance, tighter) != tighter || changed;
       }
     }

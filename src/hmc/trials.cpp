@@ -60,8 +60,8 @@ class Trials {
       const auto done = static_cast<int>(trials_.size());
       const double gain = goal_.cost_per_accepted(plan) / goal_.cost_per_accepted(next);
       const bool suffices = goal_.acceptance(plan) >= wanted || next.variance >= plan.variance;
-      const bool stays = suffices && (gain < 1.08 || done > budget_);
-      if (stays && done >= budget_) return TestedPlan{plan, forecast(plan)};
+      const bool stays = suffices && (gain < 1.08 || done >= budget_);
+      if (stays && done >= budget_ && 2 * trials_of(plan) >= budget_) return TestedPlan{plan, forecast(plan)};
       if (!stays) plan = next;
     }
   }
@@ -83,11 +83,17 @@ class Trials {
     return std::abs(drift) > 0.005 + 4 * fluctuation;
   }
 
-  /// A new plan gets a whole batch, and one that stays no more than is left of the budget.
+  [[nodiscard]] int trials_of(const LevelPlan& plan) const {
+    return static_cast<int>(std::ranges::count_if(trials_, [&](const Trial& t) { return t.plan.is_same_as(plan); }));
+  }
+
+  /// A new plan gets a whole batch. One that stays gets no more than it lacks: the rest of the budget, of which at
+  /// least half must be its own.
   [[nodiscard]] int batch_size(const LevelPlan& plan) const {
     const int whole = std::max(budget_ / 4, std::min(budget_, 3));
     if (trials_.empty() || !trials_.back().plan.is_same_as(plan)) return whole;
-    return std::clamp(budget_ - static_cast<int>(trials_.size()), 1, whole);
+    return std::clamp(std::max(budget_ - static_cast<int>(trials_.size()), (budget_ + 1) / 2 - trials_of(plan)), 1,
+                      whole);
   }
 
   /// Returns what showed the plan to be unstable, if anything did.
@@ -130,10 +136,16 @@ class Trials {
   /// a single large value.
   [[nodiscard]] double fitted_calibration(const LevelPlan& plan) const {
     if (trials_.empty()) return goal_.calibration;
-    // Of other plans, those count whose error is near this one's.
-    const auto weight_of = [&](const Trial& trial) {
+    // Of other plans, those count whose error is near this one's. The model relates them only roughly, so together they
+    // weigh no more than three trials of its own.
+    const auto nearness = [&](const Trial& trial) {
       const double ratio = (trial.plan.variance + 1e-300) / (plan.variance + 1e-300);
-      return trial.plan.is_same_as(plan) ? 1 : 0.5 * std::min(ratio, 1 / ratio);
+      return trial.plan.is_same_as(plan) ? 0 : 0.5 * std::min(ratio, 1 / ratio);
+    };
+    double others = 0;
+    for (const Trial& trial : trials_) others += nearness(trial);
+    const auto weight_of = [&](const Trial& trial) {
+      return trial.plan.is_same_as(plan) ? 1 : nearness(trial) * 3 / std::max(others, 3.0);
     };
     // An error of the steps that is far below the floor cannot be seen.
     double low = std::clamp(goal_.floor / (4 * plan.variance + 1e-300), 1e-3, 1.0);

@@ -33,9 +33,10 @@ void bind_dirac_parameters(nb::module_& module) {
   nb::enum_<CloverInverse>(module, "CloverInverse", "How an operator gets T^-1.")
       .value("on_the_fly", CloverInverse::on_the_fly)
       .value("stored", CloverInverse::stored);
-  nb::enum_<CloverKind>(module, "CloverKind", "How the site term depends on the clover term K.")
-      .value("standard", CloverKind::standard, "1 + K")
-      .value("exponential", CloverKind::exponential, "exp(K)");
+  nb::enum_<CloverKind>(module, "CloverKind",
+                        "How the site term depends on C = -kappa csw sum gamma_mu gamma_nu F_mu,nu.")
+      .value("standard", CloverKind::standard, "1 + C")
+      .value("exponential", CloverKind::exponential, "exp(C)");
   nb::enum_<LinkCheck>(module, "LinkCheck", "Which links an operator takes.")
       .value("su3", LinkCheck::su3, "Those within 0.1 of SU(3).")
       .value("none", LinkCheck::none, "Any matrices.");

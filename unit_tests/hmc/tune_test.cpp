@@ -48,6 +48,7 @@ TEST(Tuning, PlacesAUsersTermAndForecastsTheAcceptance) {
   EXPECT_TRUE(gather(u) == before);
   EXPECT_TRUE(tuned.forecast.in_equilibrium);
   EXPECT_GE(tuned.forecast.acceptance, 0.8);
+  EXPECT_GE(tuned.forecast.trajectories, 20);
   EXPECT_LT(level_of(tuned, terms[1]), level_of(tuned, terms[0]));
 
   Hmc hmc(u, tuned.levels, {2, 1});

@@ -21,10 +21,10 @@ enum class CloverInverse {
   stored,      ///< computed once for each set of links: 144 reals for each site that needs it
 };
 
-/// How the site term depends on K = -kappa csw sum_{mu<nu} gamma_mu gamma_nu F_mu,nu.
+/// How the site term depends on C = -kappa csw sum_{mu<nu} gamma_mu gamma_nu F_mu,nu.
 enum class CloverKind {
-  standard,     ///< 1 + K
-  exponential,  ///< exp(K), which is never singular
+  standard,     ///< 1 + C
+  exponential,  ///< exp(C), which is never singular
 };
 
 /// Which links a CloverDirac takes.
@@ -52,8 +52,8 @@ struct DiracParameters {
   std::optional<double> epsilon{};
   double space_hop = 1;           ///< multiplies the hops in space. Like the next, it needs a periodic lattice.
   std::optional<double> csw_t{};  ///< in place of csw on the temporal planes
-  /// On the first and the last slice with quarks, the 1 of the site term becomes c = 1 + 2 kappa (cf - 1), and exp(K)
-  /// becomes c exp(K). It needs a lattice with a boundary.
+  /// On the first and the last slice with quarks, the 1 of the site term becomes c = 1 + 2 kappa (cf - 1), and exp(C)
+  /// becomes c exp(C). It needs a lattice with a boundary.
   PerEnd cf{1, 1};
 
   /// Of its spinors.
