@@ -193,19 +193,20 @@ class AlgorithmTuner {
       show(options_,
            fmt::format("it restored the links to {:.1e}, and H to {:.1e}", left.links, std::abs(left.delta_h)));
       const double excess = std::max(left.links / allowed.links, std::abs(left.delta_h) / allowed.delta_h);
-      if (round == 0 && excess < 0.03 && tighten(tuned.algorithm, 0.1)) continue;  // CG often repeats its own errors
-      if (excess <= 1 || round == 3 || !tighten(tuned.algorithm, 2 * excess)) return;
+      if (round == 0 && excess < 0.03 && divide_tolerances(tuned.algorithm, 0.1))
+        continue;  // CG often repeats its own errors
+      if (excess <= 1 || round == 3 || !divide_tolerances(tuned.algorithm, 2 * excess)) return;
     }
   }
 
   /// Returns whether any tolerance was the tuner's to change.
-  bool tighten(Algorithm& algorithm, double factor) const {
+  bool divide_tolerances(Algorithm& algorithm, double factor) const {
     bool changed = false;
     for (std::size_t i = 0; i < algorithm.actions.size(); ++i) {
       if (run_.actions[i].kind == ActionKind::gauge || run_.actions[i].pieces.front().force_tolerance) continue;
       for (PieceEntry& piece : algorithm.actions[i].pieces) {
-        const double tighter = to_digits(std::clamp(*piece.force_tolerance / factor, 1e-12, 1e-5), 1);
-        changed = std::exchange(*piece.force_tolerance, tighter) != tighter || changed;
+        const double divided = to_digits(std::clamp(*piece.force_tolerance / factor, 1e-12, 1e-5), 1);
+        changed = std::exchange(*piece.force_tolerance, divided) != divided || changed;
       }
     }
     return changed;

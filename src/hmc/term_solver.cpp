@@ -145,11 +145,10 @@ bool TermSolver::is_slow_without_multigrid(TermSystems& systems) {
   }
   if (quarks.epsilon) return false;
   Field x = scratch_like(systems.b);
+  const double tolerance = systems.shifts.front().tolerance;
   double reached = 1;
   for (const double stage : {1e-4, 1e-7}) {
-    if (reached < 10 * systems.shifts.front().tolerance && reached < 1) break;
-    SolverOptions trial =
-        with_tolerance(std::max(systems.shifts.front().tolerance, stage), reached < 1 ? Start::guess : Start::zero);
+    SolverOptions trial = with_tolerance(std::max(tolerance, stage), reached < 1 ? Start::guess : Start::zero);
     trial.max_iterations = static_cast<int>(std::ceil(affordable * digits_of(trial.tolerance / reached)));
     if (trial.max_iterations >= options_.max_iterations) return false;
     try {
@@ -160,6 +159,7 @@ bool TermSolver::is_slow_without_multigrid(TermSystems& systems) {
       return true;
     }
     reached = trial.tolerance;
+    if (reached < 10 * tolerance) break;
   }
   if (systems.x.empty()) systems.x.push_back(std::move(x));
   return false;

@@ -83,6 +83,11 @@ class Trials {
     return std::abs(drift) > 0.005 + 4 * fluctuation;
   }
 
+  /// Whether the last trial, if any, had another plan.
+  [[nodiscard]] bool is_new(const LevelPlan& plan) const {
+    return trials_.empty() || !trials_.back().plan.is_same_as(plan);
+  }
+
   [[nodiscard]] int trials_of(const LevelPlan& plan) const {
     return static_cast<int>(std::ranges::count_if(trials_, [&](const Trial& t) { return t.plan.is_same_as(plan); }));
   }
@@ -91,7 +96,7 @@ class Trials {
   /// least half must be its own.
   [[nodiscard]] int batch_size(const LevelPlan& plan) const {
     const int whole = std::max(budget_ / 4, std::min(budget_, 3));
-    if (trials_.empty() || !trials_.back().plan.is_same_as(plan)) return whole;
+    if (is_new(plan)) return whole;
     return std::clamp(std::max(budget_ - static_cast<int>(trials_.size()), (budget_ + 1) / 2 - trials_of(plan)), 1,
                       whole);
   }
@@ -103,7 +108,7 @@ class Trials {
     const double spike = 2 + 4 * spread + spread * spread / 2;
     std::vector<int> steps(plan.levels.size());
     std::ranges::transform(plan.levels, steps.begin(), [](const LevelChoice& level) { return *level.steps; });
-    if (trials_.empty() || !trials_.back().plan.is_same_as(plan))
+    if (is_new(plan))
       show(options_, fmt::format("trying the steps {}, with the terms on the levels {}", fmt::join(steps, ","),
                                  fmt::join(plan.term_levels, ",")));
     Hmc hmc(u_, plan.with_terms(terms_), {fixed_.length, tuning_seed});

@@ -180,9 +180,9 @@ class EigenSolver {
         static_cast<int>(std::min<std::int64_t>(2 * wanted + 20, dimension_of(like_) - std::ssize(found_) - 1));
     while (std::ssize(basis_) <= size) basis_.push_back(scratch_like(like_));
     draw(0);
-    const bool needs_top = top_ == 0;
-    return multigrid_ != nullptr && !needs_top ? by_davidson(wanted, size, gives_up)
-                                               : by_lanczos(wanted, size, gives_up);
+    // Davidson's method needs the top of the spectrum, which the first round of Lanczos finds before it hands over.
+    return multigrid_ != nullptr && top_ != 0 ? by_davidson(wanted, size, gives_up)
+                                              : by_lanczos(wanted, size, gives_up);
   }
 
   bool by_lanczos(int wanted, int size, const GivesUp& gives_up) {
@@ -252,7 +252,8 @@ class EigenSolver {
       const auto restart = [&](int first, int count) {
         rotate(small.eigenvectors().middleCols(first, count));
         h.setZero();
-        h.diagonal().head(j = count) = small.eigenvalues().segment(first, count);
+        h.diagonal().head(count) = small.eigenvalues().segment(first, count);
+        j = count;
       };
       const Field lowest = combination(basis_, small.eigenvectors().col(0));
       const RitzPair pair = measure(r, lowest, found_.size());
@@ -260,16 +261,13 @@ class EigenSolver {
       if (has_converged(pair)) {
         restart(1, j - 1);
         keep(lowest, pair.value);
-        --wanted;
-      } else if (j == size) {
-        restart(0, size / 2);
-      }
-      show_progress();
-      if (wanted == 0) return true;
-      if (has_converged(pair)) {
+        show_progress();
+        if (--wanted == 0) return true;
         draw(j);
         continue;
       }
+      if (j == size) restart(0, size / 2);
+      show_progress();
       if (++steps > most_steps || !invert_roughly(basis_[j], r)) {
         multigrid_ = nullptr;
         return find(wanted, gives_up);
