@@ -71,6 +71,14 @@ TREFOIL_INLINE void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
+/// Keeps the compiler from putting off the work that gives this vector. That takes the 32 registers of AVX-512.
+template <class Vector>
+void compute_now([[maybe_unused]] Vector& x) {
+#if defined(TREFOIL_SIMD) && defined(__AVX512F__)
+  asm volatile("" : "+v"(x));
+#endif
+}
+
 // NVIDIA's tensor cores, from Ampere on. All lanes of a warp make the call. See "Matrix Fragments for mma.m8n8k4" and
 // "mma.m16n8k8" in the PTX manual.
 

@@ -8,12 +8,27 @@
 #include "algebra/pack.hpp"
 #include "exec/backend.hpp"
 
+#if defined(TREFOIL_SIMD) && defined(__AVX2__)
+#include <immintrin.h>
+#endif
+
 namespace trefoil::detail {
 
 template <class Stored, int rows>
 class PackedTiles;
 
 #ifdef TREFOIL_SIMD
+/// Lane k is lane source[k] of the words.
+template <int size>
+Pack<int, size> permuted(Pack<int, size> words, Pack<int, size> source) {
+#ifdef __AVX2__
+  if constexpr (size == 8)
+    return same_bits<Pack<int, size>>(
+        _mm256_permutevar8x32_epi32(same_bits<__m256i>(words), same_bits<__m256i>(source)));
+#endif
+  return Pack<int, size>::of([&](int lane) { return words[source[lane]]; });
+}
+
 template <class Stored, int rows>
 class PackedTiles {
   static constexpr int lanes = tile_sites(sizeof(Stored));
@@ -28,17 +43,20 @@ class PackedTiles {
   [[nodiscard]] Array<Pack<Real, size>, rows> load(const Pack<int, size>& index) const {
     using Run = Pack<Stored, run<size>>;
     alignas(32) Array<Array<Stored, rows * lanes>, size / run<size>> gathered;
-    const Stored* first = in_order(index.template part<0, run<size>>(), size, gathered[0].values);
+    const Stored* first = in_order(index.template part<0, run<size>>(), gathered[0].values);
     Array<Pack<Real, size>, rows> packs;
     if constexpr (size <= lanes) {
+      prefetch_after<size>(index[size / 2]);
       TREFOIL_UNROLL
       for (int k = 0; k < rows; ++k) packs[k] = Run::at(first + k * lanes).template as<Real>();
     } else {
-      const Stored* second = in_order(index.template part<lanes, lanes>(), size, gathered[1].values);
+      const Stored* second = in_order(index.template part<lanes, lanes>(), gathered[1].values);
       TREFOIL_UNROLL
       for (int k = 0; k < rows; ++k) {
         packs[k] = Run::at(first + k * lanes).template part<0, size>(Run::at(second + k * lanes)).template as<Real>();
+        compute_now(packs[k].lanes);  // a load that misses the first cache would otherwise wait behind the prefetches
       }
+      prefetch_after<size>(index[lanes / 2]);
     }
     return packs;
   }
@@ -48,6 +66,7 @@ class PackedTiles {
   void store(const Pack<int, size>& index, const Array<Pack<Real, size>, count>& packs, int first = 0) const {
     store_run<0>(index, packs, first);
     if constexpr (size > lanes) store_run<lanes>(index, packs, first);
+    if (count == rows) prefetch_after<size>(index[0]);
   }
 
  private:
@@ -60,47 +79,49 @@ class PackedTiles {
     return all(index == (index[0] & -size) + Pack<int, size>::of([](int lane) { return lane; }));
   }
 
-  /// Fetches the tile that the next pack has in this place. A stencil has more streams than the hardware follows well.
-  static void prefetch_after(const Stored* tile, int pack_size) {
-    const Stored* next = tile + rows * std::max(pack_size, lanes);
-    constexpr int line = 64 / sizeof(Stored);
+  /// Fetches what the next pack has in the place of this site. A stencil has more streams than the hardware follows
+  /// well.
+  template <int size>
+  void prefetch_after(int index) const {
+    constexpr int tiles = size / run<size>;
+    const Stored* next = address((index & -lanes) + tiles * lanes);
     TREFOIL_UNROLL
-    for (int k = 0; k < rows * lanes; k += line) prefetch(next + k);
+    for (int k = 0; k < tiles * rows * lanes; k += 64 / sizeof(Stored)) prefetch(next + k);
   }
 
   /// Where those sites lie side by side: in their tile, or else in a copy.
   template <int size>
-  const Stored* in_order(const Pack<int, size>& index, int pack_size, Stored* copy) const {
-    prefetch_after(address(index[size / 2] & -lanes), pack_size);
+  const Stored* in_order(const Pack<int, size>& index, Stored* copy) const {
     if (is_in_order(index)) return address(index[0]);
     gather(copy, *this, index);
     return copy;
   }
 
+  /// Each row is put together from the runs that the sites lie in, two at a time. Mostly there are no more.
   template <int size>
   static TREFOIL_COLD void gather(Stored* to, PackedTiles from, Pack<int, size> index) {
-#ifdef __AVX2__  // which can permute the 4-byte words of a row
-    using Words = Pack<int, 8>;
-    constexpr int width = 8 / lanes;
-    const Words site = Words::of([&](int word) { return index[word / width % size]; });
-    const Words source = (site & (lanes - 1)) * width + Words::of([](int word) { return word % width; });
-    for (int lane = 0; lane < size; ++lane) {
-      const int tile = index[lane] & -lanes;
-      if (lane > 0 && tile == (index[lane - 1] & -lanes)) continue;
-      const Words is_here = (site & -lanes) == tile;
-      const Stored* row = from.address(tile);
+    constexpr int width = sizeof(Stored) / sizeof(int);
+    using Words = Pack<int, size * width>;
+    const Words site = index.template shuffled<size * width>([](int word) { return word / width; });
+    const Words source = (site & (size - 1)) * width + Words::of([](int word) { return word % width; });
+    const Words run = site & -size;
+    const Stored* first = from.address(run[0]);
+    const Stored* last = from.address(run[size * width - 1]);
+    const Words in_first = run == run[0];
+    TREFOIL_UNROLL
+    for (int k = 0; k < rows * lanes; k += lanes) {
+      select(in_first, permuted(Words::at(first + k), source), permuted(Words::at(last + k), source)).store(to + k);
+    }
+    Words missing = !(in_first | (run == run[size * width - 1]));
+    for (int word = 0; any(missing); ++word) {
+      while (missing[word] == 0) ++word;
+      const Words is_here = run == run[word];
+      const Stored* row = from.address(run[word]);
       for (int k = 0; k < rows * lanes; k += lanes) {
-        Words words = __builtin_ia32_permvarsi256(Words::at(row + k).lanes, source.lanes);
-        if (lane > 0) words = select(is_here, words, Words::at(to + k));
-        words.store(to + k);
+        select(is_here, permuted(Words::at(row + k), source), Words::at(to + k)).store(to + k);
       }
+      missing &= !is_here;
     }
-#else
-    for (int lane = 0; lane < size; ++lane) {
-      const Stored* site = from.address(index[lane]);
-      for (int k = 0; k < rows * lanes; k += lanes) to[k + lane] = site[k];
-    }
-#endif
   }
 
   template <int begin, class Real, int size, int count>
@@ -109,7 +130,6 @@ class PackedTiles {
     const bool is_direct = is_in_order(index);
     alignas(32) Array<Stored, count * lanes> copy;
     Stored* to = is_direct ? address(index[0]) + first * lanes : copy.values;
-    if (count == rows) prefetch_after(address(index[0] & -lanes), size);
     TREFOIL_UNROLL
     for (int k = 0; k < count; ++k) {
       packs[k].template part<begin, run<size>>().template as<Stored>().store(to + k * lanes);
