@@ -67,7 +67,7 @@ void Row::measure_once(int parts, const std::function<void()>& work) const {
 }
 
 void Row::count_traffic(const Traffic& before, double calls) const {
-  if (lattice().communicator().size() == 1) return;
+  if (detail::product(lattice().state().grid.seeming_ranks()) == 1) return;
   const Traffic now = lattice().communicator().traffic();
   count("exchanges", static_cast<double>(now.exchanges - before.exchanges) / calls);
   count("messages", static_cast<double>(now.messages - before.messages) / calls);

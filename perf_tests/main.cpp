@@ -1,13 +1,15 @@
 #include <benchmark/benchmark.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <sstream>
 #include <string_view>
 #include <vector>
 
-#include "exec/device.hpp"
+#include "core/collective.hpp"
 #include "harness.hpp"
-#include "lattice/rank_grid.hpp"
+#include "lattice/state.hpp"
 
 namespace trefoil::perf {
 namespace {
@@ -17,6 +19,8 @@ constexpr const char* usage =
     "  --extents X,Y,Z,T  the whole lattice (default 32,32,32,32)\n"
     "  --ranks X,Y,Z,T    ranks along each direction (default: the grid with the least surface)\n"
     "  --radius X,Y,Z,T   halo radius of the links; above 0 it runs the halo path even in an unsplit direction\n"
+    "  --one-of X,Y,Z,T   a lone rank pretends to be one of such a grid, each with the whole of --extents or --field\n"
+    "  --network L,B,S    and waits as for a latency of L us, B GB/s and sums of S us (default: not at all)\n"
     "  --sweeps N         of the heatbath at beta 6.2 that makes the links (default 200 on a GPU, 2 on a CPU)\n"
     "  --kappa K          (default 0.1356 after 50 sweeps or more, else 0.12)\n"
     "  --mass-scan K,...  in place of the usual rows, CG, BiCGStab and multigrid at each of these kappas\n"
@@ -76,6 +80,14 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
                                     : given_extents.value_or(Coordinates{32, 32, 32, 32});
   const auto ranks = take_flag(arguments, "--ranks");
   const auto radius = take_flag(arguments, "--radius");
+  const auto pretended = take_flag(arguments, "--one-of");
+  const auto network = take_flag<std::vector<double>>(arguments, "--network");
+  if (pretended && (comm.size() > 1 || std::ranges::min(*pretended) < 1)) {
+    throw Error("--one-of is for one rank, and takes positive numbers");
+  }
+  if (network && (!pretended || network->size() != 3 || !(std::ranges::min(*network) > 0))) {
+    throw Error("--network takes three positive numbers, and needs --one-of");
+  }
   const int sweeps = take_flag<int>(arguments, "--sweeps").value_or(detail::Device::is_host() ? 2 : 200);
   const double kappa = take_flag<double>(arguments, "--kappa").value_or(sweeps >= 50 ? 0.1356 : 0.12);
   const auto scan = take_flag<std::vector<double>>(arguments, "--mass-scan");
@@ -94,9 +106,10 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
   if (count > 1) throw Error("unknown flag " + std::string(arguments[1]) + " (see --help)");
 
   const Transport transport = direct ? Transport::direct : staged ? Transport::staged : Transport::automatic;
-  Setup setup{
-      Lattice(comm, {.extents = extents, .ranks = ranks, .transport = transport, .placement = Placement::by_node}),
-      transport, radius, kappa, timeline};
+  const Lattice lattice(comm,
+                        {.extents = extents, .ranks = ranks, .transport = transport, .placement = Placement::by_node});
+  lattice.state().grid.pretended_ranks = pretended;
+  Setup setup{lattice, transport, radius, kappa, timeline};
   if (field) {
     read_gauge(setup.configuration, *field);
   } else {
@@ -107,6 +120,11 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
   benchmark::AddCustomContext("backend", backend_name());
   benchmark::AddCustomContext("extents", detail::to_text(extents));
   benchmark::AddCustomContext("ranks", detail::to_text(setup.lattice.ranks()));
+  if (pretended) benchmark::AddCustomContext("one_of", detail::to_text(*pretended));
+  if (network) {
+    detail::pretended_network(comm) = {(*network)[0] * 1e-6, 1e-9 / (*network)[1], (*network)[2] * 1e-6};
+    benchmark::AddCustomContext("network", fmt::format("{}", fmt::join(*network, ",")));
+  }
   benchmark::AddCustomContext("transport", setup.lattice.transport() == Transport::staged ? "staged" : "direct");
   benchmark::AddCustomContext("instructions", build_info().instructions);
   benchmark::AddCustomContext("copy_GB/s", std::to_string(setup.copy_bytes_per_second / 1e9));

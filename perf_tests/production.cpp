@@ -17,11 +17,12 @@ using namespace detail;
 
 constexpr double production_length = 1.414;
 
-/// The couplings, and what stands after those of the gauge action and of the light quarks.
-Algorithm production_action(const std::string& gauge = "", const std::string& light = "") {
+/// The couplings, and what stands after those of the gauge action, of the light quarks and of the strange one.
+Algorithm production_action(const std::string& gauge = "", const std::string& light = "",
+                            const std::string& strange = "") {
   const std::string clover = "csw = 1.20536588031793\nstout = { rho = 0.125, steps = 1 }\n";
   return parse_algorithm("[[action]]\nkind = 'two_flavours'\nkappa = 0.1329433661\n" + clover + light +
-                         "[[action]]\nkind = 'one_flavour'\nkappa = 0.1317523057\n" + clover +
+                         "[[action]]\nkind = 'one_flavour'\nkappa = 0.1317523057\n" + clover + strange +
                          "[[action]]\nkind = 'gauge'\nbeta = 2.7766057439\nc1 = -0.1586196683\n" + gauge);
 }
 
@@ -89,6 +90,18 @@ void trajectory_as_given(const Row& row) {
       "1\n",
       "hasenbusch_mu = [0.01, 0.05, 0.3]\n");
   run_trajectories(row, u, given, 1);
+}
+
+/// With the choices that the tuner has made for 32^3 x 64 sites.
+void trajectory_as_tuned(const Row& row) {
+  auto u = row.links<double>(LinkFormat::reals18);
+  const Algorithm tuned = production_action(
+      "level = 1\n"
+      "[[level]]\nintegrator = 'force_gradient'\nsteps = 8\n[[level]]\nintegrator = 'force_gradient'\nsteps = 1\n",
+      "hasenbusch_schur_mu = [0.062, 0.58]\nsolver = ['multigrid', 'multigrid', 'cg']\n"
+      "force_tolerance = [2e-8, 2e-9, 9e-10]\n",
+      "force_range = [1.3e-4, 2.6]\nforce_accuracy = 3e-5\nsolver = 'multigrid'\nforce_tolerance = 9e-10\n");
+  run_trajectories(row, u, tuned, 1);
 }
 
 void strange_force(const Row& row) {
@@ -160,6 +173,7 @@ void flow_to_scales(const Row& row) {
 void add_production_rows(const AddRow& add) {
   add("trajectory/tuned", tuned_trajectory);
   add("trajectory/as_given", trajectory_as_given);
+  add("trajectory/as_tuned", trajectory_as_tuned);
   add("strange/force", strange_force);
   add("light/solve", [](const Row& row) { light_solve(row, 1); });
   add("light/solve/12", [](const Row& row) { light_solve(row, 12); });

@@ -37,6 +37,7 @@ add_library(trefoil_kernels OBJECT
   dirac/site_kernels.cpp
   force/exponential_force.cpp
   force/link_force.cpp
+  force/pair_faces.cpp
   force/pair_force.cpp
   force/site_force.cpp
   coarse/apply.cpp

@@ -8,6 +8,9 @@
 namespace trefoil::detail {
 namespace {
 
+/// Which steps a launch takes.
+enum class Reach { all, own_sites, faces };
+
 template <class Real>
 struct StencilArrays {
   MatrixArray out, addend, site_term, links;
@@ -15,7 +18,11 @@ struct StencilArrays {
   SiteList sites;
   int batch;
   Real factor;
+  Reach reach = Reach::all;
 
+  [[nodiscard]] TREFOIL_INLINE bool takes(int site, int way) const {
+    return links.begin != nullptr && (reach == Reach::all || in.is_on_face(site, way) == (reach == Reach::faces));
+  }
   TREFOIL_INLINE void store(int site, int member, int row, const Complex<Real>& sum) const {
     const Complex<Real> start = addend.begin != nullptr ? Rows<Real>(addend, site, member)(0, row) : Complex<Real>{};
     Rows<Real>(out, site, member).store(0, row, start + factor * sum);
@@ -56,7 +63,7 @@ struct ApplyToVectors {
           for (int r = 0; r < own_rows; ++r) own[k][r].add(m, row + r, x, member, j);
         });
       };
-      if (s.links.begin != nullptr) {
+      if (s.takes(site, way)) {
         const Panels<Stored> y(s.links, site, way);
         std::byte* x = s.in.at(site, way, 0);
         for (int j = 0; j < n; j += 16) {
@@ -112,8 +119,8 @@ struct ApplyToBatch {
           depth, [&](int i, int k) { return m(first_row + i, first + k); },
           [&](int k, int j) { return x(at_most(j, members - 1), first + k); });
     };
-    for (int way = team.warp(); way < ways && s.links.begin != nullptr; way += team_warps) {
-      add(Panels<Stored>(s.links, site, way), s.in.at(site, way, first_member), 0, n);
+    for (int way = team.warp(); way < ways; way += team_warps) {
+      if (s.takes(site, way)) add(Panels<Stored>(s.links, site, way), s.in.at(site, way, first_member), 0, n);
     }
     if (s.site_term.begin != nullptr) {
       const int share = n / team_warps;
@@ -132,45 +139,54 @@ struct ApplyToBatch {
   }
 };
 
+template <class Stored, class Real>
+void launch(Device& device, const StencilArrays<Real>& s, TileProduct product, [[maybe_unused]] bool may_be_rough) {
+  if constexpr (compiled_for_tensor_cores && std::is_same_v<Stored, Fixed16>) {
+    if (may_be_rough && product != TileProduct::portable && s.batch > 2) {
+      return s.batch <= 8 ? ApplyToBatch<Stored, TileProduct::tensor_cores, 8, true>::launch(device, s)
+                          : ApplyToBatch<Stored, TileProduct::tensor_cores, 16, true>::launch(device, s);
+    }
+  }
+  if (s.batch <= (on_gpu ? 8 : 4)) {
+    return with_group_width<Real>(s.batch, [&]<int width>(Width<width>) {
+      using Kernel = ApplyToVectors<Stored, width>;
+      const int rows = Kernel::rows_of_team(s.out.columns);
+      const int row_groups = s.out.columns / rows;
+      const int member_groups = (s.batch + width - 1) / width;
+      for_teams("trefoil::coarse::apply", device, std::int64_t{s.sites.count} * row_groups * member_groups,
+                width * rows * ways * sizeof(Complex<Real>), Kernel{s, Divisor(member_groups), Divisor(row_groups)});
+    });
+  }
+  with_product(product,
+               [&]<TileProduct chosen>(Product<chosen>) { ApplyToBatch<Stored, chosen, 16>::launch(device, s); });
+}
+
+/// Whether the steps within the block take longer than one more launch does, and so had best run beside the exchange.
+bool overlaps(const Field& out, const Field& links) {
+  const LatticeState& lattice = out.lattice().state();
+  const auto bytes = static_cast<std::int64_t>(site_list(out).count * links.data().site_bytes());
+  return lattice.overlaps_faces && bytes >= 8 * lattice.large_hop;
+}
+
 }  // namespace
 
 void apply_stencil(Field& out, const Field& in, const StencilTerms& terms, TileProduct product) {
-  const MatrixHalo halo = with_halo(in, 0, terms.links != nullptr ? ways : 0);
-  Device& device = device_of(out);
-  const std::int64_t sites = site_list(out).count;
-  const int batch = batch_of(out);
-  const int columns = out.data().matrix.columns;
+  const MatrixHalo halo = send_halo(in, 0, terms.links != nullptr ? ways : 0);
   with_storage(terms.links != nullptr ? *terms.links : out, [&]<class Stored>(Stored) {
     using Real = Computed<Stored>;
     const auto array = [](const Field* m) { return m != nullptr ? matrices<Real>(*m) : MatrixArray{}; };
     const MatrixArray links = terms.links != nullptr ? matrices(*terms.links) : MatrixArray{};
-    const StencilArrays<Real> arrays{array(&out),
-                                     array(terms.addend),
-                                     array(terms.site),
-                                     links,
-                                     halo,
-                                     site_list(out),
-                                     batch,
-                                     static_cast<Real>(terms.factor)};
-    if constexpr (compiled_for_tensor_cores && std::is_same_v<Stored, Fixed16>) {
-      if (terms.may_be_rough && product != TileProduct::portable && batch > 2) {
-        return batch <= 8 ? ApplyToBatch<Stored, TileProduct::tensor_cores, 8, true>::launch(device, arrays)
-                          : ApplyToBatch<Stored, TileProduct::tensor_cores, 16, true>::launch(device, arrays);
-      }
+    StencilArrays<Real> s{array(&out), array(terms.addend), array(terms.site), links,
+                          halo,        site_list(out),      batch_of(out),     static_cast<Real>(terms.factor)};
+    if (halo.has_faces() && overlaps(out, *terms.links)) {
+      s.reach = Reach::own_sites;
+      launch<Stored>(device_of(out), s, product, terms.may_be_rough);
+      s.reach = Reach::faces;
+      s.addend = s.out;
+      s.site_term = {};
     }
-    if (batch <= (on_gpu ? 8 : 4)) {
-      return with_group_width<Real>(batch, [&]<int width>(Width<width>) {
-        using Kernel = ApplyToVectors<Stored, width>;
-        const int rows = Kernel::rows_of_team(columns);
-        const int member_groups = (batch + width - 1) / width;
-        for_teams("trefoil::coarse::apply", device, sites * (columns / rows) * member_groups,
-                  width * rows * ways * sizeof(Complex<Real>),
-                  Kernel{arrays, Divisor(member_groups), Divisor(columns / rows)});
-      });
-    }
-    with_product(product, [&]<TileProduct chosen>(Product<chosen>) {
-      ApplyToBatch<Stored, chosen, 16>::launch(device, arrays);
-    });
+    if (halo.has_faces()) out.lattice().state().exchange.finish();
+    launch<Stored>(device_of(out), s, product, terms.may_be_rough);
   });
 }
 

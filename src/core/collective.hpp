@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/pretended_network.hpp"
 #include "trefoil/core/communicator.hpp"
 
 namespace trefoil::detail {
@@ -15,6 +16,9 @@ namespace trefoil::detail {
 std::weak_ptr<void>& running_runtime();
 
 Traffic& traffic_of(const Communicator& comm);
+PretendedNetwork& pretended_network(const Communicator& comm);
+/// Comes with each sum, maximum or gathering over the ranks.
+void count_reduction(const Communicator& comm);
 /// The ranks that share this one's memory.
 Communicator node_of(const Communicator& comm);
 

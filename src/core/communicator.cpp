@@ -50,6 +50,7 @@ struct detail::CommunicatorState {
   MPI_Datatype binned_type = MPI_DATATYPE_NULL;
   MPI_Op binned_addition = MPI_OP_NULL;
   mutable Traffic traffic;
+  mutable PretendedNetwork network;
 };
 
 Communicator::Communicator(MPI_Comm comm) {
@@ -83,6 +84,12 @@ std::weak_ptr<void>& running_runtime() {
 }
 
 Traffic& traffic_of(const Communicator& comm) { return comm.state().traffic; }
+PretendedNetwork& pretended_network(const Communicator& comm) { return comm.state().network; }
+
+void count_reduction(const Communicator& comm) {
+  ++traffic_of(comm).reductions;
+  pretended_network(comm).reduce();
+}
 
 Communicator node_of(const Communicator& comm) {
   MPI_Comm split = MPI_COMM_NULL;
@@ -115,7 +122,7 @@ void agree(const Communicator& comm, const std::function<void()>& work) {
     message = error.what();
     first = comm.rank();
   }
-  ++traffic_of(comm).reductions;
+  count_reduction(comm);
   MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm.handle());
   if (first == comm.size()) return;
   throw Error(from_rank(comm, first, message));
@@ -132,14 +139,14 @@ std::uint64_t from_first_rank(const Communicator& comm, std::uint64_t value) {
 
 bool any_rank(const Communicator& comm, bool condition) {
   int any = condition ? 1 : 0;
-  ++traffic_of(comm).reductions;
+  count_reduction(comm);
   MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, comm.handle());
   return any != 0;
 }
 
 void sum_over_ranks(const Communicator& comm, std::span<double> values) {
   const auto count = static_cast<int>(values.size());
-  ++traffic_of(comm).reductions;
+  count_reduction(comm);
   if (comm.size() <= 2) {  // two terms have only one sum
     MPI_Allreduce(MPI_IN_PLACE, values.data(), count, MPI_DOUBLE, MPI_SUM, comm.handle());
     return;
@@ -151,7 +158,7 @@ void sum_over_ranks(const Communicator& comm, std::span<double> values) {
 }
 
 void max_over_ranks(const Communicator& comm, std::span<double> values) {
-  ++traffic_of(comm).reductions;
+  count_reduction(comm);
   MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_MAX, comm.handle());
 }
 

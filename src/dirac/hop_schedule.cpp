@@ -20,6 +20,12 @@ int slices_before_x_faces(const Lattice& lattice, const FacePlan& plan, int site
 
 HopSchedule::HopSchedule(const Field& out, int directions)
     : faces(out.lattice().state().face_plan(directions)), lattice_(out.lattice()) {
+  if (directions != 0 && !lattice_.state().overlaps_faces) {
+    const Sites all{
+        .lattice = lattice_, .parity = out.parity(), .parts = parts_of(out), .weight = std::min(parts_of(out), 8)};
+    launches_.push_back({all, Steps::any, Share::all, directions});
+    return;
+  }
   const FacePlan& ends = lattice_.state().face_plan(directions & 1);
   const FacePlan& rows = lattice_.state().face_plan(directions & ~1);
   const Slices all{0, lattice_.local_extents()[3]};

@@ -40,7 +40,7 @@ class HopSchedule {
 
   const Lattice& lattice_;
   std::vector<Launch> launches_;
-  bool x_first_;  ///< whether the faces in x travel ahead of the others
+  bool x_first_ = false;  ///< whether the faces in x travel ahead of the others
 };
 
 }  // namespace trefoil::detail

@@ -57,14 +57,17 @@ using FullLinks = Accessor<Item::link18, double>;
 template <class Int>
 using FullLink = ColourMatrix<Like<double, Int>>;
 
-/// Calls `launch` with an accessor of 18- or 12-real links in the precision `Real`, for a stencil that reaches one
-/// site. Links in any other format are converted first.
+/// The links with 18 or 12 reals in that precision. Those in any other format are converted.
+inline Field for_stencils(const Field& u, Precision precision) {
+  return in_format(u, {u.data().format.item == Item::link18 ? Item::link18 : Item::link12, precision});
+}
+
+/// Calls `launch` with an accessor of those, for a stencil that reaches one site.
 template <class Real, class Launch>
 auto with_links(const Field& u, std::string_view user, const Launch& launch) {
-  const Item item = u.data().format.item == Item::link18 ? Item::link18 : Item::link12;
-  const Field links = in_format(u, {item, precision_of<Real>});
+  const Field links = for_stencils(u, precision_of<Real>);
   const Location location = reading(links, 1, user);
-  if (item == Item::link18) return launch(Accessor<Item::link18, Real>{location});
+  if (location.format.item == Item::link18) return launch(Accessor<Item::link18, Real>{location});
   return launch(Accessor<Item::link12, Real>{location});
 }
 

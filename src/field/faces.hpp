@@ -106,15 +106,22 @@ struct FaceSource {
   int sign = 0;
 };
 
+/// An item of its faces is a site, or a pack of them.
 template <Item item, class Stored, class Sources>
 struct PackSpinors {
+  using Int = Like<int, Wide<Computed<Stored>>>;
   Sources sources;
   Array<const int*, 4> tables;
   Array<int, 4> count;
 
-  TREFOIL_INLINE void operator()(std::byte* face, int mu, int side, int slot, int site) const {
+  TREFOIL_FLAT void operator()(std::byte* face, int mu, int side, int slot, int n) const {
     const FaceSource source = sources(side, slot);
-    const int index = pick(tables, mu)[(2 * source.parity + side) * pick(count, mu) + site];
+    const int sites = pick(count, mu);
+    const int* table = pick(tables, mu) + (2 * source.parity + side) * sites;
+    const Int site = by_lane<int, Int>([&](int lane) { return n * lanes_in<Int> + lane; });
+    const Int index = (n + 1) * lanes_in<Int> <= sites || lanes_in<Int> == 1
+                          ? load_pack<Int>(table + n * lanes_in<Int>)
+                          : by_lane<int, Int>([&](int lane) { return table[lane_of(site, lane) % sites]; });
     const auto psi = Slab<Item::spinor, Stored>(source.spinors)[index];
     if constexpr (item == Item::spinor) {
       Slab<item, Stored>(face).store(site, psi);
@@ -130,14 +137,17 @@ struct PackSpinors {
 template <Item item, class Stored, class Sources>
 Faces<item, Stored> send_spinors(const Lattice& lattice, const FacePlan& plan, Sides sides, int slots,
                                  const Sources& sources) {
+  using Pack = PackSpinors<item, Stored, Sources>;
+  constexpr int lanes = lanes_in<typename Pack::Int>;
   FaceShape shape{sides, slots};
-  Array<const int*, 4> tables{};
+  Pack pack{sources, {}, {}};
   for (int mu = 0; mu < 4; ++mu) {
-    tables[mu] = plan.sources[mu].get();
-    shape.count[mu] = plan.count[mu];
+    pack.tables[mu] = plan.sources[mu].get();
+    pack.count[mu] = plan.count[mu];
+    shape.count[mu] = (plan.count[mu] + lanes - 1) / lanes;
     shape.bytes[mu] = std::int64_t{aligned_sites(plan.count[mu])} * Format{item, precision_of<Stored>}.bytes();
   }
-  return {send_faces(lattice, shape, PackSpinors<item, Stored, Sources>{sources, tables, shape.count})};
+  return {send_faces(lattice, shape, pack)};
 }
 
 }  // namespace trefoil::detail

@@ -52,7 +52,8 @@ void exchange_direction(const Field& field, Parity parity, int mu) {
   const Messages incoming = send_faces(f.lattice, shape, move);
   f.lattice.state().exchange.finish();
   move.phase = Phase::unpack;
-  for_faces("trefoil::halo::unpack", f.lattice, Queue::main, shape, incoming, move);
+  for_faces("trefoil::halo::unpack", f.lattice, Queue::side, shape, incoming, move);
+  device_of(field).join();
 }
 
 /// Overwrites one side of the links' halo in time with what lies beyond an end of the lattice.
@@ -106,13 +107,14 @@ struct PackMatrices {
 
 }  // namespace
 
-void refresh_halo(const Field& field) {
+void refresh_halo(const Field& field, const Meanwhile& meanwhile) {
   const FieldData& f = field.data();
-  if (f.radius == Coordinates{}) return;  // a member of a batch must not vouch for the halo of the batch
   const auto is_stale = [&](int p) { return f.half[p] && f.half[p]->halo_version != f.half[p]->version; };
-  if (!is_stale(0) && !is_stale(1)) return;
+  // A member of a batch must not vouch for the halo of the batch.
+  if (f.radius == Coordinates{} || (!is_stale(0) && !is_stale(1))) return meanwhile();
   const Parity stale = is_stale(0) && is_stale(1) ? Parity::both : static_cast<Parity>(is_stale(1));
   for (int mu = 0; mu < 4; ++mu) {
+    if (mu == 1) meanwhile();
     if (f.radius[mu] == 0) continue;
     switch (f.format.chunk_bytes(on_gpu)) {
       case 16: exchange_direction<16>(field, stale, mu); break;
@@ -129,13 +131,19 @@ void refresh_halo(const Field& field) {
 }
 
 MatrixHalo with_halo(const Field& m, int first, int count) {
+  const MatrixHalo halo = send_halo(m, first, count);
+  if (halo.has_faces()) m.lattice().state().exchange.finish();
+  return halo;
+}
+
+MatrixHalo send_halo(const Field& m, int first, int count) {
   const Box& box = grid_of(m).box;
   const auto site_bytes = static_cast<std::int64_t>(m.data().site_bytes());
   const auto chunks = static_cast<int>(site_bytes / sizeof(PackMatrices::Chunk));
   FaceShape shape{count == ways ? Sides::both : is_forward(first) ? Sides::upper : Sides::lower, 1};
   for (int way = first; way < first + count; ++way) {
     const int mu = direction_of(way);
-    if (!m.lattice().state().grid.is_split(mu)) continue;
+    if (!m.lattice().state().grid.has_neighbours(mu)) continue;
     shape.count[mu] = box.volume / box.extent[mu] * chunks;
     shape.bytes[mu] = box.volume / box.extent[mu] * site_bytes;
   }
@@ -143,7 +151,6 @@ MatrixHalo with_halo(const Field& m, int first, int count) {
   if (shape.items() == 0) return halo;
 
   const Messages incoming = send_faces(m.lattice(), shape, PackMatrices{halo.own, box, Divisor(chunks)});
-  m.lattice().state().exchange.finish();
   for (int way = first; way < first + count; ++way) {
     if (shape.count[direction_of(way)] > 0)
       halo.faces[way] = incoming.begin(direction_of(way), is_forward(way) ? 1 : 0, 0);

@@ -1,6 +1,8 @@
 // Site-major fields, which hold small dense matrices: coarse vectors and operators, and the prolongator.
 #pragma once
 
+#include <algorithm>
+
 #include "dense/matrix.hpp"
 #include "field/storage.hpp"
 
@@ -58,6 +60,10 @@ struct MatrixHalo {
   Array<std::byte*, ways> faces;  ///< null for a way that stays on this rank
   std::int64_t face_site_bytes;
 
+  [[nodiscard]] bool has_faces() const { return std::ranges::count(faces.values, nullptr) < ways; }
+  [[nodiscard]] TREFOIL_INLINE bool is_on_face(int site, int way) const {
+    return faces[way] != nullptr && box.neighbour(site, way).crossed;
+  }
   [[nodiscard]] TREFOIL_INLINE std::byte* at(int site, int way, int part) const {
     const Neighbour y = box.neighbour(site, way);
     if (!y.crossed || faces[way] == nullptr) return own.at(y.site, part);
@@ -68,5 +74,7 @@ struct MatrixHalo {
 /// Fetches what lies one step along each of `count` ways from `first` on: all, the forward ones, one, or none. It is
 /// valid until the next exchange.
 MatrixHalo with_halo(const Field& m, int first, int count);
+/// The same, but if it has faces, the caller finishes the lattice's exchange.
+MatrixHalo send_halo(const Field& m, int first, int count);
 
 }  // namespace trefoil::detail

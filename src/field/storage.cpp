@@ -152,7 +152,7 @@ Field in_format(const Field& field, Format format) {
 
 Coordinates where_needed(const Lattice& lattice, int depth) {
   Coordinates radius{};
-  for (int mu = 0; mu < 4; ++mu) radius[mu] = lattice.state().grid.is_split(mu) ? depth : 0;
+  for (int mu = 0; mu < 4; ++mu) radius[mu] = lattice.state().grid.has_neighbours(mu) ? depth : 0;
   if (!boundary_of(lattice).is_periodic()) radius[3] = depth;
   return radius;
 }
@@ -198,8 +198,14 @@ Location reading(const Field& field) {
 }
 
 Location reading(const Field& field, int depth, std::string_view user) {
+  const Call one(field.lattice());
+  const Location location = reading_before_refresh(field, depth, user);
+  refresh_halo(field);
+  return location;
+}
+
+Location reading_before_refresh(const Field& field, int depth, std::string_view user) {
   const FieldData& f = field.data();
-  const Call one(f.lattice);
   for (int mu = 0; mu < 4; ++mu) {
     if (f.lattice.state().grid.is_split(mu) && f.radius[mu] < depth) {
       fail("{} needs a halo radius of {} in direction {}, which is split over ranks, but the {} has {}", user, depth,
@@ -211,7 +217,6 @@ Location reading(const Field& field, int depth, std::string_view user) {
          f.radius[3]);
   }
   Location location = reading(field);
-  refresh_halo(field);
   location.halo_index = f.plan->index.get();
   location.halo_directions = halo_directions(f.radius);
   return location;

@@ -108,7 +108,10 @@ struct Location {
   }
   template <class Int>
   [[nodiscard]] TREFOIL_FLAT Int index_in_halo(PointOf<Int> x) const {
-    return Int::of([&](int lane) { return index(x.in_lane(lane)); });
+    const Int is_in_halo = (x.crossed & halo_directions) != 0;
+    auto indices = same_bits<Array<int, lanes_in<Int>>>(x.padded & is_in_halo);
+    for (int& index : indices.values) index = halo_index[index];
+    return select(is_in_halo, same_bits<Int>(indices), x.index());
   }
 #endif
   [[nodiscard]] bool is_null() const { return even == nullptr && odd == nullptr; }
@@ -166,6 +169,8 @@ Field by_flavour(const Field& spinor);
 Location reading(const Field& field);
 /// For a stencil that reaches `depth` sites in each direction. Refuses too small a radius and refreshes the halo.
 Location reading(const Field& field, int depth, std::string_view user);
+/// The same, but the caller refreshes the halo.
+Location reading_before_refresh(const Field& field, int depth, std::string_view user);
 /// For a kernel that writes. The halo, and all that was derived from the field, is stale from here on.
 Location writing(Field& field);
 

@@ -67,10 +67,11 @@ void ForceSum::add_log_det(Dirac& m, const LogDetTerm& term) {
 void ForceSum::apply(Field& p, Update update) const {
   const Region region("force::update_momentum");
   const Field& u = links_;
+  const Call call(u.lattice());  // or links that a user can write would be exchanged again, over the faces of the pairs
   const PairTable sigma(u.lattice(), sigma_);
   const PairTable hop(u.lattice(), hop_);
   const PairTable none(u.lattice(), {});
-  const LinkForceTerms hops{u, {}, 1, hop, theta_, first_.space_hop};
+  LinkForceTerms hops(u, stored_precision(p), hop, theta_, first_.space_hop);
   const bool has_linear = !sigma_.empty() || !traces_.empty();
   if (!has_linear && exponentials_.empty()) return launch_link_force(p, update, hops);
 
@@ -92,8 +93,10 @@ void ForceSum::apply(Field& p, Update update) const {
     launch_exponential_force(w, std::exchange(next, Update::add), e.t, e.trace, PairTable(u.lattice(), e.pairs),
                              planes);
   }
-  launch_link_force(p, many ? Update::add : update,
-                    {u, reading(w, 1, "the force"), 1, many ? none : hop, theta_, first_.space_hop});
+  const CloverDerivative clover{reading_before_refresh(w, 1, "the force"), &w};
+  if (!many) return launch_link_force(p, update, hops, clover);
+  LinkForceTerms links(hops.links, stored_precision(p), none);
+  launch_link_force(p, Update::add, links, clover);
 }
 
 }  // namespace trefoil::detail

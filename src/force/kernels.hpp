@@ -59,21 +59,41 @@ void launch_site_force(Field& w, Update update, const SigmaTrace& trace, const P
 void launch_exponential_force(Field& w, Update update, const SiteDerivative& t, const SigmaTrace& trace,
                               const PairTable& pairs, const PlaneWeights& planes);
 
-struct LinkForceTerms {
-  const Field& links;
-  Location tensor;         ///< on both parities, with a fresh halo; null for none
-  double scale;            ///< of the whole force
-  const PairTable& pairs;  ///< on both parities
-  Theta theta;
-  double space_hop = 1;
+/// The links of a force, and the pairs of its hop outer products. The faces of those are sent as it is made, so that
+/// the next kernel runs beside their exchange. No other exchange may begin before they have arrived.
+class LinkForceTerms {
+ public:
+  /// The force has that precision. The pairs are on both parities.
+  LinkForceTerms(const Field& u, Precision precision, const PairTable& table, const Theta& phases = {},
+                 double hop_in_space = 1);
+
+  /// The faces then last until the next exchange.
+  void wait(const Meanwhile& meanwhile);
+  /// They then last as long as this.
+  void wait_and_keep();
+
+  const Field links;  ///< as the kernels take them, and with a fresh halo
+  const PairTable& pairs;
+  const Theta theta;
+  const double space_hop;
+  Messages faces{};
+
+ private:
+  Buffer<std::byte> kept_;
+};
+
+/// What the clover derivative is taken of.
+struct CloverDerivative {
+  Location tensor{};             ///< on both parities; null for none
+  const Field* stale = nullptr;  ///< the field of that, if its halo is yet to be refreshed
+  double scale = 1;              ///< of the whole force
 };
 
 /// P = the clover derivative + the hop outer products, or P += those.
-void launch_link_force(Field& p, Update update, const LinkForceTerms& terms);
+void launch_link_force(Field& p, Update update, LinkForceTerms& terms, const CloverDerivative& clover = {});
 
-/// W = the sigma outer products, and P = the hop outer products or P += those. The two tables agree in their y, and
-/// `hop` has no tensor and the scale 1.
-void launch_pair_force(Field& p, Update update, const LinkForceTerms& hop, Field& w, const PairTable& sigma,
+/// W = the sigma outer products, and P = the hop outer products or P += those. The two tables agree in their y.
+void launch_pair_force(Field& p, Update update, LinkForceTerms& hop, Field& w, const PairTable& sigma,
                        const PlaneWeights& planes);
 
 }  // namespace trefoil::detail

@@ -1,5 +1,6 @@
 // The force on each link. To first order in one link U, an action is Re tr(U G), and its force is
 // -su3_part(U G) / 2. Each thread sums the G of one link.
+#include "field/halo.hpp"
 #include "force/pairs.hpp"
 #include "gauge/fixed_links.hpp"
 
@@ -75,14 +76,18 @@ struct LinkForce {
 
 }  // namespace
 
-void launch_link_force(Field& p, Update update, const LinkForceTerms& terms) {
+void launch_link_force(Field& p, Update update, LinkForceTerms& terms, const CloverDerivative& clover) {
+  if (clover.stale != nullptr) terms.wait_and_keep();
+  const int directions = clover.stale != nullptr ? halo_directions(clover.stale->radius()) : terms.faces.directions;
+  const auto exchange = [&](const Meanwhile& meanwhile) {
+    clover.stale != nullptr ? refresh_halo(*clover.stale, meanwhile) : terms.wait(meanwhile);
+  };
   with_real(stored_precision(p), [&]<class Real>(Real) {
     with_links<Real>(terms.links, "the force", [&]<class Links>(const Links& u) {
-      const HopOuterProduct<Real> outer(terms);
       const auto launch = [&]<bool has_pairs>(std::bool_constant<has_pairs>) {
-        for_sites("trefoil::force::links", links_of(p, terms.pairs),
-                  LinkForce<Links, has_pairs>{
-                      u, {terms.tensor}, static_cast<Real>(terms.scale), outer, {writing(p)}, update});
+        const LinkForce<Links, has_pairs> kernel{
+            u, {clover.tensor}, static_cast<Real>(clover.scale), HopOuterProduct<Real>(terms), {writing(p)}, update};
+        for_sites_beside("trefoil::force::links", links_of(p, terms.pairs), kernel, directions, exchange);
       };
       if (terms.pairs.size() > 0) return launch(std::true_type());
       launch(std::false_type());

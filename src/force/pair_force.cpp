@@ -42,19 +42,19 @@ struct PairForce {
 
 }  // namespace
 
-void launch_pair_force(Field& p, Update update, const LinkForceTerms& hop, Field& w, const PairTable& sigma,
+void launch_pair_force(Field& p, Update update, LinkForceTerms& hop, Field& w, const PairTable& sigma,
                        const PlaneWeights& planes) {
   with_real(stored_precision(p), [&]<class Real>(Real) {
     with_links<Real>(hop.links, "the force", [&]<class Links>(const Links& u) {
-      const HopOuterProduct<Real> outer(hop);
-      for_sites("trefoil::force::pairs", links_of(p, hop.pairs),
-                PairForce<Links>{u,
-                                 {writing(w)},
-                                 sigma.begin(),
-                                 outer,
-                                 {writing(p)},
-                                 update,
-                                 {boundary_of(p.lattice()), planes.space, planes.time}});
+      const PairForce<Links> kernel{u,
+                                    {writing(w)},
+                                    sigma.begin(),
+                                    HopOuterProduct<Real>(hop),
+                                    {writing(p)},
+                                    update,
+                                    {boundary_of(p.lattice()), planes.space, planes.time}};
+      for_sites_beside("trefoil::force::pairs", links_of(p, hop.pairs), kernel, hop.faces.directions,
+                       [&](const Meanwhile& meanwhile) { hop.wait(meanwhile); });
     });
   });
 }

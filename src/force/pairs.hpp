@@ -25,33 +25,16 @@ TREFOIL_INLINE void put_planes(const Tensors<Real>& w, Update update, const Boun
   });
 }
 
-/// The faces of pair i, at slots 4 i + 2 parity + {0, 1}: (1 - gamma_mu) x and (1 + gamma_mu) y.
-struct PairFaceSources {
-  const Pair* pairs;
-
-  TREFOIL_INLINE FaceSource operator()(int, int slot) const {
-    const Pair pair = pairs[slot / 4];
-    const int parity = slot / 2 % 2;
-    return slot % 2 == 0 ? FaceSource{pair.x[parity], parity, -1} : FaceSource{pair.y[parity], parity, 1};
-  }
-};
-
 /// The part of a kernel that takes the derivative of sum coefficient Re y^dagger H x by one link.
 template <class Real>
 class HopOuterProduct {
  public:
-  /// Exchanges the faces of the pairs. They last until the next exchange.
   explicit HopOuterProduct(const LinkForceTerms& terms)
       : pairs_(terms.pairs.begin()),
         count_(terms.pairs.size()),
+        faces_{terms.faces},
         phases_(boundary_of(terms.links.lattice()), terms.theta),
-        weights_(boundary_of(terms.links.lattice()), terms.space_hop, 1) {
-    const Lattice& lattice = terms.links.lattice();
-    const FacePlan& plan = lattice.state().face_plan(halo_directions(terms.links.radius()));
-    if (plan.directions == 0 || count_ == 0) return;
-    faces_ = send_spinors<Item::half_spinor, Real>(lattice, plan, Sides::upper, 4 * count_, PairFaceSources{pairs_});
-    lattice.state().exchange.finish();
-  }
+        weights_(boundary_of(terms.links.lattice()), terms.space_hop, 1) {}
 
   /// The spin trace of (1 - gamma_mu) x(+mu) y^dagger + (1 + gamma_mu) y(+mu) x^dagger. It shows each pair's number and
   /// its y on this site to `also`.
@@ -79,7 +62,7 @@ class HopOuterProduct {
  private:
   const Pair* pairs_;
   int count_;
-  ProjectedFaces<Real> faces_{};
+  ProjectedFaces<Real> faces_;
   Boundary::Phases<Real> phases_;
   Boundary::Weights<Real> weights_;
 };

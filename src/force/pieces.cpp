@@ -65,6 +65,7 @@ void add_sigma_outer_product(TensorField<Real>& w, const std::vector<VectorPair<
 template <FieldReal Real>
 void add_clover_derivative(MomentumField<Real>& p, double coefficient, const GaugeField<Real>& u,
                            const TensorField<Real>& w, Parity parity) {
+  const Call call(p.lattice());
   check_output("add_clover_derivative", p, u, coefficient);
   require_same_lattice("add_clover_derivative", u, w);
   const Parity sites = parity == Parity::both ? w.parity() : parity;
@@ -72,7 +73,9 @@ void add_clover_derivative(MomentumField<Real>& p, double coefficient, const Gau
   std::optional<Field> zeros;
   if (sites != Parity::both)
     (sites == Parity::even ? tensor.odd : tensor.even) = reading(zeros.emplace(zeros_like(w))).even;
-  launch_link_force(p, Update::add, {u, tensor, coefficient, PairTable(u.lattice(), {}), {}});
+  const PairTable none(u.lattice(), {});
+  LinkForceTerms links(u, stored_precision(p), none);
+  launch_link_force(p, Update::add, links, {.tensor = tensor, .scale = coefficient});
 }
 
 template <FieldReal Real>
@@ -89,8 +92,9 @@ void add_hop_outer_product(MomentumField<Real>& p, const CloverDirac<Real>& m,
       *half = reading(*zeros).even;
     }
   }
-  launch_link_force(p, Update::add,
-                    {m.links(), {}, 1, PairTable(p.lattice(), table), m.state().theta(), m.parameters().space_hop});
+  const PairTable on_device(p.lattice(), table);
+  LinkForceTerms hops(m.links(), stored_precision(p), on_device, m.state().theta(), m.parameters().space_hop);
+  launch_link_force(p, Update::add, hops);
 }
 
 template <FieldReal Real>

@@ -81,21 +81,26 @@ void Exchange::communicate(const Buffers& buffers) {
   MPI_Comm comm = device_.communicator().handle();
   Traffic& traffic = traffic_of(device_.communicator());
   requests_.clear();
+  std::size_t sent = 0;
   for (const Message& m : messages_) {
+    if (!grid_.has_neighbours(m.mu)) continue;
+    sent += m.bytes;
+    traffic.messages += static_cast<std::int64_t>((m.bytes + largest - 1) / largest);
     if (!grid_.is_split(m.mu)) continue;
     const int outward = 2 * m.side - 1;
     const int tag = 2 * m.mu + m.side;  // with two ranks in a direction, only the tag tells the sides apart
     for (std::size_t done = 0; done < m.bytes; done += largest) {
       const auto count = static_cast<int>(std::min(largest, m.bytes - done));
-      ++traffic.messages;
-      traffic.bytes += count;
       MPI_Irecv(buffers.incoming.get() + m.offset + done, count, MPI_BYTE, grid_.neighbour(m.mu, outward), tag, comm,
                 &requests_.emplace_back());
       MPI_Isend(buffers.outgoing.get() + m.offset + done, count, MPI_BYTE, grid_.neighbour(m.mu, -outward), tag, comm,
                 &requests_.emplace_back());
     }
   }
-  if (!requests_.empty()) ++traffic.exchanges;
+  if (sent == 0) return;
+  ++traffic.exchanges;
+  traffic.bytes += static_cast<std::int64_t>(sent);
+  pretended_network(device_.communicator()).exchange(sent);
   MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <vector>
 
 #include "exec/device.hpp"
@@ -25,6 +26,10 @@ struct Messages {
     return buffer + pick(offset, mu) + ((side - first_side) * slots + slot) * pick(face_bytes, mu);
   }
 };
+
+/// Starts work that needs the halos or faces in x, and none of the others. Those are whole rows of sites, which can be
+/// done apart at no cost, whereas a site on a face in x is alone in its cache line.
+using Meanwhile = std::function<void()>;
 
 /// Staged or direct, given what MPI says of the memory that fields are in, if anything.
 Transport choose_transport(Transport asked, std::optional<bool> mpi_takes_it);

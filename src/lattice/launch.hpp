@@ -34,6 +34,28 @@ void for_sites(const char* label, const Sites& sites, const Kernel& kernel) {
   for_range(label, device_of(sites.lattice), sites.queue, sweep.threads(), ForSites<Kernel>{sweep, kernel});
 }
 
+/// `for_sites` for a kernel that reaches one site in each direction, into the halos or faces of the directions whose
+/// bits are set. `exchange(meanwhile)` fetches those, and the rows that need none are done in the meantime.
+template <class Kernel, class Fetch>
+void for_sites_beside(const char* label, Sites sites, const Kernel& kernel, int directions, const Fetch& exchange) {
+  LatticeState& lattice = sites.lattice.state();
+  const FacePlan& rows = lattice.face_plan(lattice.overlaps_faces ? directions & ~1 : 0);
+  if (rows.directions == 0) {
+    exchange([] {});
+    return for_sites(label, sites, kernel);
+  }
+  exchange([&] {
+    Sites interior = sites;
+    interior.skipped_faces = rows.directions;
+    interior.queue = Queue::second;
+    lattice.device.fork(Queue::second);
+    for_sites(label, interior, kernel);
+  });
+  sites.shell = &rows;
+  for_sites(label, sites, kernel);
+  lattice.device.join(Queue::second);
+}
+
 /// The order in which a reduction visits the sites.
 inline Sweep<widest_tile> in_order(const Sites& sites) { return {sites, shapes::streaming.slab_sites, false}; }
 

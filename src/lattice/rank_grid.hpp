@@ -36,6 +36,9 @@ struct RankGrid {
   void set_owners(const std::vector<Coordinates>& positions);
 
   [[nodiscard]] bool is_split(int mu) const { return ranks[mu] > 1; }
+  [[nodiscard]] Coordinates seeming_ranks() const { return pretended_ranks.value_or(ranks); }
+  /// Real or pretended ones.
+  [[nodiscard]] bool has_neighbours(int mu) const { return seeming_ranks()[mu] > 1; }
   /// The rank one block away; `by` is +1 or -1.
   [[nodiscard]] int neighbour(int mu, int by) const;
   [[nodiscard]] Geometry geometry() const;
@@ -47,6 +50,8 @@ struct RankGrid {
   Coordinates origin{};
   /// The rank at each position, with x fastest.
   std::vector<int> owners;
+  /// The grid of which a lone rank pretends to be one; see `PretendedNetwork`.
+  std::optional<Coordinates> pretended_ranks;
 };
 
 }  // namespace trefoil::detail

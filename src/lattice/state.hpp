@@ -31,6 +31,9 @@ struct LatticeState {
   Exchange exchange;
   std::map<Coordinates, HaloPlan> halo_plans;
   std::map<int, FacePlan> face_plans;
+  /// Whether stencils work on the interior while faces travel. A CPU cannot do both at once, and so takes all sites
+  /// in one pass, which keeps them in its caches. Tests change it.
+  bool overlaps_faces = !Device::is_host();
   /// A hop sends its faces in x ahead of the others from this many sites times members times bytes of a real on. With
   /// less, it is over before a second exchange would be. Tests lower it.
   std::int64_t large_hop = 1 << 21;

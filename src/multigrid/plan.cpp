@@ -15,8 +15,12 @@ namespace {
 using namespace detail;
 
 constexpr std::size_t max_depth = 3;
-/// A level with more sites than this gets a coarser one.
-constexpr int max_coarsest_volume = 512;
+/// So many sites can be copied to every GPU; see `Replica`.
+constexpr int replicable_volume = 512;
+
+/// Coarse level l gets a coarser one if it has more sites than this. As the coarsest, the first would take half of a
+/// CPU's solve, unless its many iterations ran in a cache.
+int max_coarsest_volume(std::size_t l) { return l == 0 && Device::is_host() ? 128 : replicable_volume; }
 
 /// The first of `preferred` that leaves an even extent, else the first of all that divides the local one.
 int choose_extent(int extent, int local, const std::vector<int>& preferred, const std::vector<int>& others) {
@@ -36,6 +40,20 @@ Coordinates choose_block(const Coordinates& extents, const Coordinates& local, b
   for (int mu = 0; mu < 4; ++mu) {
     block[mu] = first ? choose_extent(extents[mu], local[mu], {4, 3, 5, 6}, {7, 2})
                       : choose_extent(extents[mu], local[mu], {2, 3}, {5});
+  }
+  return block;
+}
+
+/// For the last level there can be. The block grows, in the direction that has most sites left, until the level is
+/// small enough to be copied. It stays as it is if that cannot be had.
+Coordinates enlarged(const Coordinates& chosen, const Coordinates& extents, const Coordinates& local) {
+  if (product(extents) / product(local) > replicable_volume) return chosen;
+  Coordinates block = chosen;
+  while (product(extents) / product(block) > replicable_volume) {
+    const auto room = [&](int mu) { return block[mu] < local[mu] ? extents[mu] / block[mu] : 0; };
+    const int mu = std::ranges::max({0, 1, 2, 3}, {}, room);
+    while (local[mu] % ++block[mu] != 0) {
+    }
   }
   return block;
 }
@@ -98,12 +116,15 @@ MultigridPlan detail::plan_levels(const RankGrid& grid, const MultigridOptions& 
   if (asked > max_depth) fail("multigrid has 1 to {} coarse levels, not {}", max_depth, asked);
 
   MultigridPlan plan;
-  Coordinates extents = grid.extents;
   Coordinates local = grid.local;
+  Coordinates extents{};
+  for (int mu = 0; mu < 4; ++mu) extents[mu] = local[mu] * grid.seeming_ranks()[mu];
   int entries = spinor_rows;
   for (std::size_t l = 0; l < max_depth; ++l) {
-    const Coordinates block = l < options.blocks.size() ? options.blocks[l] : choose_block(extents, local, l == 0);
-    const bool worthwhile = options.blocks.empty() && product(extents) > max_coarsest_volume && product(block) >= 4;
+    Coordinates block = l < options.blocks.size() ? options.blocks[l] : choose_block(extents, local, l == 0);
+    if (l + 1 == max_depth && l >= options.blocks.size()) block = enlarged(block, extents, local);
+    const bool worthwhile =
+        options.blocks.empty() && product(extents) > max_coarsest_volume(l - 1) && product(block) >= 4;
     if (l > 0 && l >= asked && !worthwhile) break;
     require_block(local, block);
     const std::int64_t room = std::max<std::int64_t>(entries * product(block) / 2, 1);

@@ -9,7 +9,8 @@ namespace trefoil::detail {
 
 bool Replica::pays(const Grid& spread, const Shape& links) {
   const std::size_t limit = Device::is_host() ? 256 << 10 : 40 << 20;  // about 10 microseconds for one parity
-  return spread.lattice.communicator().size() > 1 && links.site_bytes() * product(spread.extents) <= limit;
+  const auto ranks = static_cast<std::size_t>(product(spread.lattice.state().grid.seeming_ranks()));
+  return ranks > 1 && links.site_bytes() * spread.box.volume * ranks <= limit;
 }
 
 Replica::Replica(const Grid& spread) : places_(product(spread.extents)) {
@@ -40,7 +41,7 @@ std::span<const std::byte> Replica::gather(const Field& spread) const {
   std::byte* in_order = by_rank + bytes;
   const std::size_t own = bytes / comm.size();
   get_bytes({by_rank + comm.rank() * own, own}, spread);
-  ++traffic_of(comm).reductions;
+  count_reduction(comm);
   MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, by_rank, static_cast<int>(own), MPI_BYTE, comm.handle());
   for (std::size_t k = 0; k < places_.size(); ++k) std::copy_n(by_rank + k * size, size, in_order + places_[k] * size);
   return {in_order, bytes};

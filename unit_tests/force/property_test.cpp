@@ -79,6 +79,7 @@ void expect_layouts_agree(int first_seed, double tolerance) {
     const Lattice lattice(world(), c.lattice);
     lattice.state().device.enable_poison();
     if (seed % 2 == 0) lattice.state().large_hop = 0;
+    lattice.state().overlaps_faces = seed % 3 != 0;
     const std::vector<Global> found = results<Stored>(lattice, c.links, c.quarks, c.batch);
     c.quarks.inverse = CloverInverse::on_the_fly;
     const Lattice plain(Communicator(MPI_COMM_SELF), {c.lattice.extents});

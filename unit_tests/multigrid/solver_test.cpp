@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "multigrid/plan.hpp"
 #include "support/any_size.hpp"
 #include "support/coarse.hpp"
 
@@ -170,10 +171,23 @@ TEST(MultigridPlans, SuitTheLatticeAndTheRankGrid) {
   };
   using Blocks = std::vector<Coordinates>;
   EXPECT_EQ(blocks({8, 8, 8, 16}), (Blocks{{4, 4, 4, 4}}));
+  EXPECT_EQ(blocks({16, 16, 16, 32}).size(), detail::Device::is_host() ? 2U : 1U);
   EXPECT_EQ(blocks({32, 32, 32, 32}), (Blocks{{4, 4, 4, 4}, {2, 2, 2, 2}}));
   EXPECT_EQ(blocks({48, 48, 48, 96}), (Blocks{{4, 4, 4, 4}, {2, 2, 2, 2}, {3, 3, 3, 2}}));
   EXPECT_EQ(blocks({12, 14, 2, 28}), (Blocks{{3, 7, 2, 4}}));
   EXPECT_EQ(blocks({32, 32, 32, 32}, {.blocks = {{4, 2, 4, 8}}}), (Blocks{{4, 2, 4, 8}}));
+}
+
+TEST(MultigridPlans, EndOnALevelThatEveryRankCanCopy) {
+  const auto coarsest = [](const Coordinates& ranks) {
+    const detail::RankGrid grid({.extents = {96, 96, 96, 192}, .ranks = ranks}, 0,
+                                static_cast<int>(detail::product(ranks)));
+    return detail::product(detail::plan_levels(grid, {}).levels.back().extents);
+  };
+  EXPECT_LE(coarsest({2, 2, 4, 4}), 512);
+  EXPECT_LE(coarsest({2, 4, 4, 4}), 512);
+  EXPECT_EQ(coarsest({4, 4, 4, 8}), 512);
+  EXPECT_EQ(coarsest({4, 4, 8, 8}), 1024);  // a site on each rank is the least
 }
 
 TEST(MultigridVectors, AreSavedForAnyRankGrid) {

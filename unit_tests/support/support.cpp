@@ -32,7 +32,9 @@ Lattice make_lattice(const Coordinates& extents, const TimeBoundary& boundary) {
                             .transport = direct ? Transport::direct : Transport::staged,
                             .boundary = boundary});
   lattice.state().device.enable_poison();
-  lattice.state().large_hop = 0;  // the property tests take both ways
+  // The schedule of a large block on a GPU, which has the most steps. The property tests take the others too.
+  lattice.state().overlaps_faces = true;
+  lattice.state().large_hop = 0;
   return lattice;
 }
 
