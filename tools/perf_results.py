@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 Coordinates = tuple[int, ...]
 
@@ -54,12 +54,35 @@ def commas(values: Iterable[int]) -> str:
     return ",".join(map(str, values))
 
 
+class Network(NamedTuple):
+    latency_us: float
+    gb_s: float
+    sum_us: float
+
+
+def network(text: str) -> Network:
+    values = [float(value) for value in text.split(",")]
+    if len(values) != 3 or not all(0 < value < math.inf for value in values):
+        raise argparse.ArgumentTypeError(f"{text!r} is not three positive numbers")
+    return Network(*values)
+
+
+class Traffic(NamedTuple):
+    """Of one rank in one call."""
+    exchanges: float
+    mb: float
+    sums: float
+
+
 @dataclass(frozen=True)
 class Run:
     extents: Coordinates
     grid: Coordinates
     ms: dict[str, float]  # by the row's name
     iterations: dict[str, int]  # of the rows that are solves
+    traffic: dict[str, Traffic]
+    one_of: Coordinates | None  # the grid that a lone rank pretended to be part of
+    network: Network | None  # that it waited for
 
     @property
     def ranks(self) -> int:
@@ -70,6 +93,7 @@ def read_run(path: Path) -> Run:
     """A row's time is the median of its repetitions."""
     samples: dict[str, list[float]] = {}
     iterations: dict[str, int] = {}
+    traffic: dict[str, Traffic] = {}
     try:
         content = json.loads(path.read_bytes())
         for row in content["benchmarks"]:
@@ -85,14 +109,20 @@ def read_run(path: Path) -> Run:
             samples[name] = [ms] if "aggregate_name" in row else [*samples.get(name, []), ms]
             if "solver_iterations" in row:
                 iterations[name] = round(row["solver_iterations"])
-        extents, grid = (coordinates(content["context"][key]) for key in ("extents", "ranks"))
+            if "exchanges" in row:
+                traffic[name] = Traffic(row["exchanges"], row["sent_MB"], row["reductions"])
+        context = content["context"]
+        extents, grid = (coordinates(context[key]) for key in ("extents", "ranks"))
+        one_of = coordinates(context["one_of"]) if "one_of" in context else None
+        waited_for = network(context["network"]) if "network" in context else None
     except ValueError as error:
         raise Error(f"{path} is cut short, or is not JSON: {error}") from None
     except (KeyError, TypeError, argparse.ArgumentTypeError) as error:
         raise Error(f"{path} is not from perf_tests: {error!r}") from None
     if not samples:
         raise Error(f"{path} has no rows")
-    return Run(extents, grid, {name: statistics.median(times) for name, times in samples.items()}, iterations)
+    medians = {name: statistics.median(times) for name, times in samples.items()}
+    return Run(extents, grid, medians, iterations, traffic, one_of, waited_for)
 
 
 def three_digits(value: float) -> str:

@@ -1,4 +1,4 @@
-"""tools/scaling and the tools that draw charts."""
+"""tools/scaling, its model, and the tools that draw charts."""
 
 import csv
 import json
@@ -38,9 +38,9 @@ class ToolTest(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
 
-    def file(self, name, rows, extents="32,32,32,32", ranks="1,1,1,1"):
+    def file(self, name, rows, extents="32,32,32,32", ranks="1,1,1,1", **context):
         path = self.folder / name
-        path.write_text(json.dumps({"context": {"extents": extents, "ranks": ranks}, "benchmarks": rows}))
+        path.write_text(json.dumps({"context": {"extents": extents, "ranks": ranks, **context}, "benchmarks": rows}))
         return path
 
     def run_tool(self, *arguments, status=0, matplotlib=False):
@@ -126,6 +126,42 @@ class Scaling(ToolTest):
         cut = self.file("strong-1.json", [row("hop", 1)])
         cut.write_text(cut.read_text()[:-9])
         self.assert_fails("strong-1.json is cut short", *out)
+
+
+class ScalingModel(ToolTest):
+    tool = "scaling_model"
+    sent = {"exchanges": 5, "sent_MB": 30, "reductions": 2}
+
+    def test_the_network_is_added_to_the_time_of_a_block(self):
+        files = [self.file("whole", [row("force", 16)]),
+                 self.file("waiting", [row("force", 1.6, **self.sent)], "16,16,16,16", one_of="2,2,2,2",
+                           network="10,50,20"),
+                 self.file("real", [row("force", 2.5, **self.sent)], ranks="2,2,2,2"),
+                 self.file("block", [row("force", 1.31, **self.sent)], "16,16,16,16", one_of="2,2,2,2"),
+                 self.file("more", [row("cg", 1, **self.sent)], "16,16,16,16", one_of="2,2,2,2")]
+        self.assertEqual(self.run_tool(*files, "--network", "10,50,20").stdout.splitlines()[2:], [
+            "| `cg` | 16 | 16,16,16,16 | 1.00 | 5 | 30.0 | 2 | 1.69 | | |",
+            "| `force` | 16 | 16,16,16,16 | 1.31 | 5 | 30.0 | 2 | 2.00 (50%) | 1.60 (62%) | 2.50 (40%) |"])
+        self.assert_fails("another network", *files, "--network", "5,50,20")
+        self.assert_fails("no file is of a run with --one-of", files[0], "--network", "10,50,20")
+        self.assert_fails("three positive numbers", *files, "--network", "10,0,20", status=2)
+
+    def test_a_lone_rank_has_the_traffic_of_a_real_one_and_waits_for_it(self):
+        def rows(*command):
+            out = self.folder / "out.json"
+            subprocess.run([*command, "--sweeps", "0", "--benchmark_filter=^(force/1|schur/single)/manual",
+                            "--benchmark_min_time=0.001", f"--benchmark_out={out}"], check=True, capture_output=True)
+            return json.loads(out.read_text())["benchmarks"]
+
+        launcher, program = shlex.split(os.environ["MPIEXEC"]), os.environ["PERF_TESTS"]
+        real = rows(*launcher, "-n", "2", program, "--extents", "4,4,4,8", "--ranks", "1,1,1,2")
+        alone = rows(*launcher, "-n", "1", program, "--extents", "4,4,4,4", "--one-of", "1,1,1,2",
+                     "--network", "3000,1,1")
+        self.assertEqual(len(alone), 2)
+        for pretended, measured in zip(alone, real):
+            for counter in "exchanges", "messages", "sent_MB", "reductions":
+                self.assertAlmostEqual(pretended[counter], measured[counter])
+            self.assertGreater(pretended["real_time"], 3 * max(pretended["exchanges"], 1))
 
 
 class Chart(ToolTest):
