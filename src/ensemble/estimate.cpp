@@ -64,7 +64,7 @@ Estimate estimate_with(std::span<const double> values, std::span<const double> w
   const auto without_error = [&](const std::string& reason) { return Estimate{.mean = mean, .why_no_error = reason}; };
   const std::size_t n = values.size();
   if (n < least_length) {
-    return without_error(fmt::format("the run is too short: it has {} values, and an error needs {}", n, least_length));
+    return without_error(fmt::format("the run is too short: an error needs {} values, and it has {}", least_length, n));
   }
   if (std::all_of(values.begin(), values.end(), [&](double value) { return value == values[0]; })) {
     return without_error("the value never changed, so the chain does not move");

@@ -30,7 +30,7 @@ class ForceSum {
   void apply(Field& p, Update update) const;
 
   /// A sum that has this many pairs of vectors gains little from more, which would take more memory.
-  static constexpr int enough_pairs = 8;
+  static constexpr int enough_pairs = 6;
   [[nodiscard]] bool is_full() const { return std::ssize(hop_) >= enough_pairs; }
 
  private:

@@ -126,7 +126,7 @@ class HmcState : Dynamics {
     report_.terms[i].iterations += term.iterations() - iterations;
   }
 
-  /// Draws the momentum and the pseudofermions, and gives `work` the Hamiltonian.
+  /// Draws the momentum and the pseudofermions, and gives `work` the Hamiltonian, which its first kick completes.
   template <class Work>
   void attempt(int number, const Work& work) {
     if (is_moving_) fail("Hmc: a trajectory cannot start within another");
@@ -135,7 +135,6 @@ class HmcState : Dynamics {
     const Call call(u_.lattice());
     report_ = {};
     for (const std::string& name : names) report_.terms.push_back({name});
-    measured_ = false;
     copy(start_, u_);
     const auto seed_of = [&](std::size_t stream) {
       return RandomStream(options_.seed, Purpose::seed, static_cast<std::int64_t>(stream), 0, number).bits();
@@ -145,7 +144,8 @@ class HmcState : Dynamics {
       for (std::size_t i = 0; i < terms_.size(); ++i)
         as_term(i, [&](ActionTerm& term) { term.refresh(seed_of(i + 1)); });
       ActionSum before(u_.lattice());
-      add_hamiltonian(before);
+      before.add_kinetic(p_);
+      unfinished_ = &before;
       work(before);
     } catch (const Error& error) {
       const std::string where = running_.empty() ? "" : ", term " + std::exchange(running_, "");
@@ -161,19 +161,19 @@ class HmcState : Dynamics {
     }
   }
 
-  void add_hamiltonian(ActionSum& sum) {
+  void add_actions(ActionSum& sum) {
     for (std::size_t i = 0; i < terms_.size(); ++i) {
       as_term(i, [&](ActionTerm& term) {
         term.add_action(sum);
         require_finite("the action", sum.value());
       });
     }
-    sum.add_kinetic(p_);
   }
 
   double change_from(const ActionSum& before) {
     ActionSum after(u_.lattice());
-    add_hamiltonian(after);
+    after.add_kinetic(p_);
+    add_actions(after);
     const double delta_h = after.minus(before);
     require_finite("delta H", delta_h);
     return delta_h;
@@ -237,7 +237,10 @@ class HmcState : Dynamics {
   }
 
   void kick(const std::vector<double>& steps) override {
-    if (!std::exchange(measured_, true)) return measuring_kick(steps);
+    if (ActionSum* before = std::exchange(unfinished_, nullptr)) {
+      measuring_kick(steps);
+      return add_actions(*before);  // their solves start from those of the forces
+    }
     std::vector<double> factors = steps;
     for (double& factor : factors) factor = -factor;
     add_forces(p_, factors);
@@ -270,8 +273,8 @@ class HmcState : Dynamics {
   HmcOptions options_;
   std::vector<Placed> terms_;
   TrajectoryReport report_;
-  std::string running_;  ///< the name of the term that is at work, if any
-  bool measured_ = false;
+  std::string running_;              ///< the name of the term that is at work, if any
+  ActionSum* unfinished_ = nullptr;  ///< the first Hamiltonian, until the first kick has added the terms
   bool is_moving_ = false;
 };
 

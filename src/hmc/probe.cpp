@@ -34,15 +34,29 @@ MomentumField<double> loose_force(const Lattice& lattice, const std::vector<Term
 
 }  // namespace
 
+// The copy is on the host, so that the tuner's trajectories take no more of a GPU's memory than those of a chain.
 void keeping_links(GaugeField<double>& u, const std::function<void()>& work) {
-  const Field start = copy_of(u);
+  Device& device = device_of(u);
+  const std::size_t bytes = parts_of(u) * u.data().part_bytes();
+  std::vector<std::byte> start;
+  agree(u.lattice().communicator(), [&] { start.resize(2 * bytes); });
+  const Location from = reading(u);
+  for (int parity = 0; parity < 2; ++parity)
+    device.copy(&start[parity * bytes], from.begin(parity, 0), bytes, Route::to_host);
+  device.fence();
+  const auto restore = [&] {
+    const Location to = writing(u);
+    for (int parity = 0; parity < 2; ++parity)
+      device.copy(to.begin(parity, 0), &start[parity * bytes], bytes, Route::to_device);
+    device.fence();
+  };
   try {
     work();
   } catch (...) {
-    copy(u, start);
+    restore();
     throw;
   }
-  copy(u, start);
+  restore();
 }
 
 Probe::Probe(GaugeField<double>& u, const std::vector<TermPtr>& action, Costs costs) : u_(share(u)), costs_(costs) {

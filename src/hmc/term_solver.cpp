@@ -137,7 +137,7 @@ void TermSolver::by_multigrid(NormalSystem& system, Multigrid*& multigrid) {
 
 // Without a spectrum, the method may try some digits for as long as multigrid would take. The first four can come from
 // the high modes alone, since the source of a ratio has little of the low ones. So three more are judged by themselves.
-bool TermSolver::is_slow_without_multigrid(TermSystems& systems) {
+bool TermSolver::is_slow_without_multigrid(const TermSystems& systems) {
   const DiracParameters& quarks = systems.m->parameters;
   const double affordable = work_table().multigrid_per_digit();
   if (systems.spectrum) {
@@ -161,11 +161,10 @@ bool TermSolver::is_slow_without_multigrid(TermSystems& systems) {
     reached = trial.tolerance;
     if (reached < 10 * tolerance) break;
   }
-  if (systems.x.empty()) systems.x.push_back(std::move(x));
-  return false;
+  return false;  // x is no guess: a force that started from it would not be that of the way back
 }
 
-Multigrid*& TermSolver::multigrid_for(TermSystems& systems) {
+Multigrid*& TermSolver::multigrid_for(const TermSystems& systems) {
   const auto [chosen, is_first] = chosen_.try_emplace(systems.m.get(), given_ ? &*given_ : nullptr);
   if (is_first && !given_ && on_demand_ && is_slow_without_multigrid(systems)) chosen->second = demand();
   return chosen->second;

@@ -52,8 +52,8 @@ class TermSolver {
  private:
   [[nodiscard]] SolverOptions with_tolerance(double tolerance, Start start = Start::zero) const;
   /// Null for the term's Krylov method.
-  Multigrid*& multigrid_for(TermSystems& systems);
-  bool is_slow_without_multigrid(TermSystems& systems);
+  Multigrid*& multigrid_for(const TermSystems& systems);
+  bool is_slow_without_multigrid(const TermSystems& systems);
   Multigrid* demand();
   void forget(Multigrid& multigrid);
   void by_method(Field& x, const System& system, const Field& b, const SolverOptions& options);

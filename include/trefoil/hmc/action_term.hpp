@@ -75,7 +75,7 @@ class ActionSum {
 };
 
 /// Adds the forces of several terms to a momentum. The fermion forces on the same links and boundary phases are put
-/// off until `finish`, and then share one chain rule. Up to 8 pairs of vectors share a clover derivative.
+/// off until `finish`, and then share one chain rule. Up to 6 pairs of vectors share a clover derivative.
 class ForceAccumulator {
  public:
   /// Keeps a reference to `p`, which it adds to and does not clear.
