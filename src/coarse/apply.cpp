@@ -8,9 +8,6 @@
 namespace trefoil::detail {
 namespace {
 
-/// Which steps a launch takes.
-enum class Reach { all, own_sites, faces };
-
 template <class Real>
 struct StencilArrays {
   MatrixArray out, addend, site_term, links;
@@ -20,8 +17,9 @@ struct StencilArrays {
   Real factor;
   Reach reach = Reach::all;
 
-  [[nodiscard]] TREFOIL_INLINE bool takes(int site, int way) const {
-    return links.begin != nullptr && (reach == Reach::all || in.is_on_face(site, way) == (reach == Reach::faces));
+  /// Null for a step that is not taken.
+  [[nodiscard]] TREFOIL_INLINE std::byte* neighbour(int site, int way, int member) const {
+    return links.begin != nullptr ? in.at(site, way, member, reach) : nullptr;
   }
   TREFOIL_INLINE void store(int site, int member, int row, const Complex<Real>& sum) const {
     const Complex<Real> start = addend.begin != nullptr ? Rows<Real>(addend, site, member)(0, row) : Complex<Real>{};
@@ -63,9 +61,8 @@ struct ApplyToVectors {
           for (int r = 0; r < own_rows; ++r) own[k][r].add(m, row + r, x, member, j);
         });
       };
-      if (s.takes(site, way)) {
+      if (std::byte* x = s.neighbour(site, way, 0)) {
         const Panels<Stored> y(s.links, site, way);
-        std::byte* x = s.in.at(site, way, 0);
         for (int j = 0; j < n; j += 16) {
           TREFOIL_UNROLL_ON_GPU
           for (int k = 0; k < 16; k += 4) add(y, x, j + k);
@@ -120,7 +117,7 @@ struct ApplyToBatch {
           [&](int k, int j) { return x(at_most(j, members - 1), first + k); });
     };
     for (int way = team.warp(); way < ways; way += team_warps) {
-      if (s.takes(site, way)) add(Panels<Stored>(s.links, site, way), s.in.at(site, way, first_member), 0, n);
+      if (std::byte* x = s.neighbour(site, way, first_member)) add(Panels<Stored>(s.links, site, way), x, 0, n);
     }
     if (s.site_term.begin != nullptr) {
       const int share = n / team_warps;

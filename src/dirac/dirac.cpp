@@ -122,8 +122,14 @@ Location Dirac::links_to_hop() {
   return location;
 }
 
-void Dirac::fused_hop(Field& out, const Field& in, const HopStep& step, const SiteTermData& term) {
-  const HopOperands operands{out, in, step, links_to_hop(), theta(), parameters.space_hop, term};
+SiteTermData Dirac::term_for(const HopStep& step, Parity parity) {
+  if (step.fused == Fused::nothing) return {};  // T = 1
+  SiteTerm& t = site_term(parity);
+  return step.fused == Fused::inverse ? t.invertible_blocks(parity, step.adjoint) : t.blocks(step.adjoint);
+}
+
+void Dirac::fused_hop(Field& out, const Field& in, const HopStep& step, const std::vector<HopMass>& masses) {
+  const HopOperands operands{out, in, step, links_to_hop(), theta(), parameters.space_hop, masses};
   with_stored(precision_, [&]<class Stored>(Stored) {
     constexpr Item other = std::is_same_v<Stored, Fixed16> ? Item::link8 : Item::link18;
     operands.links.format.item == other ? launch_hop<other, Stored>(operands)
@@ -135,9 +141,9 @@ void Dirac::unfused_hop(Field& out, const Field& in, const HopStep& step, SiteTe
   Field between = scratch_like(out);
   if (step.fused == Fused::site_term) {
     copy(between, part_of(*step.addend, out.parity()));
-    return fused_hop(out, in, {step.fused, step.factor, step.adjoint, &between}, term);
+    return fused_hop(out, in, {step.fused, step.factor, step.adjoint, &between}, {HopMass{term}});
   }
-  fused_hop(between, in, {Fused::nothing, step.factor, step.adjoint}, {});
+  fused_hop(between, in, {Fused::nothing, step.factor, step.adjoint}, {HopMass{}});
   launch_doublet_term(out, between, term, true, step.addend);
   term.adjoint = !term.adjoint;
   if (step.turned != nullptr) launch_doublet_term(*step.turned, out, term, true, nullptr);
@@ -148,12 +154,10 @@ void Dirac::hop_without_kappa(Field& out, const Field& in, const HopStep& step) 
   for (const Parity parity : {Parity::even, Parity::odd}) {
     if (out.parity() == opposite(parity)) continue;
     Field half = part_of(out, parity);
-    SiteTermData term{};  // T = 1
-    if (step.fused == Fused::site_term) term = site_term(parity).blocks(step.adjoint);
-    if (step.fused == Fused::inverse) term = site_term(parity).invertible_blocks(parity, step.adjoint);
+    const SiteTermData term = term_for(step, parity);
     const bool is_in_place = step.addend != nullptr && overlap(half, *step.addend);
     term.mixing && (step.fused == Fused::inverse || is_in_place) ? unfused_hop(half, in, step, term)
-                                                                 : fused_hop(half, in, step, term);
+                                                                 : fused_hop(half, in, step, {HopMass{term}});
   }
 }
 

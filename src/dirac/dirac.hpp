@@ -10,6 +10,8 @@
 
 namespace trefoil::detail {
 
+struct HopMass;
+
 /// What is behind a CloverDirac. As a HoppingOperator it is the full operator, and as an Operator the form of that
 /// which its parameters ask for. What it derives from the links is refreshed when it is asked for.
 class Dirac final : public HoppingOperator, public Operator {
@@ -33,6 +35,10 @@ class Dirac final : public HoppingOperator, public Operator {
   void require_flavours(const Field& x) const;
   Schur schur() { return {*this, parameters.even_odd, parameters.parity}; }
 
+  /// The T that the step needs on that parity.
+  SiteTermData term_for(const HopStep& step, Parity parity);
+  /// Onto one parity, with the links of this operator and the given masses.
+  void fused_hop(Field& out, const Field& in, const HopStep& step, const std::vector<HopMass>& masses);
   /// `hop` for a kappa of 1 in H.
   void hop_without_kappa(Field& out, const Field& in, const HopStep& step);
   void hop(Field& out, const Field& in, const HopStep& step) override;
@@ -63,11 +69,8 @@ class Dirac final : public HoppingOperator, public Operator {
   /// Refuses links that are no gauge field, and finds the phases.
   void inspect_links();
   Location links_to_hop();
-  ///@{
-  /// Onto one parity. The second is for a T that mixes flavours, if it is inverted or works in place.
-  void fused_hop(Field& out, const Field& in, const HopStep& step, const SiteTermData& term);
+  /// Onto one parity, for a T that mixes flavours, if it is inverted or works in place.
   void unfused_hop(Field& out, const Field& in, const HopStep& step, SiteTermData term);
-  ///@}
   void on_each_site(Field& out, const Field& in, Adjoint adjoint, bool invert);
   /// Null without a `schur_mu`.
   [[nodiscard]] std::unique_ptr<SiteTerm> make_twisted_term() const;

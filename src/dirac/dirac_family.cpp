@@ -1,5 +1,6 @@
 #include "dirac/dirac_family.hpp"
 
+#include "dirac/kernels.hpp"
 #include "field/checks.hpp"
 
 namespace trefoil::detail {
@@ -27,14 +28,16 @@ void DiracFamily::for_each_member(const Field& batch, const Work& work) const {
 }
 
 void DiracFamily::hop(Field& out, const Field& in, const HopStep& step) {
-  for_each_member(out, [&](Dirac& m, const auto& own) {
-    Field result = own(out);
-    const Field addend = own(step.addend != nullptr ? *step.addend : out);
-    Field turned = own(step.turned != nullptr ? *step.turned : out);
-    m.hop(result, own(in),
-          {step.fused, step.factor, step.adjoint, step.addend != nullptr ? &addend : nullptr,
-           step.turned != nullptr ? &turned : nullptr});
-  });
+  if (members.size() == 1) return members[0]->hop(out, in, step);
+  for (const Parity parity : {Parity::even, Parity::odd}) {
+    if (out.parity() == opposite(parity)) continue;
+    std::vector<HopMass> masses;
+    for_each_member(out, [&](Dirac& m, const auto&) {
+      masses.push_back({m.term_for(step, parity), m.parameters.kappa});
+    });
+    Field half = part_of(out, parity);
+    members[0]->fused_hop(half, in, step, masses);
+  }
 }
 
 void DiracFamily::apply_site_term(Field& out, const Field& in, Adjoint adjoint) {

@@ -5,7 +5,7 @@
 namespace trefoil::detail {
 
 /// An operator for each member of a batch, or one for all. They have the same links, precision and even-odd form, and
-/// differ in their mass. A batch may end early, and then meets only the first ones.
+/// differ in their mass. Several are never doublets. A batch may end early, and then meets only the first ones.
 class DiracFamily final : public HoppingOperator, public Operator {
  public:
   explicit DiracFamily(std::vector<std::shared_ptr<Dirac>> operators) : members(std::move(operators)) {}

@@ -169,25 +169,34 @@ void launch_hop(const HopOperands& operands) {
   const Location result = writing(out);
   const Location turned = step.turned != nullptr ? writing(*step.turned) : Location{};
 
-  schedule.run([&](const Sites& sites, Steps steps, Share share) {
+  // For the parts from `first` on.
+  const auto launch_mass = [&](const Sites& sites, Steps steps, Share share, const HopMass& mass, int first) {
     // The steps across the faces in x are added to a result that has all else, T addend included.
     const bool adds = share == Share::x_faces;
     const bool inverted = step.fused == Fused::inverse;
+    const double factor = mass.kappa * step.factor;
     const auto launch = [&]<Steps taken>(Taking<taken>) {
       const HopSum<Accessor<link, Stored>, taken> hop{
           {operands.links},
-          {sources.in},
-          share != Share::but_x_faces ? faces : decltype(faces){},
+          {sources.in.from_part(first)},
+          {share != Share::but_x_faces ? faces.from_slot(first) : Messages{}},
           phases,
-          {lattice.state().boundary, step.factor * operands.space_hop, step.factor},
+          {lattice.state().boundary, factor * operands.space_hop, factor},
           static_cast<Real>(sign),
           share};
-      launch_fused(sites, hop, inverted, adds && !inverted ? SiteTermData{} : operands.term, adds ? result : addend,
-                   result, turned);
+      launch_fused(sites, hop, inverted, adds && !inverted ? SiteTermData{} : mass.term,
+                   (adds ? result : addend).from_part(first), result.from_part(first), turned.from_part(first));
     };
     if (steps == Steps::any || phases.any_in_space()) return launch(Taking<Steps::any>());
     if (steps == Steps::plain) return launch(Taking<Steps::plain>());
     launch(Taking<(on_gpu ? Steps::x_faces : Steps::any)>());
+  };
+  schedule.run([&](Sites sites, Steps steps, Share share) {
+    if (operands.masses.size() > 1) sites.parts = sites.weight = 1;
+    for (int first = 0; const HopMass& mass : operands.masses) {
+      launch_mass(sites, steps, share, mass, first++);
+      sites.backwards.reset();  // the next finds the last links in the cache
+    }
   });
 }
 

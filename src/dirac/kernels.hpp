@@ -1,12 +1,20 @@
 // The kernels of the Dirac operator. They check nothing.
 #pragma once
 
+#include <span>
+
 #include "dirac/hopping_operator.hpp"
 #include "dirac/site_term.hpp"
 
 namespace trefoil::detail {
 
-/// One hop onto one parity, whose factor includes kappa.
+/// What the members of a batch may differ in, and still send their faces together.
+struct HopMass {
+  SiteTermData term{};
+  double kappa = 1;  ///< it multiplies the factor of the step
+};
+
+/// One hop onto one parity.
 struct HopOperands {
   Field& out;
   const Field& in;
@@ -14,7 +22,7 @@ struct HopOperands {
   Location links;  ///< with a fresh halo
   Theta theta;
   double space_hop;
-  SiteTermData term;
+  std::span<const HopMass> masses;  ///< one for all parts, or one for each
 };
 
 /// Each precision and link format is compiled in a file of its own.

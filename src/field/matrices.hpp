@@ -53,6 +53,9 @@ void fill_rounded(Field& to, const Fill& fill) {
   copy(to, wide);
 }
 
+/// Which neighbours a launch takes.
+enum class Reach { all, own_sites, faces };
+
 /// Matrices, and those of the neighbours on other ranks.
 struct MatrixHalo {
   MatrixArray own;
@@ -61,12 +64,11 @@ struct MatrixHalo {
   std::int64_t face_site_bytes;
 
   [[nodiscard]] bool has_faces() const { return std::ranges::count(faces.values, nullptr) < ways; }
-  [[nodiscard]] TREFOIL_INLINE bool is_on_face(int site, int way) const {
-    return faces[way] != nullptr && box.neighbour(site, way).crossed;
-  }
-  [[nodiscard]] TREFOIL_INLINE std::byte* at(int site, int way, int part) const {
+  /// Null if that neighbour is out of reach.
+  [[nodiscard]] TREFOIL_INLINE std::byte* at(int site, int way, int part, Reach reach = Reach::all) const {
     const Neighbour y = box.neighbour(site, way);
-    if (!y.crossed || faces[way] == nullptr) return own.at(y.site, part);
+    if (!y.crossed || faces[way] == nullptr) return reach == Reach::faces ? nullptr : own.at(y.site, part);
+    if (reach == Reach::own_sites) return nullptr;
     return faces[way] + y.face * face_site_bytes + std::int64_t{part} * own.matrix_bytes;
   }
 };

@@ -114,6 +114,11 @@ struct Location {
     return select(is_in_halo, same_bits<Int>(indices), x.index());
   }
 #endif
+  [[nodiscard]] Location from_part(int part) const {
+    Location rest = *this;
+    for (std::byte** half : {&rest.even, &rest.odd}) *half += *half != nullptr ? part * part_bytes : 0;
+    return rest;
+  }
   [[nodiscard]] bool is_null() const { return even == nullptr && odd == nullptr; }
 };
 

@@ -25,6 +25,11 @@ struct Messages {
   [[nodiscard]] TREFOIL_INLINE std::byte* begin(int mu, int side, int slot) const {
     return buffer + pick(offset, mu) + ((side - first_side) * slots + slot) * pick(face_bytes, mu);
   }
+  [[nodiscard]] Messages from_slot(int slot) const {
+    Messages rest = *this;
+    for (int mu = 0; mu < 4; ++mu) rest.offset[mu] += slot * face_bytes[mu];
+    return rest;
+  }
 };
 
 /// Starts work that needs the halos or faces in x, and none of the others. Those are whole rows of sites, which can be

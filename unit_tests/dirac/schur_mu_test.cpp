@@ -1,4 +1,5 @@
 // The twist of the Schur operator alone.
+#include "dirac/dirac_family.hpp"
 #include "support/support.hpp"
 
 namespace trefoil::test {
@@ -28,6 +29,37 @@ TEST(SchurMu, MatchesTheReference) {
       MomentumField<double> force(u.lattice());
       const ActionReport report = two_flavour_force(force, m, phi, {.solver = precise});
       expect_reference(entry_for(name, "two_flavours"), report.action, force);
+    }
+  }
+}
+
+TEST(SchurMu, ABatchOfSeveralMassesSendsItsFacesTogether) {
+  const Lattice lattice = make_lattice();
+  const auto u = noise_links(lattice, {.radius = {{1, 1, 1, 1}}});
+  std::vector<CloverDirac<double>> operators;
+  std::vector<std::shared_ptr<detail::Dirac>> members;
+  for (int i = 0; i < 3; ++i) {
+    DiracParameters quarks = shifted_quarks;
+    quarks.kappa -= 0.01 * i;
+    quarks.schur_mu *= i;
+    members.push_back(std::static_pointer_cast<detail::Dirac>(operators.emplace_back(u, quarks).builtin()));
+  }
+  detail::DiracFamily family(members);
+  SpinorField<double> in(lattice, {.parity = Parity::odd, .batch = 3});
+  draw_gaussian(in, 1);
+  auto out = in;
+  const auto messages_of = [&](const auto& work) {
+    work();  // the links' halo goes first
+    const std::int64_t before = lattice.communicator().traffic().messages;
+    work();
+    return lattice.communicator().traffic().messages - before;
+  };
+  for (const Adjoint adjoint : {Adjoint::no, Adjoint::yes}) {
+    const std::int64_t together = messages_of([&] { family.apply(out, in, adjoint); });
+    for (int i = 0; i < 3; ++i) {
+      auto alone = noise_spinor(lattice, Parity::odd);
+      EXPECT_EQ(messages_of([&] { operators[i].apply(alone, in.member(i), adjoint); }), together);
+      EXPECT_LT(distance(out.member(i), alone), 1e-14);
     }
   }
 }
