@@ -1,5 +1,3 @@
-#include <bit>
-
 #include "field/faces.hpp"
 #include "force/kernels.hpp"
 
@@ -42,8 +40,8 @@ void LinkForceTerms::wait(const Meanwhile& meanwhile) {
 void LinkForceTerms::wait_and_keep() {
   if (faces.directions == 0) return;
   links.lattice().state().exchange.finish();
-  const int last = std::bit_width(static_cast<unsigned>(faces.directions)) - 1;
-  const auto bytes = static_cast<std::size_t>(faces.begin(last, 1, faces.slots) - faces.buffer);
+  std::size_t bytes = 0;
+  for (const std::int64_t face : faces.face_bytes.values) bytes += faces.slots * face;
   kept_ = device_of(links).borrow<std::byte>("faces of pairs", bytes);
   device_of(links).copy(kept_.get(), faces.buffer, bytes, Route::on_device);
   faces.buffer = kept_.get();

@@ -50,8 +50,9 @@ Coordinates enlarged(const Coordinates& chosen, const Coordinates& extents, cons
   if (product(extents) / product(local) > replicable_volume) return chosen;
   Coordinates block = chosen;
   while (product(extents) / product(block) > replicable_volume) {
-    const auto room = [&](int mu) { return block[mu] < local[mu] ? extents[mu] / block[mu] : 0; };
-    const int mu = std::ranges::max({0, 1, 2, 3}, {}, room);
+    Coordinates left{};
+    for (int mu = 0; mu < 4; ++mu) left[mu] = block[mu] < local[mu] ? extents[mu] / block[mu] : 0;
+    const auto mu = std::ranges::max_element(left) - left.begin();
     while (local[mu] % ++block[mu] != 0) {
     }
   }
