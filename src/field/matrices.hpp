@@ -1,6 +1,8 @@
 // Site-major fields, which hold small dense matrices: coarse vectors and operators, and the prolongator.
 #pragma once
 
+#include <algorithm>
+
 #include "dense/matrix.hpp"
 #include "field/storage.hpp"
 
@@ -51,6 +53,9 @@ void fill_rounded(Field& to, const Fill& fill) {
   copy(to, wide);
 }
 
+/// Which neighbours a launch takes.
+enum class Reach { all, own_sites, faces };
+
 /// Matrices, and those of the neighbours on other ranks.
 struct MatrixHalo {
   MatrixArray own;
@@ -58,9 +63,12 @@ struct MatrixHalo {
   Array<std::byte*, ways> faces;  ///< null for a way that stays on this rank
   std::int64_t face_site_bytes;
 
-  [[nodiscard]] TREFOIL_INLINE std::byte* at(int site, int way, int part) const {
+  [[nodiscard]] bool has_faces() const { return std::ranges::count(faces.values, nullptr) < ways; }
+  /// Null if that neighbour is out of reach.
+  [[nodiscard]] TREFOIL_INLINE std::byte* at(int site, int way, int part, Reach reach = Reach::all) const {
     const Neighbour y = box.neighbour(site, way);
-    if (!y.crossed || faces[way] == nullptr) return own.at(y.site, part);
+    if (!y.crossed || faces[way] == nullptr) return reach == Reach::faces ? nullptr : own.at(y.site, part);
+    if (reach == Reach::own_sites) return nullptr;
     return faces[way] + y.face * face_site_bytes + std::int64_t{part} * own.matrix_bytes;
   }
 };
@@ -68,5 +76,7 @@ struct MatrixHalo {
 /// Fetches what lies one step along each of `count` ways from `first` on: all, the forward ones, one, or none. It is
 /// valid until the next exchange.
 MatrixHalo with_halo(const Field& m, int first, int count);
+/// The same, but if it has faces, the caller finishes the lattice's exchange.
+MatrixHalo send_halo(const Field& m, int first, int count);
 
 }  // namespace trefoil::detail
