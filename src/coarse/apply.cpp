@@ -29,7 +29,8 @@ struct StencilArrays {
 
 /// On a GPU, a team takes 16 rows of a site, and a thread one row of one link, and an eighth of that row of X. On a CPU
 /// they take all rows, and so read each link from its start to its end. They serve up to `width` members.
-template <class Stored, int width, class Real = Computed<Stored>>
+/// Unless it `heeds_reach`, it takes all steps.
+template <class Stored, int width, bool heeds_reach, class Real = Computed<Stored>>
 struct ApplyToVectors {
   static constexpr LaunchShape shape = width == 1 ? shapes::coarse_rows<Stored> : shapes::teams;
   static constexpr int most_own_rows = on_gpu ? 1 : 2 * max_colours;
@@ -38,6 +39,14 @@ struct ApplyToVectors {
   Divisor member_groups, row_groups;
 
   static TREFOIL_INLINE int rows_of_team(int columns) { return on_gpu ? 16 : columns; }
+
+  static void launch(Device& device, const StencilArrays<Real>& s) {
+    const int rows = rows_of_team(s.out.columns);
+    const int down = s.out.columns / rows;
+    const int across = (s.batch + width - 1) / width;
+    for_teams("trefoil::coarse::apply", device, std::int64_t{s.sites.count} * down * across,
+              width * rows * ways * sizeof(Complex<Real>), ApplyToVectors{s, Divisor(across), Divisor(down)});
+  }
 
   TREFOIL_FLAT void operator()(Team& team) const {
     const int n = s.out.columns;
@@ -61,8 +70,9 @@ struct ApplyToVectors {
           for (int r = 0; r < own_rows; ++r) own[k][r].add(m, row + r, x, member, j);
         });
       };
-      if (std::byte* x = s.neighbour(site, way, 0)) {
+      if (heeds_reach ? s.neighbour(site, way, 0) != nullptr : s.links.begin != nullptr) {
         const Panels<Stored> y(s.links, site, way);
+        std::byte* x = s.in.at(site, way, 0);
         for (int j = 0; j < n; j += 16) {
           TREFOIL_UNROLL_ON_GPU
           for (int k = 0; k < 16; k += 4) add(y, x, j + k);
@@ -146,12 +156,9 @@ void launch(Device& device, const StencilArrays<Real>& s, TileProduct product, [
   }
   if (s.batch <= (on_gpu ? 8 : 4)) {
     return with_group_width<Real>(s.batch, [&]<int width>(Width<width>) {
-      using Kernel = ApplyToVectors<Stored, width>;
-      const int rows = Kernel::rows_of_team(s.out.columns);
-      const int row_groups = s.out.columns / rows;
-      const int member_groups = (s.batch + width - 1) / width;
-      for_teams("trefoil::coarse::apply", device, std::int64_t{s.sites.count} * row_groups * member_groups,
-                width * rows * ways * sizeof(Complex<Real>), Kernel{s, Divisor(member_groups), Divisor(row_groups)});
+      constexpr bool lacks_registers = on_gpu && width == 1 && std::is_same_v<Stored, Fixed16>;
+      s.reach == Reach::all ? ApplyToVectors<Stored, width, !lacks_registers>::launch(device, s)
+                            : ApplyToVectors<Stored, width, true>::launch(device, s);
     });
   }
   with_product(product,
