@@ -20,20 +20,20 @@ TREFOIL_INLINE bool is_safe_pivot(const ChiralMatrix<Real>& a, int k) {
   return all(safe);
 }
 
-/// h <- a^-1 h. Returns false, with h spoilt, if `a` needs pivoting.
-template <class Real>
-TREFOIL_INLINE bool try_solve(ChiralMatrix<Real> a, HalfSpinor<Real>& h) {
+/// h <- a^-1 h, for each of `all`. Returns false, with those spoilt, if `a` needs pivoting.
+template <class Real, int width>
+TREFOIL_INLINE bool try_solve(ChiralMatrix<Real> a, Array<HalfSpinor<Real>, width>& all) {
   bool safe = true;
   TREFOIL_UNROLL_ON_GPU
   for (int k = 0; k < 6; ++k) {
     safe &= is_safe_pivot(a, k);
     const Complex<Real> inverse = reciprocal(a(k, k));
-    h[k] = inverse * h[k];
+    for (HalfSpinor<Real>& h : all.values) h[k] = inverse * h[k];
     TREFOIL_UNROLL_ON_GPU
     for (int j = k + 1; j < 6; ++j) a(k, j) = inverse * a(k, j);
     TREFOIL_UNROLL_ON_GPU
     for (int i = k + 1; i < 6; ++i) {
-      add_product(h[i], -a(i, k), h[k]);
+      for (HalfSpinor<Real>& h : all.values) add_product(h[i], -a(i, k), h[k]);
       TREFOIL_UNROLL_ON_GPU
       for (int j = k + 1; j < 6; ++j) add_product(a(i, j), -a(i, k), a(k, j));
     }
@@ -41,7 +41,9 @@ TREFOIL_INLINE bool try_solve(ChiralMatrix<Real> a, HalfSpinor<Real>& h) {
   TREFOIL_UNROLL_ON_GPU
   for (int k = 4; k >= 0; --k) {
     TREFOIL_UNROLL_ON_GPU
-    for (int j = k + 1; j < 6; ++j) add_product(h[k], -a(k, j), h[j]);
+    for (int j = k + 1; j < 6; ++j) {
+      for (HalfSpinor<Real>& h : all.values) add_product(h[k], -a(k, j), h[j]);
+    }
   }
   return safe;
 }

@@ -29,7 +29,8 @@ using Width = std::integral_constant<int, width>;
 template <class Real, class Use>
 void with_group_width(int batch, const Use& use) {
   if constexpr (sizeof(Real) < sizeof(double)) {
-    if (batch > 1) return use(Width<4>());
+    if (batch == 2) return use(Width<(on_gpu ? 2 : 4)>());
+    if (batch > 2) return use(Width<4>());
   }
   use(Width<1>());
 }

@@ -21,6 +21,8 @@ class Dirac final : public HoppingOperator, public Operator {
   /// `base` with another `schur_mu`. The two share T^-1 on the eliminated sites, in every precision.
   Dirac(std::shared_ptr<Dirac> base, double schur_mu);
 
+  /// Null unless this was made from one.
+  [[nodiscard]] Dirac* base() const { return base_.get(); }
   /// As the kernels read them.
   const Field& links();
   /// The phases that give the boundary of the parameters on the present links.

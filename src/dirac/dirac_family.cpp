@@ -1,5 +1,7 @@
 #include "dirac/dirac_family.hpp"
 
+#include <utility>
+
 #include "dirac/kernels.hpp"
 #include "field/checks.hpp"
 
@@ -32,8 +34,14 @@ void DiracFamily::hop(Field& out, const Field& in, const HopStep& step) {
   for (const Parity parity : {Parity::even, Parity::odd}) {
     if (out.parity() == opposite(parity)) continue;
     std::vector<HopMass> masses;
+    const SiteTerm* last = nullptr;
     for_each_member(out, [&](Dirac& m, const auto&) {
-      masses.push_back({m.term_for(step, parity), m.parameters.kappa});
+      // Operators that differ in schur_mu alone have one T on the eliminated sites, where they then share the links.
+      if (std::exchange(last, &m.site_term(parity)) == &m.site_term(parity)) {
+        ++masses.back().members;
+      } else {
+        masses.push_back({m.term_for(step, parity), m.parameters.kappa});
+      }
     });
     Field half = part_of(out, parity);
     members[0]->fused_hop(half, in, step, masses);

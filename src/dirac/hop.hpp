@@ -192,9 +192,10 @@ void launch_hop(const HopOperands& operands) {
     launch(Taking<(on_gpu ? Steps::x_faces : Steps::any)>());
   };
   schedule.run([&](Sites sites, Steps steps, Share share) {
-    if (operands.masses.size() > 1) sites.parts = sites.weight = 1;
     for (int first = 0; const HopMass& mass : operands.masses) {
-      launch_mass(sites, steps, share, mass, first++);
+      if (operands.masses.size() > 1) sites.parts = sites.weight = mass.members;
+      launch_mass(sites, steps, share, mass, first);
+      first += mass.members;
       sites.backwards.reset();  // the next finds the last links in the cache
     }
   });

@@ -12,6 +12,7 @@ namespace trefoil::detail {
 struct HopMass {
   SiteTermData term{};
   double kappa = 1;  ///< it multiplies the factor of the step
+  int members = 1;   ///< how many successive ones have it, if there are several masses
 };
 
 /// One hop onto one parity.
@@ -22,7 +23,7 @@ struct HopOperands {
   Location links;  ///< with a fresh halo
   Theta theta;
   double space_hop;
-  std::span<const HopMass> masses;  ///< one for all parts, or one for each
+  std::span<const HopMass> masses;  ///< a single one is for all parts
 };
 
 /// Each precision and link format is compiled in a file of its own.

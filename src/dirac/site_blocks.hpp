@@ -104,11 +104,10 @@ class SiteBlocks {
         return psi;
       }
     }
+    const auto upper = solve_any(x, 0, chiral_halves(psi, 0));
+    const auto lower = solve_any(x, 1, chiral_halves(psi, 1));
     TREFOIL_UNROLL
-    for (int i = 0; i < width; ++i) {
-      const HalfSpinor<R> upper = solve(x, 0, chiral_half(psi[i], 0));
-      psi[i] = stack(upper, solve(x, 1, chiral_half(psi[i], 1)));
-    }
+    for (int i = 0; i < width; ++i) psi[i] = stack(upper[i], lower[i]);
     return psi;
   }
   template <class Int, class R>
@@ -131,9 +130,7 @@ class SiteBlocks {
                                                             ChiralHalves<R, width> h) const {
     ChiralHalves<R, width> solutions = h;
     if (may_be_positive(x) && solve_if_positive(x, chirality, clover_(x, chirality), solutions)) return solutions;
-    TREFOIL_UNROLL
-    for (int i = 0; i < width; ++i) h[i] = solve(x, chirality, h[i]);
-    return h;
+    return solve_any(x, chirality, h);
   }
   ///@}
 
@@ -210,16 +207,25 @@ class SiteBlocks {
     return is_positive;
   }
 
-  template <class Int, class R>
-  [[nodiscard]] TREFOIL_FLAT HalfSpinor<R> solve(const PointOf<Int>& x, int chirality, const HalfSpinor<R>& h) const {
-    if (!has_clover()) return reciprocal(diagonal(x, chirality)) * h;
+  template <class Int, class R, int width>
+  [[nodiscard]] TREFOIL_FLAT ChiralHalves<R, width> solve_any(const PointOf<Int>& x, int chirality,
+                                                              ChiralHalves<R, width> h) const {
+    const auto times = [&](const ChiralMatrix<R>& inverse) {
+      TREFOIL_UNROLL
+      for (int i = 0; i < width; ++i) h[i] = multiply(inverse, h[i]);
+      return h;
+    };
+    if (!has_clover()) {
+      TREFOIL_UNROLL
+      for (int i = 0; i < width; ++i) h[i] = reciprocal(diagonal(x, chirality)) * h[i];
+      return h;
+    }
     if (is_stored(x.parity)) {
       const ChiralMatrix<R> stored = stored_(x, chirality);
-      return adjoint_ ? multiply(dagger(stored), h) : multiply(stored, h);
+      return adjoint_ ? times(dagger(stored)) : times(stored);
     }
-    HalfSpinor<R> solution = h;
-    if (try_solve(block(x, chirality), solution)) return solution;
-    return multiply(careful_inverse(x, chirality), h);
+    ChiralHalves<R, width> solutions = h;
+    return try_solve(block(x, chirality), solutions) ? solutions : times(careful_inverse(x, chirality));
   }
 
   [[nodiscard]] TREFOIL_INLINE ChiralMatrix<Real> careful_inverse(const Point& x, int chirality) const {

@@ -9,6 +9,14 @@
 namespace trefoil::detail {
 namespace {
 
+/// The smoother is for the high modes, which hardly feel the mass. With one operator, the batch shares its links, and
+/// without a twist, T is Hermitian and takes half the work to invert.
+Dirac& smoothed_operator(const DiracFamily& family) {
+  Dirac& first = *family.members[0];
+  const double twist = 2 * first.parameters.kappa * first.parameters.schur_mu;
+  return first.base() != nullptr && std::abs(twist) < 0.05 ? *first.base() : first;
+}
+
 constexpr int coarse_smoothing_steps = 2;
 
 /// A large batch shares the coarse stencils, which makes a better coarse solution worth its price.
@@ -146,8 +154,7 @@ void Hierarchy::correct(int l, Field& x, const Field& b, const Masses& masses, c
 
 void Hierarchy::precondition(Field& out, const Field& in, DiracFamily& narrow, Adjoint adjoint, Smoother& smoother) {
   const Stage stage = fine_stage(narrow, adjoint, smoother.over_correction());
-  // The smoother is for the high modes, which hardly feel the mass. With one operator, the batch shares its links.
-  const Schur smoothed = narrow.members[0]->schur().symmetric(adjoint);
+  const Schur smoothed = smoothed_operator(narrow).schur().symmetric(adjoint);
   const Region region("multigrid::cycle");
   for_groups(batch_of(in), [&](int first, int count) {
     Field result = members_of(out, first, count);

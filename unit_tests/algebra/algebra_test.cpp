@@ -26,9 +26,11 @@ TEST(Elimination, FastAndPivotingRoutinesAgreeNearTheIdentity) {
     EXPECT_LT(inversion_error(a, fast.matrix), 1e-14);
     EXPECT_NEAR(fast.determinant2 / invert_with_pivoting(a).determinant2, 1, 1e-14);
     const auto b = reshape<2, 3>(rows<1>(noise_block(stream + 100), 0));
-    auto x = b;
+    const auto c = reshape<2, 3>(rows<1>(noise_block(stream + 100), 1));
+    Array<HalfSpinor<double>, 2> x{b, c};
     EXPECT_TRUE(try_solve(a, x));
-    EXPECT_LT(std::sqrt(norm2(multiply(a, x) - b)), 1e-14);
+    EXPECT_LT(std::sqrt(norm2(multiply(a, x[0]) - b)), 1e-14);
+    EXPECT_LT(std::sqrt(norm2(multiply(a, x[1]) - c)), 1e-14);
   }
 }
 
@@ -48,7 +50,7 @@ TEST(Elimination, AZeroDiagonalIsDeclinedAndThenPivoted) {
   auto a = noise_block(7) + dagger(noise_block(7));
   for (int k = 0; k < 6; ++k) a(k, k) = {};
   Inverse<double> fast{a};
-  HalfSpinor<double> h{};
+  Array<HalfSpinor<double>, 1> h{};
   EXPECT_FALSE(try_invert(fast.matrix, [](const auto&) {}));
   EXPECT_FALSE(try_solve(a, h));
   EXPECT_LT(inversion_error(a, invert_with_pivoting(a).matrix), 1e-13);

@@ -43,9 +43,13 @@ TEST(SchurMu, ABatchOfSeveralMassesSendsItsFacesTogether) {
     quarks.kappa -= 0.01 * i;
     quarks.schur_mu *= i;
     members.push_back(std::static_pointer_cast<detail::Dirac>(operators.emplace_back(u, quarks).builtin()));
+    if (i != 1) continue;
+    quarks.schur_mu = 0.3;  // this one has T in common with the last on the eliminated sites
+    operators.emplace_back(u, quarks);
+    members.push_back(std::make_shared<detail::Dirac>(members.back(), quarks.schur_mu));
   }
   detail::DiracFamily family(members);
-  SpinorField<double> in(lattice, {.parity = Parity::odd, .batch = 3});
+  SpinorField<double> in(lattice, {.parity = Parity::odd, .batch = 4});
   draw_gaussian(in, 1);
   auto out = in;
   const auto messages_of = [&](const auto& work) {
@@ -56,7 +60,7 @@ TEST(SchurMu, ABatchOfSeveralMassesSendsItsFacesTogether) {
   };
   for (const Adjoint adjoint : {Adjoint::no, Adjoint::yes}) {
     const std::int64_t together = messages_of([&] { family.apply(out, in, adjoint); });
-    for (int i = 0; i < 3; ++i) {
+    for (int i = 0; i < in.batch(); ++i) {
       auto alone = noise_spinor(lattice, Parity::odd);
       EXPECT_EQ(messages_of([&] { operators[i].apply(alone, in.member(i), adjoint); }), together);
       EXPECT_LT(distance(out.member(i), alone), 1e-14);
