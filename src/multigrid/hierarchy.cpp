@@ -13,8 +13,13 @@ namespace {
 /// without a twist, T is Hermitian and takes half the work to invert.
 Dirac& smoothed_operator(const DiracFamily& family) {
   Dirac& first = *family.members[0];
-  const double twist = 2 * first.parameters.kappa * first.parameters.schur_mu;
-  return first.base() != nullptr && std::abs(twist) < 0.05 ? *first.base() : first;
+  const DiracParameters& p = first.parameters;
+  if (2 * std::abs(p.kappa) * (std::abs(p.mu) + std::abs(p.schur_mu)) > 0.05) return first;
+  for (const std::shared_ptr<Dirac>& member : family.members) {
+    Dirac& m = member->base() != nullptr ? *member->base() : *member;
+    if (m.parameters.kappa == p.kappa && m.parameters.mu == 0 && m.parameters.schur_mu == 0) return m;
+  }
+  return first;
 }
 
 /// On many GPUs, the sums and the deeper levels of a cycle cost more than its stencils, so fewer and longer cycles pay.
