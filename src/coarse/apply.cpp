@@ -149,7 +149,7 @@ struct ApplyToBatch {
 template <class Stored, class Real>
 void launch(Device& device, const StencilArrays<Real>& s, TileProduct product, [[maybe_unused]] bool may_be_rough) {
   if constexpr (compiled_for_tensor_cores && std::is_same_v<Stored, Fixed16>) {
-    if (may_be_rough && product != TileProduct::portable && s.batch > 2) {
+    if (may_be_rough && product != TileProduct::portable && s.batch > 1) {
       return s.batch <= 8 ? ApplyToBatch<Stored, TileProduct::tensor_cores, 8, true>::launch(device, s)
                           : ApplyToBatch<Stored, TileProduct::tensor_cores, 16, true>::launch(device, s);
     }

@@ -23,10 +23,9 @@ Dirac& smoothed_operator(const DiracFamily& family) {
 }
 
 /// On many GPUs, the sums and the deeper levels of a cycle cost more than its stencils, so fewer and longer cycles pay.
-/// A step is two stencils on a checkerboard, and otherwise one.
-int coarse_smoothing_steps(int l, const Grid& grid) {
-  if (Device::is_host() || product(grid.lattice.state().grid.seeming_ranks()) == 1) return 2;
-  return l == 0 ? 3 : grid.is_checkerboard() ? 4 : 8;
+int coarse_smoothing_steps(int l, const Lattice& lattice) {
+  if (Device::is_host() || product(lattice.state().grid.seeming_ranks()) == 1) return 2;
+  return l == 0 ? 4 : 8;
 }
 
 /// A large batch shares the coarse stencils, which makes a better coarse solution worth its price.
@@ -116,7 +115,7 @@ Stage Hierarchy::coarse_stage(int l, const Masses& masses) {
     level.shift = shift;
   }
   Stage stage{m.schur(level.p.coarse->is_checkerboard() ? Parity::even : Parity::both),
-              coarse_smoothing_steps(l, *level.p.coarse), [this, l, masses](Field& x, const Field& b) {
+              coarse_smoothing_steps(l, level.p.coarse->lattice), [this, l, masses](Field& x, const Field& b) {
                 correct(l + 1, x, b, masses, {1, 1});
               }};
   if (masses.size() == 1) return stage;
