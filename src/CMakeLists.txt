@@ -97,6 +97,7 @@ add_library(trefoil_host OBJECT
   field/field.cpp
   field/field_use.cpp
   field/fields.cpp
+  field/host_copy.cpp
   field/seed.cpp
   field/storage.cpp
   field/user_views.cpp

@@ -17,12 +17,6 @@
 namespace trefoil::detail {
 namespace {
 
-Field copy_of(const Field& field) {
-  Field kept = scratch_like(field);
-  copy(kept, field);
-  return kept;
-}
-
 MomentumField<double> loose_force(const Lattice& lattice, const std::vector<TermPtr>& terms) {
   constexpr double slack = 100;
   MomentumField<double> f = zero_momentum(lattice);
@@ -34,29 +28,15 @@ MomentumField<double> loose_force(const Lattice& lattice, const std::vector<Term
 
 }  // namespace
 
-// The copy is on the host, so that the tuner's trajectories take no more of a GPU's memory than those of a chain.
 void keeping_links(GaugeField<double>& u, const std::function<void()>& work) {
-  Device& device = device_of(u);
-  const std::size_t bytes = parts_of(u) * u.data().part_bytes();
-  std::vector<std::byte> start;
-  agree(u.lattice().communicator(), [&] { start.resize(2 * bytes); });
-  const Location from = reading(u);
-  for (int parity = 0; parity < 2; ++parity)
-    device.copy(&start[parity * bytes], from.begin(parity, 0), bytes, Route::to_host);
-  device.fence();
-  const auto restore = [&] {
-    const Location to = writing(u);
-    for (int parity = 0; parity < 2; ++parity)
-      device.copy(to.begin(parity, 0), &start[parity * bytes], bytes, Route::to_device);
-    device.fence();
-  };
+  const HostCopy start(u);
   try {
     work();
   } catch (...) {
-    restore();
+    start.restore(u);
     throw;
   }
-  restore();
+  start.restore(u);
 }
 
 Probe::Probe(GaugeField<double>& u, const std::vector<TermPtr>& action, Costs costs) : u_(share(u)), costs_(costs) {
@@ -105,7 +85,7 @@ bool Probe::run(const std::vector<TermPtr>& action) {
     }
     copy(dear_force, loose_force(lattice, dear));
     axpby(p, -step_ / 2, dear_force, 1);
-    if (n > steps - points) path_.push_back(copy_of(u_));
+    if (n > steps - points) path_.emplace_back(u_);
     axpby(change, -1, dear_force, 1);
     axpby(change, -1, cheap_force, 1);
     // The change is the step times the square of a frequency times P.
@@ -169,7 +149,7 @@ double Probe::own_frequency(ActionTerm& term, const MomentumField<float>& slope,
   if (!std::isnormal(slope2)) return slope2;
   MomentumField<double> other = zero_momentum(u_.lattice());
   copy(other, slope);
-  copy(u_, path_.back());
+  path_.back().restore(u_);
   update_links(u_, distance / std::sqrt(slope2), other);
   TermProfile ignored;
   MomentumField<double> change = force_of(term, ignored);
@@ -183,35 +163,35 @@ std::vector<TermProfile> Probe::profiles(const std::vector<TermPtr>& terms) {
   constexpr std::array<double, points> third_difference{-1, 3, -3, 1};
   std::vector<TermProfile> found(terms.size());
   std::vector<TermProfile> warming_up = found;  // the first force allocates, and finds all that depends on links ready
-  // Two fields for each term would take a fifth of a trajectory's memory in double precision.
-  std::vector<MomentumField<float>> slopes;
-  std::vector<MomentumField<float>> thirds;
+  std::vector<std::vector<HostCopy>> forces(terms.size());
+  path_[0].restore(u_);
+  for (std::size_t i = 0; i < terms.size(); ++i) found[i].trajectory_cost = begin_trajectory(*terms[i], i);
   MomentumField<float> f(u_.lattice());
-  copy(u_, path_[0]);
-  for (std::size_t i = 0; i < terms.size(); ++i) {
-    found[i].trajectory_cost = begin_trajectory(*terms[i], i);
-    slopes.emplace_back(u_.lattice());
-    thirds.emplace_back(u_.lattice());
-  }
   for (int n = 0; n < points; ++n) {
-    if (n > 0) copy(u_, path_[n]);
+    if (n > 0) path_[n].restore(u_);
     std::vector<TermProfile>& spent = n == 0 ? warming_up : found;
     solve_together(terms, spent);
     for (std::size_t i = 0; i < terms.size(); ++i) {
       copy(f, force_of(*terms[i], spent[i]));
       found[i].force2 += norm2(f) / points;
-      axpby(slopes[i], first_difference[n] / step_, f, 1);
-      axpby(thirds[i], third_difference[n] / std::pow(step_, 3), f, 1);
-      if (n + 1 < points) continue;
-      found[i].third2 = norm2(thirds[i]);
-      copy(thirds[i], f);  // from here on, the last force
+      forces[i].emplace_back(f);
     }
   }
+  MomentumField<float> derivative(u_.lattice());
   for (std::size_t i = 0; i < terms.size(); ++i) {
+    const auto differentiate = [&](const std::array<double, points>& factors, int order) {
+      set_zero(derivative);
+      for (int n = 0; n < points; ++n) {
+        forces[i][n].restore(f);
+        axpby(derivative, factors[n] / std::pow(step_, order), f, 1);
+      }
+      return norm2(derivative);
+    };
     found[i].force_cost /= points - 1;
     found[i].shared_cost /= points - 1;
-    found[i].slope2 = norm2(slopes[i]);
-    found[i].own_frequency = own_frequency(*terms[i], slopes[i], thirds[i]);
+    found[i].third2 = differentiate(third_difference, 3);
+    found[i].slope2 = differentiate(first_difference, 1);
+    found[i].own_frequency = own_frequency(*terms[i], derivative, f);  // f is the last force
     if (!std::isfinite(found[i].third2 + found[i].own_frequency))
       fail("the force of the term {} is not finite", terms[i]->name());
     // The path may be that of other terms, on which this one's modes do not swing.
@@ -223,7 +203,7 @@ std::vector<TermProfile> Probe::profiles(const std::vector<TermPtr>& terms) {
 std::vector<TermProfile> Probe::costs(const std::vector<TermPtr>& terms) {
   std::vector<TermProfile> spent(terms.size());
   for (int n = 0; n < 2; ++n) {
-    copy(u_, path_[n]);
+    path_[n].restore(u_);
     if (n == 1) solve_together(terms, spent);
     for (std::size_t i = 0; i < terms.size(); ++i) {
       try {
@@ -239,7 +219,7 @@ std::vector<TermProfile> Probe::costs(const std::vector<TermPtr>& terms) {
 
 std::vector<MomentumField<double>> Probe::forces(const std::vector<TermPtr>& terms) {
   std::vector<MomentumField<double>> found;
-  copy(u_, path_[0]);
+  path_[0].restore(u_);
   for (std::size_t i = 0; i < terms.size(); ++i) {
     TermProfile ignored;
     terms[i]->refresh(tuning_seed + 1 + i);

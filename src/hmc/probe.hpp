@@ -1,7 +1,8 @@
 #pragma once
 
-#include <deque>
+#include <vector>
 
+#include "field/host_copy.hpp"
 #include "trefoil/hmc/tune.hpp"
 
 namespace trefoil::detail {
@@ -21,7 +22,8 @@ struct TermProfile {
 /// Four successive links of a short run of molecular dynamics, on which any terms can be measured. Each measure is a
 /// sum over all links, so one sample gives it well, where one trajectory says little of the spread of delta H.
 ///
-/// It moves the links that the terms are built on, and leaves them moved.
+/// It moves the links that the terms are built on, and leaves them moved. It keeps those links and the forces on them
+/// on the host, so that tuning takes no more of a GPU's memory than a trajectory.
 class Probe {
  public:
   /// The terms are the whole action.
@@ -57,7 +59,7 @@ class Probe {
   GaugeField<double> u_;
   Costs costs_;
   double step_ = 0.05;
-  std::deque<Field> path_;
+  std::vector<HostCopy> path_;
   bool in_equilibrium_ = true;
 };
 

@@ -39,6 +39,31 @@ std::ptrdiff_t level_of(const TunedLevels& tuned, const TermPtr& term) {
   return std::ranges::find_if(tuned.levels, has_it) - tuned.levels.begin();
 }
 
+TEST(Tuning, KeepsItsLinksAndForcesOffTheDevice) {
+  auto u = heated(6);
+  const Lattice& lattice = u.lattice();
+  const std::vector<TermPtr> one{gauge_term(u, 6)};
+  std::vector<TermPtr> six;
+  while (six.size() < 6) six.push_back(gauge_term(u, 1));
+  const auto held = [&] {
+    lattice.release_scratch();
+    return lattice.memory_use().bytes;
+  };
+  Hmc(u, {{.terms = one}}).trajectory(1);  // makes the tables that the lattice keeps
+  const auto before = held();
+  detail::Probe probe(u, one, Costs::counted);
+  EXPECT_EQ(held(), before);
+
+  const auto peak_for = [&](const std::vector<TermPtr>& terms) {
+    lattice.release_scratch();
+    lattice.reset_peak_memory();
+    probe.profiles(terms);
+    return lattice.memory_use().peak_bytes;
+  };
+  const auto alone = peak_for(one);
+  EXPECT_EQ(peak_for(six), alone);
+}
+
 TEST(Tuning, PlacesAUsersTermAndForecastsTheAcceptance) {
   if (world().size() > 2) GTEST_SKIP() << "many short trajectories are slow on more ranks than cores";
   auto u = heated(6);
