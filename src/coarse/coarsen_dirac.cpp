@@ -18,10 +18,12 @@ struct DiracArrays {
   bool preconditioned;
 };
 
-/// Out of line, so that the elimination does not take the registers of the tiles.
+/// Out of line, so that the elimination does not take the registers of the tiles. `t` is in scratch memory, since each
+/// call would otherwise copy it to the stack.
 template <class Real>
-TREFOIL_COLD void stage_site_term(ChiralMatrix<Real>* to, SiteBlocks<Real> t, Point x, int chirality, bool inverted) {
-  *to = t.matrix(x, chirality, inverted);
+TREFOIL_COLD void stage_site_term(ChiralMatrix<Real>* to, const SiteBlocks<Real>* t, Point x, int chirality,
+                                  bool inverted) {
+  *to = t->matrix(x, chirality, inverted);
 }
 
 template <class Stored, TileProduct product, class Real = Computed<Stored>>
@@ -37,6 +39,7 @@ struct CoarsenDirac {
     Array<Array<ColourMatrix<Real>, ways>, chunk> link;    ///< with -kappa and the boundary phase
     Array<Array<std::byte*, ways>, chunk> there;           ///< the vectors; null for a step that is not taken
     Array<std::byte*, chunk> here;
+    SiteBlocks<Real> t;
 
     /// R. On a GPU the columns of each row are permuted, to spread a tile's reads over the banks.
     TREFOIL_INLINE Aligned<Real>& at(int chirality, int row, int column) {
@@ -104,6 +107,8 @@ struct CoarsenDirac {
     const int columns = pass.v.own.columns - job.first_column;
     Array<Tile<Real, product>, quarters> tiles;
     for (int q = 0; q < quarters; ++q) tiles[q] = {team, pass.v.own.columns - job.first_row, columns};
+    team.for_threads(1, [&](int) { staged.t = m.t; });
+    team.barrier();
     for (int first = 0; first < job.sites.count; first += chunk) {
       const int count = at_most(chunk, job.sites.count - first);
       team.for_threads(chunk * (ways + 2), [&](int thread) {  // whole warps for each kind of work
@@ -112,8 +117,8 @@ struct CoarsenDirac {
         const int site = job.sites[first + at_most(s, count - 1)];
         if (task < ways) return stage_step(staged, job, s, site, task);
         if (!inner && !m.preconditioned) return;
-        stage_site_term<Real>(&staged.site_term[s][task - ways], m.t, numbered_site(m.geometry, site), task - ways,
-                              m.preconditioned);
+        stage_site_term<Real>(&staged.site_term[s][task - ways], &staged.t, numbered_site(m.geometry, site),
+                              task - ways, m.preconditioned);
       });
       team.barrier();
       const int even_count = count + count % 2;
