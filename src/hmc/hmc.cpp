@@ -111,12 +111,16 @@ class HmcState : Dynamics {
     return MPI_Wtime();
   }
 
+  [[nodiscard]] Call::Of origin_of(std::size_t i) const {
+    return dynamic_cast<LibraryTerm*>(&terms_[i].term) != nullptr ? Call::Of::library : Call::Of::user;
+  }
+
   /// Charges `work` to term i.
   template <class Work>
   void as_term(std::size_t i, const Work& work) {
     const Region region("hmc::" + names[i]);
     ActionTerm& term = terms_[i].term;
-    const Call call(u_.lattice(), dynamic_cast<LibraryTerm*>(&term) != nullptr ? Call::Of::library : Call::Of::user);
+    const Call call(u_.lattice(), origin_of(i));
     const std::int64_t iterations = term.iterations();
     const double begun = now();
     running_ = names[i];
@@ -145,6 +149,7 @@ class HmcState : Dynamics {
         as_term(i, [&](ActionTerm& term) { term.refresh(seed_of(i + 1)); });
       ActionSum before(u_.lattice());
       before.add_kinetic(p_);
+      add_actions(before, Call::Of::user);  // their forces may rest on what their actions compute
       unfinished_ = &before;
       work(before);
     } catch (const Error& error) {
@@ -161,8 +166,9 @@ class HmcState : Dynamics {
     }
   }
 
-  void add_actions(ActionSum& sum) {
+  void add_actions(ActionSum& sum, Call::Of origin) {
     for (std::size_t i = 0; i < terms_.size(); ++i) {
+      if (origin_of(i) != origin) continue;
       as_term(i, [&](ActionTerm& term) {
         term.add_action(sum);
         require_finite("the action", sum.value());
@@ -173,7 +179,8 @@ class HmcState : Dynamics {
   double change_from(const ActionSum& before) {
     ActionSum after(u_.lattice());
     after.add_kinetic(p_);
-    add_actions(after);
+    add_actions(after, Call::Of::user);
+    add_actions(after, Call::Of::library);
     const double delta_h = after.minus(before);
     require_finite("delta H", delta_h);
     return delta_h;
@@ -239,7 +246,7 @@ class HmcState : Dynamics {
   void kick(const std::vector<double>& steps) override {
     if (ActionSum* before = std::exchange(unfinished_, nullptr)) {
       measuring_kick(steps);
-      return add_actions(*before);  // their solves start from those of the forces
+      return add_actions(*before, Call::Of::library);  // their solves start from those of the forces
     }
     std::vector<double> factors = steps;
     for (double& factor : factors) factor = -factor;
@@ -274,7 +281,7 @@ class HmcState : Dynamics {
   std::vector<Placed> terms_;
   TrajectoryReport report_;
   std::string running_;              ///< the name of the term that is at work, if any
-  ActionSum* unfinished_ = nullptr;  ///< the first Hamiltonian, until the first kick has added the terms
+  ActionSum* unfinished_ = nullptr;  ///< the first Hamiltonian, until the first kick has added the library's terms
   bool is_moving_ = false;
 };
 

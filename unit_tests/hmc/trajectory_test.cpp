@@ -204,6 +204,21 @@ TEST(Trajectory, ANanOnOneRankStopsAllAndItsLinksCanBeSaved) {
   }
 }
 
+// Its force may rest on what its action has computed.
+TEST(Trajectory, AsksAUsersTermForItsActionBeforeItsFirstForce) {
+  struct Recorder : ActionTerm {
+    [[nodiscard]] std::string name() const override { return "recorder"; }
+    void refresh(std::uint64_t) override { calls += "refresh "; }
+    void add_action(ActionSum&) override { calls += "action "; }
+    void add_force(ForceAccumulator&) override { calls += "force "; }
+    std::string calls;
+  };
+  auto u = noise_links(small_lattice());
+  const auto recorder = std::make_shared<Recorder>();
+  Hmc(u, {{Integrator::leapfrog, 1, {gauge_term(u, 5.6), recorder}}}, {0.1, 1}).trajectory(1);
+  EXPECT_EQ(recorder->calls, "refresh action force force action ");
+}
+
 TEST(Trajectory, RefusesImpossibleLevels) {
   auto u = noise_links(small_lattice());
   const TermPtr gauge = gauge_term(u, 6);
