@@ -20,20 +20,20 @@ TREFOIL_INLINE bool is_safe_pivot(const ChiralMatrix<Real>& a, int k) {
   return all(safe);
 }
 
-/// h <- a^-1 h, for each of `all`. Returns false, with those spoilt, if `a` needs pivoting.
+/// h <- a^-1 h, for each of the `halves`. Returns false, with those spoilt, if `a` needs pivoting.
 template <class Real, int width>
-TREFOIL_INLINE bool try_solve(ChiralMatrix<Real> a, Array<HalfSpinor<Real>, width>& all) {
+TREFOIL_INLINE bool try_solve(ChiralMatrix<Real> a, Array<HalfSpinor<Real>, width>& halves) {
   bool safe = true;
   TREFOIL_UNROLL_ON_GPU
   for (int k = 0; k < 6; ++k) {
     safe &= is_safe_pivot(a, k);
     const Complex<Real> inverse = reciprocal(a(k, k));
-    for (HalfSpinor<Real>& h : all.values) h[k] = inverse * h[k];
+    for (HalfSpinor<Real>& h : halves.values) h[k] = inverse * h[k];
     TREFOIL_UNROLL_ON_GPU
     for (int j = k + 1; j < 6; ++j) a(k, j) = inverse * a(k, j);
     TREFOIL_UNROLL_ON_GPU
     for (int i = k + 1; i < 6; ++i) {
-      for (HalfSpinor<Real>& h : all.values) add_product(h[i], -a(i, k), h[k]);
+      for (HalfSpinor<Real>& h : halves.values) add_product(h[i], -a(i, k), h[k]);
       TREFOIL_UNROLL_ON_GPU
       for (int j = k + 1; j < 6; ++j) add_product(a(i, j), -a(i, k), a(k, j));
     }
@@ -42,7 +42,7 @@ TREFOIL_INLINE bool try_solve(ChiralMatrix<Real> a, Array<HalfSpinor<Real>, widt
   for (int k = 4; k >= 0; --k) {
     TREFOIL_UNROLL_ON_GPU
     for (int j = k + 1; j < 6; ++j) {
-      for (HalfSpinor<Real>& h : all.values) add_product(h[k], -a(k, j), h[j]);
+      for (HalfSpinor<Real>& h : halves.values) add_product(h[k], -a(k, j), h[j]);
     }
   }
   return safe;

@@ -37,7 +37,8 @@ void DiracFamily::hop(Field& out, const Field& in, const HopStep& step) {
     const SiteTerm* last = nullptr;
     for_each_member(out, [&](Dirac& m, const auto&) {
       // Operators that differ in schur_mu alone have one T on the eliminated sites, where they then share the links.
-      if (std::exchange(last, &m.site_term(parity)) == &m.site_term(parity)) {
+      const SiteTerm* own = &m.site_term(parity);
+      if (std::exchange(last, own) == own) {
         ++masses.back().members;
       } else {
         masses.push_back({m.term_for(step, parity), m.parameters.kappa});

@@ -4,21 +4,25 @@
 
 namespace trefoil::detail {
 
-HostCopy::HostCopy(const Field& field) {
-  const std::size_t half = parts_of(field) * field.data().part_bytes();
-  agree(field.lattice().communicator(), [&] { bytes_.resize(2 * half); });
-  const Location from = reading(field);
-  for (int parity = 0; parity < 2; ++parity)
-    device_of(field).copy(&bytes_[parity * half], from.begin(parity, 0), half, Route::to_host);
+void get_bytes(std::span<std::byte> host, const Field& field, int parity) {
+  device_of(field).copy(host.data(), reading(field).begin(parity, 0), host.size(), Route::to_host);
   device_of(field).fence();
 }
 
-void HostCopy::restore(Field& field) const {
-  const std::size_t half = bytes_.size() / 2;
-  const Location to = writing(field);
-  for (int parity = 0; parity < 2; ++parity)
-    device_of(field).copy(to.begin(parity, 0), &bytes_[parity * half], half, Route::to_device);
+void set_bytes(Field& field, std::span<const std::byte> host, int parity) {
+  device_of(field).copy(writing(field).begin(parity, 0), host.data(), host.size(), Route::to_device);
   device_of(field).fence();
+}
+
+HostCopy::HostCopy(const Field& field) {
+  agree(field.lattice().communicator(), [&] {
+    for (std::vector<std::byte>& half : by_parity_) half.resize(parts_of(field) * field.data().part_bytes());
+  });
+  for (int parity = 0; parity < 2; ++parity) get_bytes(by_parity_[parity], field, parity);
+}
+
+void HostCopy::restore(Field& field) const {
+  for (int parity = 0; parity < 2; ++parity) set_bytes(field, by_parity_[parity], parity);
 }
 
 }  // namespace trefoil::detail

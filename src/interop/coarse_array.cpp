@@ -3,6 +3,7 @@
 #include "core/collective.hpp"
 #include "core/fail.hpp"
 #include "field/checks.hpp"
+#include "field/host_copy.hpp"
 #include "field/matrices.hpp"
 
 namespace trefoil::detail {
@@ -39,16 +40,6 @@ Field whole_like(const Field& m) {
 }
 
 }  // namespace
-
-void get_bytes(std::span<std::byte> host, const Field& m) {
-  device_of(m).copy(host.data(), reading(m).even, host.size(), Route::to_host);
-  device_of(m).fence();
-}
-
-void set_bytes(Field& m, std::span<const std::byte> host) {
-  device_of(m).copy(writing(m).even, host.data(), host.size(), Route::to_device);
-  device_of(m).fence();
-}
 
 std::vector<std::complex<double>> download_matrices(const Field& m) {
   Field whole = whole_like(m);

@@ -2,9 +2,9 @@
 
 #include "core/collective.hpp"
 #include "exec/region.hpp"
+#include "field/host_copy.hpp"
 #include "field/time_slices.hpp"
 #include "field/vectors.hpp"
-#include "interop/coarse_array.hpp"
 
 namespace trefoil::detail {
 namespace {

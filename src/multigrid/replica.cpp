@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/collective.hpp"
-#include "interop/coarse_array.hpp"
+#include "field/host_copy.hpp"
 
 namespace trefoil::detail {
 

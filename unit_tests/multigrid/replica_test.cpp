@@ -1,7 +1,7 @@
 #include "multigrid/replica.hpp"
 
+#include "field/host_copy.hpp"
 #include "field/vectors.hpp"
-#include "interop/coarse_array.hpp"
 #include "support/coarse.hpp"
 
 namespace trefoil::test {
