@@ -12,12 +12,15 @@ using namespace detail;
 /// M^dagger y = b, then M x = y.
 Solve by_two_solves(const System& normal) {
   return [normal](Field& x, const Field& b, SolverOptions options) {
-    options.tolerance /= 10;  // the second residual is magnified by |y| / |b|
+    // What is left is the first residual plus M^dagger times the second, which is relative to |y|, not |b|.
+    const double tolerance = options.tolerance;
     System system = normal;
     Field y = scratch_like(b);
     system.equation = Equation::adjoint;
+    options.tolerance = tolerance / 2;
     const Attempt first = iterate(y, system, b, options);
     system.equation = Equation::linear;
+    options.tolerance = tolerance / 10;
     Attempt both = at_unit_scale(x, y, for_part(options, first.iterations), by_iteration(system));
     both.iterations += first.iterations;
     return both;

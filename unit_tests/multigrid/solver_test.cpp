@@ -13,8 +13,8 @@ const MultigridOptions quick{.blocks = {{2, 2, 2, 2}}, .vectors = {4}, .setup_ro
 /// Blocks of one site keep all of a spinor, so the coarse correction is an inverse, to its tolerance.
 const MultigridOptions exact{.blocks = {{1, 1, 1, 1}}, .vectors = {6}, .setup_rounds = 0, .smoothing_steps = 1};
 
-/// The cycle then needs 2 to 6 iterations, and 6 to 9 for the normal equations, by the lattice. With a wrong sign, mass
-/// factor or shift, or a stale coarse operator, some solve needs at least 9, or 14.
+/// The cycle then needs 2 to 5 iterations, and 4 to 11 for the normal equations, by the lattice and the mass. With a
+/// wrong sign, mass factor or shift, some solve of the normal equations needs at least 13.
 constexpr int most_exact_iterations = 7;
 constexpr int most_exact_normal_iterations = 11;
 
