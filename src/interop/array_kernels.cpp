@@ -33,6 +33,7 @@ struct Items : ArrayItems {
     Value value;
     TREFOIL_UNROLL_ON_GPU
     for (int k = 0; k < Value::size; ++k) value[k] = {output(2 * k, input), output(2 * k + 1, input)};
+    prefetch_after(x, part);
     return turned(value, x, 1);
   }
 
@@ -49,9 +50,21 @@ struct Items : ArrayItems {
         }
       }
     }
+    prefetch_after(x, part);
   }
 
-  [[nodiscard]] TREFOIL_INLINE Addresses addresses(const SiteOf<Int>& x, int part) const {
+  /// Fetches the items two rows on, which have the same parity. A CPU cannot guess the caller's order of sites.
+  TREFOIL_INLINE void prefetch_after(const SiteOf<Int>& x, int part) const {
+    if (on_gpu) return;
+    const Addresses items = addresses(x + x.step(1, 2), part);
+    const int bytes = item_reals * (single ? 4 : 8);
+    for (const std::byte* item : items.values) {
+      for (int k = 0; k < bytes; k += 64) prefetch(item + k);
+      prefetch(item + bytes - 1);
+    }
+  }
+
+  [[nodiscard]] TREFOIL_INLINE Addresses addresses(const PointOf<Int>& x, int part) const {
     Addresses item;
     for (int lane = 0; lane < lanes_in<Int>; ++lane)
       item[lane] = pick(begin, part) + std::int64_t{position[lane_of(x.number, lane)]} * site_reals * (single ? 4 : 8);
