@@ -73,6 +73,9 @@ if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP AND NOT Kokkos_ENABLE_SYCL)
   # Where GCC 12 vectorises the remainder of a loop, it can assume an alignment that a local array does not have. With
   # AVX-512, multigrid's tile products crash on that.
   target_compile_options(trefoil_kernels PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0>)
+  # By default, GCC keeps a matrix of packs in memory and copies it whole. This lets it treat each pack as a variable.
+  target_compile_options(trefoil_kernels PRIVATE
+    $<$<CXX_COMPILER_ID:GNU>:--param=sra-max-scalarization-size-Ospeed=16384>)
 endif()
 if(Kokkos_ENABLE_CUDA)
   # Kokkos redirects these files to nvcc only if no launcher, such as ccache, stands before the compiler.

@@ -84,7 +84,7 @@ struct HopSum {
       add_along<2>(sums, x, first);
       add_along<3>(sums, x, first);
     }
-    return sums;
+    return Sums<width>(sums);  // a copy, or a CPU would store the sums in the caller's memory after each step
   }
 };
 
