@@ -65,6 +65,13 @@ inline SlabExtents choose_slab(const Geometry& geometry, int sites, int tile_sit
   return best;
 }
 
+/// The same for packs, which prefetch the sites that follow in memory. So the slab has all y, and at least two z.
+inline SlabExtents choose_unbroken_slab(const Geometry& geometry, int sites) {
+  int z = std::clamp(sites / geometry.stride[2], 2, geometry.extent[2]);
+  while (geometry.extent[2] % z != 0) --z;
+  return {geometry.extent[1], z};
+}
+
 /// Deals out sites and parts to threads, slab by slab. All parts and both parities of a tile are next to each other,
 /// because they read the same neighbours. If `Int` is a pack, a thread takes that many sites.
 template <int tile_sites, class Int = int>
@@ -83,7 +90,8 @@ class Sweep {
         list_(sites.shell != nullptr ? sites.shell->shell.get() : nullptr),
         skipped_faces_(sites.skipped_faces),
         last_tile_(backwards ? static_cast<int>(threads() / tile_sites) - 1 : 0) {
-    const SlabExtents slab = choose_slab(geometry_, slab_sites / sites.weight, tile_sites);
+    const SlabExtents slab = lanes_in<Int> == 1 ? choose_slab(geometry_, slab_sites / sites.weight, tile_sites)
+                                                : choose_unbroken_slab(geometry_, slab_sites / sites.weight);
     const int run = geometry_.stride[1] * slab.y / 2;
     digit_ = {Divisor(run), Divisor(slab.z), Divisor(sites.slices.size()), Divisor(geometry_.extent[1] / slab.y)};
     stride_ = {geometry_.stride[2] / 2, geometry_.stride[3] / 2, run, geometry_.stride[2] / 2 * slab.z};

@@ -77,5 +77,15 @@ TEST(Sweep, SlabsAreSquareAndKeepTilesWhole) {
   EXPECT_EQ(slab({22, 26, 30, 34}, 2048), std::pair(26, 3));
 }
 
+TEST(Sweep, SlabsOfPacksLieInOnePiece) {
+  const auto slab = [](const Coordinates& extents, int sites) {
+    const SlabExtents chosen = choose_unbroken_slab(RankGrid({extents}, 0, 1).geometry(), sites);
+    return std::pair(chosen.y, chosen.z);
+  };
+  EXPECT_EQ(slab({8, 8, 8, 8}, 1024), std::pair(8, 8));
+  EXPECT_EQ(slab({12, 12, 12, 12}, 1024), std::pair(12, 6));
+  EXPECT_EQ(slab({24, 24, 24, 24}, 128), std::pair(24, 2));
+}
+
 }  // namespace
 }  // namespace trefoil::test
