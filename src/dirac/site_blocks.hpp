@@ -85,6 +85,10 @@ class SiteBlocks {
   template <class Int, class R>
   [[nodiscard]] TREFOIL_FLAT Spinor<R> apply(const PointOf<Int>& x, const Spinor<R>& psi) const {
     if (!has_clover()) return stack(diagonal(x, 0) * chiral_half(psi, 0), diagonal(x, 1) * chiral_half(psi, 1));
+    if constexpr (lanes_in < Int >> 1) {  // a CPU has no registers for both blocks
+      const HalfSpinor<R> upper = multiply(block(x, 0), chiral_half(psi, 0));
+      return stack(upper, multiply(block(x, 1), chiral_half(psi, 1)));
+    }
     const Array<CloverBlock<R>, 2> k{clover_.once(x, 0), clover_.once(x, 1)};  // both loads come before any branch
     return stack(multiply(block(x, 0, k[0]), chiral_half(psi, 0)), multiply(block(x, 1, k[1]), chiral_half(psi, 1)));
   }

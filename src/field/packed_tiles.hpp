@@ -29,6 +29,17 @@ Pack<int, size> permuted(Pack<int, size> words, Pack<int, size> source) {
   return Pack<int, size>::of([&](int lane) { return words[source[lane]]; });
 }
 
+/// The lanes of both. AVX-512 can take `high` straight from memory, but compilers load it and then shuffle.
+template <class T, int size>
+Pack<T, 2 * size> joined(Pack<T, size> low, Pack<T, size> high) {
+#ifdef __AVX512F__
+  const __m512d wide = _mm512_castpd256_pd512(same_bits<__m256d>(low));
+  return same_bits<Pack<T, 2 * size>>(_mm512_mask_insertf64x4(wide, 0xff, wide, same_bits<__m256d>(high), 1));
+#else
+  return low.template part<0, 2 * size>(high);
+#endif
+}
+
 template <class Stored, int rows>
 class PackedTiles {
   static constexpr int lanes = tile_sites(sizeof(Stored));
@@ -53,7 +64,7 @@ class PackedTiles {
       const Stored* second = in_order(index.template part<lanes, lanes>(), gathered[1].values);
       TREFOIL_UNROLL
       for (int k = 0; k < rows; ++k) {
-        packs[k] = Run::at(first + k * lanes).template part<0, size>(Run::at(second + k * lanes)).template as<Real>();
+        packs[k] = joined(Run::at(first + k * lanes), Run::at(second + k * lanes)).template as<Real>();
         compute_now(packs[k].lanes);  // a load that misses the first cache would otherwise wait behind the prefetches
       }
       prefetch_after<size>(index[lanes / 2]);
