@@ -32,7 +32,15 @@ void catch_up(const FieldData& f) {
   }
   if (!f.half[0] || !f.half[0]->follow) return;
   const Call one(f.lattice);
-  f.half[0]->follow(f);
+  // While it runs, these are links like any others, so that it can read and write them.
+  auto follow = std::exchange(f.half[0]->follow, nullptr);
+  try {
+    follow(f);
+  } catch (...) {
+    f.half[0]->follow = std::move(follow);
+    throw;
+  }
+  f.half[0]->follow = std::move(follow);
 }
 
 /// A copy of a field takes its padding and its stale halo along, which compute-sanitizer reports if nothing wrote them.
@@ -225,6 +233,7 @@ Location reading_before_refresh(const Field& field, int depth, std::string_view 
 Location writing(Field& field) {
   const FieldData& f = field.data();
   const LatticeState& lattice = f.lattice.state();
+  if (f.half[0] && f.half[0]->follow) fail("smeared links cannot be written: change their gauge field, or a copy");
   const Location location = reading(field);
   const std::size_t own = static_cast<std::size_t>(aligned_sites(lattice.geometry.half_volume)) * f.format.bytes();
   for (int parity = 0; parity < 2; ++parity) {

@@ -1,7 +1,6 @@
 #include "trefoil/gauge/smeared_links.hpp"
 
 #include <deque>
-#include <utility>
 
 #include "field/checks.hpp"
 #include "gauge/stout.hpp"
@@ -20,14 +19,10 @@ struct StoutStep {
 
   void operator()(const FieldData& links) {
     const std::uint64_t version = before.version();
-    if (std::exchange(seen, version) == version) return;  // first, because writing the links comes back here
-    try {
-      GaugeField<double> out(links);
-      stout_smear(out, GaugeField<double>(before), one_step);
-    } catch (...) {
-      seen = 0;
-      throw;
-    }
+    if (seen == version) return;
+    GaugeField<double> out(links);
+    stout_smear(out, GaugeField<double>(before), one_step);
+    seen = version;
   }
 };
 

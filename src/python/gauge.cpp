@@ -56,7 +56,7 @@ void bind_smearing(nb::module_& module) {
       .def(nb::init<const Links&, const StoutSmearing&>(), "u"_a, "stout"_a = StoutSmearing{})
       .def("thin", &SmearedLinks::thin, nb::rv_policy::reference_internal, "The gauge field.")
       .def("smeared", &SmearedLinks::smeared, nb::rv_policy::reference_internal,
-           "The result, on which operators are built. Do not write to it.")
+           "The result, on which operators are built. It cannot be written.")
       .def("pull_back", &SmearedLinks::pull_back, "force"_a,
            "The chain rule: turns a force on the smeared links into that on the gauge field.");
   nb::implicitly_convertible<Links, SmearedLinks>();

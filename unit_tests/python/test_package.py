@@ -271,6 +271,18 @@ class Hmc(PackageTest):
         with self.assertRaisesRegex(tf.Error, "has ended"):
             term.lent.value()
 
+    def test_smeared_links_cannot_be_written(self):
+        smeared = tf.SmearedLinks(self.u, tf.StoutSmearing(rho=0.1)).smeared()
+        before = smeared.download()
+        for write in (lambda u: tf.draw_links(u, width=0.1), lambda u: u.upload(before), lambda u: tf.copy(u, self.u),
+                      lambda u: tf.Hmc(u, [tf.IntegratorLevel(steps=2, terms=[tf.gauge_term(u, 1.0)])]).trajectory(1)):
+            with self.assertRaisesRegex(tf.Error, "smeared links cannot be written"):
+                write(smeared)
+            np.testing.assert_array_equal(smeared.download(), before)
+        own = copy.deepcopy(smeared)
+        tf.copy(own, self.u)
+        np.testing.assert_array_equal(own.download(), self.u.download())
+
     def test_an_exception_leaves_the_links_as_they_were(self):
         class Interrupted(tf.ActionTerm):
             forces = 0
