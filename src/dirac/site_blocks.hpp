@@ -85,7 +85,7 @@ class SiteBlocks {
   template <class Int, class R>
   [[nodiscard]] TREFOIL_FLAT Spinor<R> apply(const PointOf<Int>& x, const Spinor<R>& psi) const {
     if (!has_clover()) return stack(diagonal(x, 0) * chiral_half(psi, 0), diagonal(x, 1) * chiral_half(psi, 1));
-    if constexpr (lanes_in < Int >> 1) {  // a CPU has no registers for both blocks
+    if constexpr (lanes_in<Int> != 1) {  // a CPU has no registers for both blocks
       const HalfSpinor<R> upper = multiply(block(x, 0), chiral_half(psi, 0));
       return stack(upper, multiply(block(x, 1), chiral_half(psi, 1)));
     }
