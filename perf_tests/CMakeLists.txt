@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 
-add_executable(perf_tests force.cpp harness.cpp main.cpp mass_scan.cpp multigrid.cpp operators.cpp production.cpp
-  solvers.cpp timeline.cpp trajectory.cpp variants.cpp)
+add_executable(perf_tests force.cpp harness.cpp main.cpp mass_scan.cpp multigrid.cpp network.cpp operators.cpp
+  production.cpp solvers.cpp timeline.cpp trajectory.cpp variants.cpp)
 target_link_libraries(perf_tests PRIVATE Trefoil::trefoil trefoil_internal benchmark::benchmark)
 compile_together(perf_tests 12)
 if(TREFOIL_TIMELINE)

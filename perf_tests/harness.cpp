@@ -8,9 +8,7 @@
 #include "timeline.hpp"
 
 namespace trefoil::perf {
-namespace {
 
-/// The slowest rank's seconds for `calls` calls. All ranks get the same number, so they decide alike when to stop.
 double time_calls(const Lattice& lattice, std::int64_t calls, const std::function<void()>& work) {
   lattice.fence();
   MPI_Barrier(lattice.communicator().handle());
@@ -21,8 +19,6 @@ double time_calls(const Lattice& lattice, std::int64_t calls, const std::functio
   MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, lattice.communicator().handle());  // not counted
   return seconds;
 }
-
-}  // namespace
 
 void Row::measure(const Cost& cost, const std::function<void()>& work) const {
   measure_solver(cost, Per::call, [&] {

@@ -23,6 +23,9 @@ inline constexpr double product_flops = 198;  ///< of two complex 3x3 matrices
 inline constexpr double hop_flops = 1320;
 inline constexpr double schur_flops = hop_flops + 2 * 288;
 
+/// The slowest rank's seconds for `calls` calls. All ranks get the same number, so they decide alike when to stop.
+double time_calls(const Lattice& lattice, std::int64_t calls, const std::function<void()>& work);
+
 /// Bytes read and written in a second by a large copy within device memory, on all ranks at once.
 double copy_bandwidth(const Lattice& lattice);
 
@@ -105,6 +108,7 @@ void add_solver_rows(const AddRow& add);
 void add_multigrid_rows(const AddRow& add);
 void add_variant_rows(const AddRow& add);
 void add_hmc_rows(const AddRow& add);
+void add_network_row(const AddRow& add);
 void add_production_rows(const AddRow& add);
 void add_mass_scan_rows(const AddRow& add, const std::vector<double>& kappas);
 

@@ -144,6 +144,7 @@ int run(const Communicator& comm, std::vector<char*> arguments) {
          {add_force_rows, add_operator_rows, add_solver_rows, add_multigrid_rows, add_variant_rows, add_hmc_rows}) {
       add_rows(add);
     }
+    if (comm.size() > 1) add_network_row(add);
   }
   Silent silent;
   const std::size_t rows = benchmark::RunSpecifiedBenchmarks(speak ? nullptr : &silent);
