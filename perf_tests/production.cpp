@@ -71,13 +71,14 @@ void tuned_trajectory(const Row& row) {
   };
   row.lattice().reset_peak_memory();
   const TunedAlgorithm tuned = tune_algorithm(u, run, {.progress = progress}, Care::full);
-  progress(fmt::format("it forecasts {:.1f} s and an acceptance of {:.2f} for\n{}", tuned.forecast.seconds,
-                       tuned.forecast.acceptance, algorithm_text(tuned.algorithm, tuned.notes)));
   const double tuning = MPI_Wtime() - start;
-  const auto tuning_peak = static_cast<double>(row.lattice().memory_use().peak_bytes);
+  const double tuning_peak = static_cast<double>(row.lattice().memory_use().peak_bytes) / 1e6;
+  progress(fmt::format("it took up to {:.0f} MB, and forecasts {:.1f} s and an acceptance of {:.2f} for\n{}",
+                       tuning_peak, tuned.forecast.seconds, tuned.forecast.acceptance,
+                       algorithm_text(tuned.algorithm, tuned.notes)));
   run_trajectories(row, u, tuned.algorithm, 10);
   row.count("tuning_s", tuning);
-  row.count("tuning_peak_MB", tuning_peak / 1e6);
+  row.count("tuning_peak_MB", tuning_peak);
   if (tuned.irreversibility) row.count("reversed_links", tuned.irreversibility->links);
   row.count("forecast_s", tuned.forecast.seconds);
   row.count("forecast_acceptance", tuned.forecast.acceptance);

@@ -37,7 +37,7 @@ template <class Real>
 inline constexpr LaunchShape covariant_sum = by_precision<Real>({128, 3, 16384}, {128, 5});
 template <class Stored>
 inline constexpr LaunchShape hop = sizeof(Stored) < 4 ? LaunchShape{128, 4} : by_precision<Stored>({128, 2}, {128, 3});
-inline constexpr LaunchShape paired_hop{128, 3};
+inline constexpr LaunchShape paired_hop{192, 2};
 template <class Real>
 inline constexpr LaunchShape site_term = by_precision<Real>({128, 2}, {128, 3});
 template <class Real>

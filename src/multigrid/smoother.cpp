@@ -36,7 +36,7 @@ void Smoother::add_by_gmres(Field& x, const Complement& complement, const Field&
 void Smoother::add(Field& out, Field& x, const Complement& complement, const Field& r, const Field& b) {
   // The first residual is unlike the others, and a slow solve needs all the help that it can get.
   const int cycle = cycles_++;
-  if (polynomial_.empty() || cycle % 12 == 1 || cycle > 36) {
+  if (polynomial_.empty() || cycle % 24 == 1 || cycle > 36) {
     add_by_gmres(x, complement, r, b);
     return copy(out, x);
   }
