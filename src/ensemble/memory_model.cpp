@@ -92,7 +92,8 @@ class MemoryModel {
   /// In double. GCR keeps its directions in single, and takes about 2.4 for a digit after a quick start.
   [[nodiscard]] double multigrid_vectors(const ActionEntry& action) const {
     const double tolerance = action.pieces.front().force_tolerance.value_or(FermionOptions().force_tolerance);
-    const double directions = std::clamp<double>(-2.4 * std::log10(tolerance) - 3, 1, SolverOptions().restart);
+    const int restart = joint_restart(SolverOptions().restart, multigrid_systems_);
+    const double directions = std::clamp<double>(-2.4 * std::log10(tolerance) - 3, 1, restart);
     const double of_system = 4 + directions / 2 + (Device::is_host() ? 6.5 : 5);
     // A batch always has room for the most systems, and single solves keep a few vectors of their own.
     return multigrid_systems_ > 1 ? max_joint_systems * of_system + 5 : of_system;

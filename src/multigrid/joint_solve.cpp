@@ -55,9 +55,7 @@ void solve_jointly(std::span<NormalSystem* const> systems, const SolverOptions& 
   SolverOptions options = checked_options(given, lattice);
   options.start = Start::zero;
   options.max_iterations = std::min(options.max_iterations, multigrid_patience);
-  // GCR's vectors for a batch are most of a trajectory's temporaries. A system that is too hard with fewer of them is
-  // solved again by itself.
-  if (systems.size() > 1) options.restart -= options.restart / 4;
+  options.restart = joint_restart(options.restart, systems.size());
   std::vector<OpenSystem> open;
   for (NormalSystem* s : systems) {
     const auto r = std::make_shared<Field>(scratch_like(s->b));
