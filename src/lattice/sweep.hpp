@@ -47,6 +47,13 @@ struct SlabExtents {
   int z;
 };
 
+/// The largest number up to `most`, which is at least 1, that divides the extent.
+inline int largest_divisor(int extent, int most) {
+  int divisor = std::min(most, extent);
+  while (extent % divisor != 0) --divisor;
+  return divisor;
+}
+
 /// The slab with the least surface that has at most `sites` sites in a time slice, or else the smallest.
 inline SlabExtents choose_slab(const Geometry& geometry, int sites, int tile_sites) {
   const Array<int, 4>& extent = geometry.extent;
@@ -54,8 +61,7 @@ inline SlabExtents choose_slab(const Geometry& geometry, int sites, int tile_sit
   double least = HUGE_VAL;
   for (int y = extent[1]; y > 0; --y) {
     if (extent[1] % y != 0 || (y < extent[1] && extent[0] * y / 2 % tile_sites != 0)) continue;  // tiles stay whole
-    int z = std::clamp(sites / (extent[0] * y), 1, extent[2]);
-    while (extent[2] % z != 0) --z;
+    const int z = largest_divisor(extent[2], std::max(sites / (extent[0] * y), 1));
     const double excess = std::max(extent[0] * y * z - sites, 0);
     const double cost = excess + (y < extent[1] ? 1.0 / y : 0) + (z < extent[2] ? 1.0 / z : 0);
     if (cost >= least) continue;
@@ -67,9 +73,7 @@ inline SlabExtents choose_slab(const Geometry& geometry, int sites, int tile_sit
 
 /// The same for packs, which prefetch the sites that follow in memory. So the slab has all y, and at least two z.
 inline SlabExtents choose_unbroken_slab(const Geometry& geometry, int sites) {
-  int z = std::clamp(sites / geometry.stride[2], 2, geometry.extent[2]);
-  while (geometry.extent[2] % z != 0) --z;
-  return {geometry.extent[1], z};
+  return {geometry.extent[1], largest_divisor(geometry.extent[2], std::max(sites / geometry.stride[2], 2))};
 }
 
 /// Deals out sites and parts to threads, slab by slab. All parts and both parities of a tile are next to each other,
