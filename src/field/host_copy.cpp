@@ -18,6 +18,10 @@ HostCopy::HostCopy(const Field& field) {
   agree(field.lattice().communicator(), [&] {
     for (std::vector<std::byte>& half : by_parity_) half.resize(parts_of(field) * field.data().part_bytes());
   });
+  store(field);
+}
+
+void HostCopy::store(const Field& field) {
   for (int parity = 0; parity < 2; ++parity) get_bytes(by_parity_[parity], field, parity);
 }
 

@@ -19,6 +19,8 @@ class HostCopy {
  public:
   explicit HostCopy(const Field& field);
 
+  /// Takes the bytes of another field of the same shape. A new copy would take several times as long, for its pages.
+  void store(const Field& field);
   /// Into a field of the same shape.
   void restore(Field& field) const;
 

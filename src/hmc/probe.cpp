@@ -163,7 +163,6 @@ std::vector<TermProfile> Probe::profiles(const std::vector<TermPtr>& terms) {
   constexpr std::array<double, points> third_difference{-1, 3, -3, 1};
   std::vector<TermProfile> found(terms.size());
   std::vector<TermProfile> warming_up = found;  // the first force allocates, and finds all that depends on links ready
-  std::vector<std::vector<HostCopy>> forces(terms.size());
   path_[0].restore(u_);
   for (std::size_t i = 0; i < terms.size(); ++i) found[i].trajectory_cost = begin_trajectory(*terms[i], i);
   MomentumField<float> f(u_.lattice());
@@ -174,24 +173,28 @@ std::vector<TermProfile> Probe::profiles(const std::vector<TermPtr>& terms) {
     for (std::size_t i = 0; i < terms.size(); ++i) {
       copy(f, force_of(*terms[i], spent[i]));
       found[i].force2 += norm2(f) / points;
-      forces[i].emplace_back(f);
+      if (i < forces_[n].size()) {
+        forces_[n][i].store(f);
+      } else {
+        forces_[n].emplace_back(f);
+      }
     }
   }
-  MomentumField<float> derivative(u_.lattice());
+  MomentumField<float> slope(u_.lattice());
+  MomentumField<float> third(u_.lattice());
   for (std::size_t i = 0; i < terms.size(); ++i) {
-    const auto differentiate = [&](const std::array<double, points>& factors, int order) {
-      set_zero(derivative);
-      for (int n = 0; n < points; ++n) {
-        forces[i][n].restore(f);
-        axpby(derivative, factors[n] / std::pow(step_, order), f, 1);
-      }
-      return norm2(derivative);
-    };
+    set_zero(slope);
+    set_zero(third);
+    for (int n = 0; n < points; ++n) {
+      forces_[n][i].restore(f);
+      axpby(slope, first_difference[n] / step_, f, 1);
+      axpby(third, third_difference[n] / std::pow(step_, 3), f, 1);
+    }
     found[i].force_cost /= points - 1;
     found[i].shared_cost /= points - 1;
-    found[i].third2 = differentiate(third_difference, 3);
-    found[i].slope2 = differentiate(first_difference, 1);
-    found[i].own_frequency = own_frequency(*terms[i], derivative, f);  // f is the last force
+    found[i].third2 = norm2(third);
+    found[i].slope2 = norm2(slope);
+    found[i].own_frequency = own_frequency(*terms[i], slope, f);  // f is the last force
     if (!std::isfinite(found[i].third2 + found[i].own_frequency))
       fail("the force of the term {} is not finite", terms[i]->name());
     // The path may be that of other terms, on which this one's modes do not swing.

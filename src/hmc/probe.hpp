@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "field/host_copy.hpp"
@@ -60,6 +61,7 @@ class Probe {
   Costs costs_;
   double step_ = 0.05;
   std::vector<HostCopy> path_;
+  std::array<std::vector<HostCopy>, points> forces_;  ///< of each term on the path; their memory serves all calls
   bool in_equilibrium_ = true;
 };
 

@@ -64,6 +64,17 @@ TEST(Tuning, KeepsItsLinksAndForcesOffTheDevice) {
   EXPECT_EQ(peak_for(six), alone);
 }
 
+TEST(Tuning, MeasuresATermAlikeAfterOthers) {
+  auto u = heated(6);
+  const TermPtr term = gauge_term(u, 6);
+  detail::Probe probe(u, {term}, Costs::counted);
+  const detail::TermProfile first = probe.profiles({term}).front();
+  const std::vector<detail::TermProfile> later = probe.profiles({gauge_term(u, 3), term});
+  EXPECT_NEAR(later[0].slope2 / first.slope2, 0.25, 1e-4);
+  EXPECT_EQ(later[1].slope2, first.slope2);
+  EXPECT_EQ(later[1].third2, first.third2);
+}
+
 TEST(Tuning, PlacesAUsersTermAndForecastsTheAcceptance) {
   if (world().size() > 2) GTEST_SKIP() << "many short trajectories are slow on more ranks than cores";
   auto u = heated(6);
