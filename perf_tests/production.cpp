@@ -100,8 +100,8 @@ void trajectory_as_tuned(const Row& row) {
       "level = 1\n"
       "[[level]]\nintegrator = 'force_gradient'\nsteps = 8\n[[level]]\nintegrator = 'force_gradient'\nsteps = 1\n",
       "hasenbusch_schur_mu = [0.062, 0.58]\nsolver = ['multigrid', 'multigrid', 'cg']\n"
-      "force_tolerance = [2e-8, 2e-9, 9e-10]\n",
-      "force_range = [1.3e-4, 2.6]\nforce_accuracy = 3e-5\nsolver = 'multigrid'\nforce_tolerance = 9e-10\n");
+      "force_tolerance = [7e-9, 6e-10, 5e-10]\n",
+      "force_range = [1.3e-4, 2.6]\nforce_accuracy = 3e-5\nsolver = 'multigrid'\nforce_tolerance = 4e-10\n");
   run_trajectories(row, u, tuned, 1);
 }
 

@@ -58,6 +58,7 @@ add_executable(unit_tests
   ensemble/cheap_forces_test.cpp
   ensemble/estimate_test.cpp
   ensemble/time_limit_test.cpp
+  ensemble/tune_pieces_test.cpp
   ensemble/tune_split_test.cpp
   full_size/hmc_test.cpp
   full_size/memory_test.cpp

@@ -176,10 +176,7 @@ class AlgorithmTuner {
   /// Tightens the tolerances that it has chosen until a trajectory and its reverse leave little enough, or loosens them
   /// once if those leave next to nothing.
   void make_reversible(TunedAlgorithm& tuned) {
-    // On 16^3 x 32 sites, well below 1e-6 and 1e-4, since other trajectories leave more. At the same tolerances both
-    // grow with the volume: the error of H is a sum over the sites, and that of the links is the worst of them all.
-    const double volumes = std::max(static_cast<double>(u_.lattice().volume()) / (16 * 16 * 16 * 32), 1.0);
-    const Irreversibility allowed{6e-7 * std::pow(volumes, 0.25), 6e-5 * std::sqrt(volumes)};
+    const Irreversibility allowed = allowed_irreversibility(u_.lattice().volume());
     double last_seconds = 0;
     for (int round = 0;; ++round) {
       show(options_, "running a trajectory there and back");

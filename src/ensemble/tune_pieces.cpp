@@ -42,7 +42,28 @@ std::vector<SolverChoice> solvers_to_try(const ActionEntry& action, const Spectr
   return solvers;
 }
 
+/// How many lattices of 16^3 x 32 sites fit into that volume, but at least one.
+double small_lattices_in(std::int64_t volume) {
+  return std::max(static_cast<double>(volume) / (16 * 16 * 16 * 32), 1.0);
+}
+
 }  // namespace
+
+// On 16^3 x 32 sites, well below 1e-6 and 1e-4, since other trajectories leave more. At the same tolerances both grow
+// with the volume: the error of H is a sum over the sites, and that of the links is the worst of them all.
+Irreversibility allowed_irreversibility(std::int64_t volume) {
+  const double size = small_lattices_in(volume);
+  return {6e-7 * std::pow(size, 0.25), 6e-5 * std::sqrt(size)};
+}
+
+// The error of H can grow as fast as the volume, and so outgrow its bound by the square root. Large lattices also get
+// a margin, since each check that fails costs them two more trajectories.
+double force_error_for(std::int64_t volume) {
+  constexpr double on_small_lattices = 4e-8;  // a trajectory magnifies it a few times
+  constexpr double margin = 2.5;
+  const double size = small_lattices_in(volume);
+  return on_small_lattices / std::min(size, margin * std::sqrt(size));
+}
 
 double to_digits(double value, int digits) {
   const std::string text = fmt::format("{:.{}e}", value, digits - 1);
@@ -90,7 +111,7 @@ void PieceTuner::choose_accuracies(ActionEntry& action, double variance) const {
 
 void PieceTuner::choose_tolerances(ActionEntry& action) const {
   if (action.pieces.front().force_tolerance) return;
-  constexpr double wanted = 4e-8;  // the root mean square over the links; a trajectory magnifies it a few times
+  const double wanted = force_error_for(lattice.volume());
   constexpr double loose = 1e-7;
   const auto forces = [&](double tolerance) {
     return probe.forces(builder.terms(with_each(action, &PieceEntry::force_tolerance, tolerance)));

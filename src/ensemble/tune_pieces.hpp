@@ -18,6 +18,12 @@ struct PieceTuner {
   const Lattice& lattice;
 };
 
+/// What a tuned trajectory and its reverse may leave on that many sites.
+Irreversibility allowed_irreversibility(std::int64_t volume);
+
+/// The error in the force of a piece at which they usually leave less. It is a root mean square over the links.
+double force_error_for(std::int64_t volume);
+
 /// Rounded to that many digits, so that a run file shows no more.
 double to_digits(double value, int digits);
 
