@@ -49,8 +49,9 @@ class AlgorithmTuner {
   TunedAlgorithm run() {
     keeping_links(u_, [&] { measure(); });
     show_choices();
-    const std::optional<TestedPlan> tested = test_plans(u_, builder_.terms(entries_of(actions_)), profiles_of(actions_),
-                                                        fixed(actions_), options_, in_equilibrium_, floor());
+    const std::optional<TestedPlan> tested =
+        test_plans(u_, builder_.terms(entries_of(actions_)), profiles_of(actions_), fixed(actions_), options_,
+                   in_equilibrium_, floor(), care_ == Care::full);
     if (!tested) {
       show(options_, "the links drift away, so it starts again with safe choices");
       in_equilibrium_ = false;
@@ -63,7 +64,7 @@ class AlgorithmTuner {
       for (PieceEntry& piece : action.pieces) piece.level = *level++;
     }
     for (const MeasuredAction& action : actions_) tuned.notes.push_back(note_on(action));
-    if (care_ == Care::full) keeping_links(u_, [&] { make_reversible(tuned); });
+    if (care_ == Care::full) make_reversible(tuned, tested->retraced);
     return tuned;
   }
 
@@ -174,21 +175,24 @@ class AlgorithmTuner {
   }
 
   /// Tightens the tolerances that it has chosen until a trajectory and its reverse leave little enough, or loosens them
-  /// once if those leave next to nothing.
-  void make_reversible(TunedAlgorithm& tuned) {
+  /// once if those leave next to nothing. A trial that was retraced serves as the first check.
+  void make_reversible(TunedAlgorithm& tuned, std::optional<RetracedTrajectory> retraced) {
     const Irreversibility allowed = allowed_irreversibility(u_.lattice().volume());
     double last_seconds = 0;
     for (int round = 0;; ++round) {
-      show(options_, "running a trajectory there and back");
-      Hmc hmc(u_, builder_.levels(tuned.algorithm), {run_.length, tuning_seed});
-      const double begun = MPI_Wtime();
-      const Irreversibility left = tuned.irreversibility.emplace(hmc.check_reversibility(1));
-      std::array seconds{MPI_Wtime() - begun};
+      if (round > 0 || !retraced) {
+        show(options_, "running a trajectory there and back");
+        keeping_links(u_, [&] {
+          retraced = retraced_trajectory(u_, builder_.levels(tuned.algorithm), {run_.length, tuning_seed}, 1);
+        });
+      }
+      const Irreversibility left = tuned.irreversibility.emplace(retraced->left);
+      std::array seconds{retraced->report.seconds};
       max_over_ranks(u_.lattice().communicator(), seconds);
       if (round > 0) tuned.forecast.seconds *= seconds[0] / last_seconds;
       last_seconds = seconds[0];
-      show(options_,
-           fmt::format("it restored the links to {:.1e}, and H to {:.1e}", left.links, std::abs(left.delta_h)));
+      show(options_, fmt::format("the way back restored the links to {:.1e}, and H to {:.1e}", left.links,
+                                 std::abs(left.delta_h)));
       const double excess = std::max(left.links / allowed.links, std::abs(left.delta_h) / allowed.delta_h);
       if (round == 0 && excess < 0.03 && divide_tolerances(tuned.algorithm, 0.1))
         continue;  // CG often repeats its own errors

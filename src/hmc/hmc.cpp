@@ -9,11 +9,13 @@
 #include "core/raised_flag.hpp"
 #include "exec/region.hpp"
 #include "field/checks.hpp"
+#include "field/host_copy.hpp"
 #include "field/storage.hpp"
 #include "gauge/folded_boundary.hpp"
 #include "hmc/integrator.hpp"
 #include "hmc/kernels.hpp"
 #include "hmc/library_term.hpp"
+#include "hmc/retraced_trajectory.hpp"
 #include "hmc/solve_queue.hpp"
 #include "trefoil/field/linear_algebra.hpp"
 #include "trefoil/field/random.hpp"
@@ -73,11 +75,7 @@ class HmcState : Dynamics {
   TrajectoryReport trajectory(int number, Metropolis metropolis) {
     const double begun = now();
     attempt(number, [&](const ActionSum& before) {
-      integrate(*this, levels_, options_.length);
-      project_su3(u_);  // before the actions, whose work on these links then serves the next trajectory too
-      report_.delta_h = change_from(before);
-      RandomStream stream(options_.seed, Purpose::metropolis, 0, 0, number);
-      report_.accepted = metropolis == Metropolis::no || stream.uniform()[0] < std::exp(-report_.delta_h);
+      propose(before, number, metropolis);
       if (!report_.accepted) copy(u_, start_);
     });
     report_.seconds = now() - begun;
@@ -88,11 +86,23 @@ class HmcState : Dynamics {
     Irreversibility left;
     attempt(number, [&](const ActionSum& before) {
       integrate(*this, levels_, options_.length);
-      integrate(*this, levels_, -options_.length);
-      left = {largest_difference(u_, start_), change_from(before)};
-      copy(u_, start_);
+      left = go_back(before);
     });
     return left;
+  }
+
+  RetracedTrajectory retraced_trajectory(int number) {
+    RetracedTrajectory both;
+    const double begun = now();
+    attempt(number, [&](const ActionSum& before) {
+      propose(before, number, Metropolis::yes);
+      report_.seconds = now() - begun;
+      both.report = report_;
+      const HostCopy proposed(u_);
+      both.left = go_back(before);
+      if (report_.accepted) proposed.restore(u_);
+    });
+    return both;
   }
 
   [[nodiscard]] std::uint64_t seed() const { return options_.seed; }
@@ -164,6 +174,23 @@ class HmcState : Dynamics {
       copy(u_, start_);
       throw;
     }
+  }
+
+  /// Moves the links to the end of the trajectory, and decides whether it is accepted.
+  void propose(const ActionSum& before, int number, Metropolis metropolis) {
+    integrate(*this, levels_, options_.length);
+    project_su3(u_);  // before the actions, whose work on these links then serves the next trajectory too
+    report_.delta_h = change_from(before);
+    RandomStream stream(options_.seed, Purpose::metropolis, 0, 0, number);
+    report_.accepted = metropolis == Metropolis::no || stream.uniform()[0] < std::exp(-report_.delta_h);
+  }
+
+  /// From the end of the trajectory to its first links.
+  Irreversibility go_back(const ActionSum& before) {
+    integrate(*this, levels_, -options_.length);
+    const Irreversibility left{largest_difference(u_, start_), change_from(before)};
+    copy(u_, start_);
+    return left;
   }
 
   void add_actions(ActionSum& sum, Call::Of origin) {
@@ -284,6 +311,11 @@ class HmcState : Dynamics {
   ActionSum* unfinished_ = nullptr;  ///< the first Hamiltonian, until the first kick has added the library's terms
   bool is_moving_ = false;
 };
+
+RetracedTrajectory retraced_trajectory(GaugeField<double>& u, std::vector<IntegratorLevel> levels,
+                                       const HmcOptions& options, int number) {
+  return HmcState(u, std::move(levels), options).retraced_trajectory(number);
+}
 
 }  // namespace detail
 

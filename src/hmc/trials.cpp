@@ -28,12 +28,13 @@ int default_trajectories(const Lattice& lattice) {
 class Trials {
  public:
   Trials(GaugeField<double>& u, const std::vector<TermPtr>& terms, const FixedLevels& fixed, const TuneOptions& options,
-         bool in_equilibrium, double floor)
+         bool in_equilibrium, double floor, bool retrace)
       : u_(u),
         terms_(terms),
         fixed_(fixed),
         options_(options),
         in_equilibrium_(in_equilibrium),
+        retrace_(retrace),
         budget_(options.trajectories.value_or(default_trajectories(u.lattice()))),
         goal_(first_goal(options, in_equilibrium)) {
     goal_.floor = floor;
@@ -61,7 +62,9 @@ class Trials {
       const double gain = goal_.cost_per_accepted(plan) / goal_.cost_per_accepted(next);
       const bool suffices = goal_.acceptance(plan) >= wanted || next.variance >= plan.variance;
       const bool stays = suffices && (gain < 1.08 || done >= budget_);
-      if (stays && done >= budget_ && 2 * trials_of(plan) >= budget_) return TestedPlan{plan, forecast(plan)};
+      if (stays && done >= budget_ && 2 * trials_of(plan) >= budget_) {
+        return TestedPlan{plan, forecast(plan), trials_.front().plan.is_same_as(plan) ? retraced_ : std::nullopt};
+      }
       if (!stays) plan = next;
     }
   }
@@ -101,6 +104,16 @@ class Trials {
                       whole);
   }
 
+  TrajectoryReport next_trajectory(const LevelPlan& plan) {
+    const HmcOptions chain{fixed_.length, tuning_seed};
+    if (++number_ == 1 && retrace_) {
+      show(options_, "running the first trajectory there and back");
+      return retraced_.emplace(retraced_trajectory(u_, plan.with_terms(terms_), chain, number_)).report;
+    }
+    return Hmc(u_, plan.with_terms(terms_), chain)
+        .trajectory(number_, in_equilibrium_ ? Metropolis::yes : Metropolis::no);
+  }
+
   /// Returns what showed the plan to be unstable, if anything did.
   std::string run_batch(const LevelPlan& plan) {
     const double spread =
@@ -111,11 +124,10 @@ class Trials {
     if (is_new(plan))
       show(options_, fmt::format("trying the steps {}, with the terms on the levels {}", fmt::join(steps, ","),
                                  fmt::join(plan.term_levels, ",")));
-    Hmc hmc(u_, plan.with_terms(terms_), {fixed_.length, tuning_seed});
     for (int left = batch_size(plan); left > 0; --left) {
       TrajectoryReport report;
       try {
-        report = hmc.trajectory(++number_, in_equilibrium_ ? Metropolis::yes : Metropolis::no);
+        report = next_trajectory(plan);
       } catch (const Error& error) {
         return error.what();
       }
@@ -183,10 +195,12 @@ class Trials {
   const FixedLevels& fixed_;
   const TuneOptions& options_;
   bool in_equilibrium_;
+  bool retrace_;
   int budget_;
   PlanGoal goal_;
   double first_plaquette_ = plaquette(u_);
   std::vector<Trial> trials_;
+  std::optional<RetracedTrajectory> retraced_;
   int number_ = 0;
 };
 
@@ -211,9 +225,9 @@ PlanGoal first_goal(const TuneOptions& options, bool in_equilibrium) {
 
 std::optional<TestedPlan> test_plans(GaugeField<double>& u, const std::vector<TermPtr>& terms,
                                      const std::vector<TermProfile>& profiles, const FixedLevels& fixed,
-                                     const TuneOptions& options, bool in_equilibrium, double floor) {
+                                     const TuneOptions& options, bool in_equilibrium, double floor, bool retrace) {
   std::optional<TestedPlan> tested;
-  keeping_links(u, [&] { tested = Trials(u, terms, fixed, options, in_equilibrium, floor).run(profiles); });
+  keeping_links(u, [&] { tested = Trials(u, terms, fixed, options, in_equilibrium, floor, retrace).run(profiles); });
   return tested;
 }
 

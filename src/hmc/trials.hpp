@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hmc/level_plan.hpp"
+#include "hmc/retraced_trajectory.hpp"
 
 namespace trefoil::detail {
 
@@ -17,13 +18,15 @@ PlanGoal first_goal(const TuneOptions& options, bool in_equilibrium);
 struct TestedPlan {
   LevelPlan plan;
   Forecast forecast;
+  std::optional<RetracedTrajectory> retraced{};  ///< the first trajectory, if it was retraced and had this plan
 };
 
 /// Runs trajectories from the present links, and plans anew until one plan has had enough of them, none unstable.
 /// It leaves the links as they were. It gives up if links that seemed to be in equilibrium drift away. `floor`
-/// is as in PlanGoal.
+/// is as in PlanGoal. With `retrace`, which is for links in equilibrium, the first trajectory is also run back.
 std::optional<TestedPlan> test_plans(GaugeField<double>& u, const std::vector<TermPtr>& terms,
                                      const std::vector<TermProfile>& profiles, const FixedLevels& fixed,
-                                     const TuneOptions& options, bool in_equilibrium, double floor = 0);
+                                     const TuneOptions& options, bool in_equilibrium, double floor = 0,
+                                     bool retrace = false);
 
 }  // namespace trefoil::detail

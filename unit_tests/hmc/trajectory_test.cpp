@@ -1,3 +1,4 @@
+#include "hmc/retraced_trajectory.hpp"
 #include "support/any_size.hpp"
 #include "support/faults.hpp"
 
@@ -52,6 +53,27 @@ TEST(Trajectory, WithoutAHistoryIsReversibleFarBeyondTheToleranceOfCg) {
   const Irreversibility left = two_levels(u, Integrator::omelyan, loose).check_reversibility(1);
   EXPECT_LT(left.links, 1e-11);
   EXPECT_LT(std::abs(left.delta_h), 1e-7);
+}
+
+TEST(Trajectory, IsTheSameWhenItIsRetraced) {
+  const FermionOptions loose{.force_tolerance = 1e-4, .history = 2};  // the history spoils the way back
+  for (const double jump : {-100.0, 100.0}) {
+    auto u = noise_links(small_lattice());
+    auto v = u;
+    const auto levels = [&](GaugeField<double>& links) {
+      return std::vector<IntegratorLevel>{
+          {Integrator::omelyan, 2, {two_flavour_term(links, chain_quarks, loose), std::make_shared<Step>(jump)}}};
+    };
+    Hmc plain(u, levels(u), {0.2, 1});
+    const Irreversibility left = plain.check_reversibility(1);
+    const TrajectoryReport report = plain.trajectory(1);
+    const detail::RetracedTrajectory both = detail::retraced_trajectory(v, levels(v), {0.2, 1}, 1);
+    EXPECT_EQ(both.report.accepted, jump < 0);
+    EXPECT_EQ(both.report.delta_h, report.delta_h);
+    EXPECT_TRUE(gather(v) == gather(u));
+    EXPECT_GT(both.left.links, left.links / 2);
+    EXPECT_LT(both.left.links, left.links * 2);
+  }
 }
 
 TEST(Trajectory, DependsOnTheLinksTheSeedAndItsNumberAlone) {
