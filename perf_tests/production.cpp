@@ -93,7 +93,7 @@ void trajectory_as_given(const Row& row) {
   run_trajectories(row, u, given, 1);
 }
 
-/// With the choices that the tuner has made for 32^3 x 64 sites.
+/// With the steps, splits and solvers that the tuner chooses for 32^3 x 64 sites.
 void trajectory_as_tuned(const Row& row) {
   auto u = row.links<double>(LinkFormat::reals18);
   const Algorithm tuned = production_action(
